@@ -1,0 +1,1 @@
+//! VMAF and its sister metrics on the CPU, CUDA and Vulkan.
