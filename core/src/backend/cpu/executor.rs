@@ -1,0 +1,178 @@
+//! Keeps a few pairs in flight on the CPU, so that no core waits at the end of a pass.
+
+use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::AtomicI64;
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+use super::{Cpu, Work};
+use crate::backend::{Executor, History, Job, Kernels, MAX_HISTORY};
+use crate::error::bail;
+use crate::{Frame, FrameImport, Result};
+
+/// The memory of one pair in flight. Slots are reused, so a frame allocates none of it.
+struct Slot {
+    sums: Vec<AtomicI64>,
+    /// One for each kernel.
+    scratch: Vec<Vec<u32>>,
+}
+
+/// A job's number, and its slot unless a kernel panicked.
+type Done = (u64, Option<Slot>);
+
+pub(crate) struct CpuExecutor {
+    cpu: Cpu,
+    kernels: Arc<Kernels>,
+    history: History<Frame>,
+    free: Vec<Slot>,
+    /// The jobs in flight, oldest first, each with its outcome once that has come.
+    outcomes: VecDeque<Option<Done>>,
+    submitted: u64,
+    sender: Sender<Done>,
+    receiver: Receiver<Done>,
+}
+
+impl CpuExecutor {
+    pub fn new(cpu: Cpu, kernels: Kernels) -> Self {
+        let (sender, receiver) = channel();
+        Self {
+            cpu,
+            history: History::new(kernels.history()),
+            kernels: Arc::new(kernels),
+            free: Vec::new(),
+            outcomes: VecDeque::new(),
+            submitted: 0,
+            sender,
+            receiver,
+        }
+    }
+
+    fn slot(&mut self) -> Slot {
+        let entries = &self.kernels.entries;
+        self.free.pop().unwrap_or_else(|| Slot {
+            sums: (0..self.kernels.sums())
+                .map(|_| AtomicI64::new(0))
+                .collect(),
+            scratch: entries
+                .iter()
+                .map(|entry| vec![0; entry.kernel.scratch_words()])
+                .collect(),
+        })
+    }
+
+    fn record(&mut self, done: Done) {
+        let oldest = self.submitted - self.outcomes.len() as u64;
+        let position = (done.0 - oldest) as usize;
+        self.outcomes[position] = Some(done);
+    }
+
+    fn oldest_is_running(&self) -> bool {
+        matches!(self.outcomes.front(), Some(None))
+    }
+}
+
+fn compute(
+    cpu: &Cpu,
+    kernels: &Kernels,
+    job: &Job,
+    earlier: &[Frame; MAX_HISTORY],
+    slot: &mut Slot,
+) {
+    let Slot { sums, scratch } = slot;
+    cpu.each_chunk(scratch, 1, |index, scratch| {
+        let entry = &kernels.entries[index];
+        if job.scored || entry.every_frame {
+            let Job {
+                reference,
+                distorted,
+                ..
+            } = job;
+            let work = Work {
+                cpu,
+                reference,
+                distorted,
+                earlier,
+                sums: &sums[entry.sums.clone()],
+            };
+            entry.kernel.run_on_cpu(&work, &mut scratch[0]);
+        }
+    });
+}
+
+impl Executor for CpuExecutor {
+    fn device_name(&self) -> String {
+        super::name()
+    }
+
+    fn lag(&self) -> usize {
+        match self.cpu.threads() {
+            1 => 0,
+            threads => threads.div_ceil(4).min(8),
+        }
+    }
+
+    fn submit(&mut self, job: &Job) -> Result<()> {
+        let earlier = self.history.advance(&job.reference);
+        let (job, mut slot, number) = (job.clone(), self.slot(), self.submitted);
+        let (cpu, kernels, sender) = (self.cpu.clone(), self.kernels.clone(), self.sender.clone());
+        let task = move || {
+            let outcome = catch_unwind(AssertUnwindSafe(move || {
+                compute(&cpu, &kernels, &job, &earlier, &mut slot);
+                slot
+            }));
+            // The frames are dropped by now. The executor outlives its jobs, so this cannot fail.
+            let _ = sender.send((number, outcome.ok()));
+        };
+        self.outcomes.push_back(None);
+        self.submitted += 1;
+        match &self.cpu.pool {
+            Some(pool) => pool.spawn_fifo(task),
+            None => task(),
+        }
+        Ok(())
+    }
+
+    fn collect(&mut self, wait: bool, sums: &mut Vec<i64>) -> Result<bool> {
+        while self.oldest_is_running() {
+            let done = if wait {
+                self.receiver.recv().ok()
+            } else {
+                self.receiver.try_recv().ok()
+            };
+            let Some(done) = done else { return Ok(false) };
+            self.record(done);
+        }
+        let Some(Some((_, Some(mut slot)))) = self.outcomes.pop_front() else {
+            bail!(Device, "an extractor failed on the CPU");
+        };
+        sums.clear();
+        sums.extend(
+            slot.sums
+                .iter_mut()
+                .map(|sum| std::mem::take(sum.get_mut())),
+        );
+        self.free.push(slot);
+        Ok(true)
+    }
+
+    fn forget_history(&mut self) {
+        self.history.clear();
+    }
+
+    fn costliest_import(&self) -> FrameImport {
+        FrameImport::Direct
+    }
+}
+
+impl Drop for CpuExecutor {
+    /// Waits for the jobs in flight, so that a host has all its frames back once the scorer is gone.
+    fn drop(&mut self) {
+        let running = self
+            .outcomes
+            .iter()
+            .filter(|outcome| outcome.is_none())
+            .count();
+        self.receiver.iter().take(running).for_each(drop);
+    }
+}

@@ -1,0 +1,142 @@
+//! The CPU back end: threads, instruction sets, and the reading of samples.
+
+mod executor;
+mod samples;
+pub(crate) mod simd;
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
+
+pub(crate) use executor::CpuExecutor;
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+pub(crate) use samples::{Samples, reflect};
+use simd::Isa;
+
+use super::MAX_HISTORY;
+use crate::error::error;
+use crate::{Frame, Result};
+
+/// Kernels keep their tiles on the stack, and a waiting worker may take up another frame.
+const WORKER_STACK_BYTES: usize = 8 << 20;
+
+/// The processor's name, for the receipt.
+pub(crate) fn name() -> String {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(brand) = raw_cpuid::CpuId::new().get_processor_brand_string() {
+        return brand.as_str().trim().to_owned();
+    }
+    std::env::consts::ARCH.to_owned()
+}
+
+/// One scorer's threads and instruction set.
+#[derive(Clone)]
+pub(crate) struct Cpu {
+    pub isa: Isa,
+    /// With one thread there is no pool: the caller computes.
+    pool: Option<Arc<ThreadPool>>,
+}
+
+impl Cpu {
+    pub fn new(threads: usize, cpumask: u64) -> Result<Self> {
+        let threads = match threads {
+            0 => std::thread::available_parallelism().map_or(1, usize::from),
+            given => given,
+        };
+        let builder = ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .stack_size(WORKER_STACK_BYTES)
+            .thread_name(|index| format!("vmaf-{index}"));
+        let pool = (threads > 1).then(|| builder.build()).transpose();
+        let pool =
+            pool.map_err(|cause| error!(Device, "cannot start {threads} threads: {cause}"))?;
+        Ok(Self {
+            isa: Isa::best(cpumask),
+            pool: pool.map(Arc::new),
+        })
+    }
+
+    pub fn threads(&self) -> usize {
+        self.pool
+            .as_ref()
+            .map_or(1, |pool| pool.current_num_threads())
+    }
+
+    /// Runs a task for each chunk of `items`, with the chunk's index.
+    pub fn each_chunk<T: Send>(
+        &self,
+        items: &mut [T],
+        chunk: usize,
+        task: impl Fn(usize, &mut [T]) + Sync,
+    ) {
+        let task = |(index, items)| task(index, items);
+        match &self.pool {
+            Some(pool) if items.len() > chunk => pool.install(|| {
+                items
+                    .par_chunks_mut(chunk)
+                    .with_max_len(1)
+                    .enumerate()
+                    .for_each(&task);
+            }),
+            _ => items.chunks_mut(chunk).enumerate().for_each(task),
+        }
+    }
+
+    /// Runs a task for each strip of `height` rows.
+    pub fn each_strip(
+        &self,
+        rows: Range<usize>,
+        height: usize,
+        task: impl Fn(Range<usize>) + Sync,
+    ) {
+        self.each_strip_into::<()>(rows, height, &mut [], 1, |strip, _| task(strip));
+    }
+
+    /// As [`Self::each_strip`], and each strip gets its own `share` of `output`, or what is left.
+    pub fn each_strip_into<T: Send>(
+        &self,
+        rows: Range<usize>,
+        height: usize,
+        output: &mut [T],
+        share: usize,
+        task: impl Fn(Range<usize>, &mut [T]) + Sync,
+    ) {
+        let strip = |index: usize| {
+            let first = rows.start + index * height;
+            first..rows.end.min(first + height)
+        };
+        let strips = rows.len().div_ceil(height);
+        let with_output = output.len().div_ceil(share);
+        self.each_chunk(output, share, |index, output| task(strip(index), output));
+        // A vector of units holds no memory.
+        let rest = &mut vec![(); strips - with_output];
+        self.each_chunk(rest, 1, |index, _| {
+            task(strip(with_output + index), &mut [])
+        });
+    }
+}
+
+/// What a kernel gets for one pair.
+pub(crate) struct Work<'a> {
+    pub cpu: &'a Cpu,
+    pub reference: &'a Frame,
+    pub distorted: &'a Frame,
+    /// The reference frames before this one, newest first.
+    pub earlier: &'a [Frame; MAX_HISTORY],
+    sums: &'a [AtomicI64],
+}
+
+impl Work<'_> {
+    /// Y (0), U (1) or V (2) of the reference and the distorted picture.
+    pub fn pair(&self, component: usize) -> [Samples<'_>; 2] {
+        [self.reference, self.distorted].map(|frame| Samples::of(frame, component))
+    }
+
+    /// Adds to the kernel's sums from position `first` on.
+    pub fn add(&self, first: usize, values: &[i64]) {
+        for (sum, &value) in self.sums[first..].iter().zip(values) {
+            sum.fetch_add(value, Ordering::Relaxed);
+        }
+    }
+}

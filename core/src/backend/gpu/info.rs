@@ -1,0 +1,47 @@
+//! What dispatch knows of a device.
+
+use std::fmt;
+
+use crate::{Backend, Format};
+
+/// Something that a twin may need and a device may lack.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum DeviceFeature {
+    Int64,
+    Float64,
+}
+
+impl DeviceFeature {
+    pub const ALL: [Self; 2] = [Self::Int64, Self::Float64];
+}
+
+impl fmt::Display for DeviceFeature {
+    /// Its name in Vulkan, the one back end whose devices can lack it.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Int64 => "shaderInt64",
+            Self::Float64 => "shaderFloat64",
+        })
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct DeviceInfo {
+    pub backend: Backend,
+    pub name: String,
+    pub features: Vec<DeviceFeature>,
+    /// The largest width and height of a picture.
+    pub max_size: u32,
+    /// The largest buffer that a kernel can address.
+    pub max_buffer_bytes: u64,
+}
+
+impl DeviceInfo {
+    /// The kernels of a model keep at most this much for each pixel between their passes.
+    const WORKING_BYTES_PER_PIXEL: u64 = 4;
+
+    pub fn fits(&self, format: Format) -> bool {
+        format.width().max(format.height()) <= self.max_size
+            && format.pixels() as u64 * Self::WORKING_BYTES_PER_PIXEL <= self.max_buffer_bytes
+    }
+}

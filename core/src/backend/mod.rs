@@ -1,0 +1,172 @@
+//! Back ends run kernels. They know no extractor by name.
+
+pub(crate) mod cpu;
+pub(crate) mod gpu;
+
+use std::fmt;
+use std::ops::Range;
+use std::str::FromStr;
+
+pub(crate) use gpu::{DeviceFeature, DeviceInfo};
+
+use crate::error::bail;
+use crate::extractor::Kernel;
+use crate::{Error, Frame, FrameImport, Result};
+
+/// A place where extractors run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Backend {
+    /// The processor.
+    Cpu,
+    /// An NVIDIA card, through its driver.
+    Cuda,
+    /// Any card with a Vulkan driver.
+    Vulkan,
+}
+
+impl Backend {
+    /// The device back ends, in the order in which `auto` tries them.
+    pub(crate) const DEVICES: [Self; 2] = [Self::Cuda, Self::Vulkan];
+
+    pub(crate) fn refuse_reserved(name: &str) -> Result<()> {
+        if matches!(name, "sycl" | "metal" | "hip") {
+            bail!(
+                Unavailable,
+                "the {name} backend is unavailable; use vulkan for this card"
+            );
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Cpu => "cpu",
+            Self::Cuda => "cuda",
+            Self::Vulkan => "vulkan",
+        })
+    }
+}
+
+impl FromStr for Backend {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let name = text.trim().to_ascii_lowercase();
+        Self::refuse_reserved(&name)?;
+        match Self::DEVICES
+            .into_iter()
+            .chain([Self::Cpu])
+            .find(|b| b.to_string() == name)
+        {
+            Some(backend) => Ok(backend),
+            None => bail!(
+                Request,
+                "unknown backend '{text}'; the backends are cpu, cuda and vulkan"
+            ),
+        }
+    }
+}
+
+/// The most earlier reference frames that a kernel can read.
+pub(crate) const MAX_HISTORY: usize = 2;
+
+/// One pair to work on.
+#[derive(Clone)]
+pub(crate) struct Job {
+    pub reference: Frame,
+    pub distorted: Frame,
+    /// False if subsampling leaves it out, so that only the kernels that need every frame run.
+    pub scored: bool,
+}
+
+/// A kernel, and where its sums lie among those of its back end.
+pub(crate) struct KernelEntry {
+    pub kernel: Box<dyn Kernel>,
+    pub sums: Range<usize>,
+    pub every_frame: bool,
+}
+
+/// The kernels that one back end runs on each pair.
+#[derive(Default)]
+pub(crate) struct Kernels {
+    pub entries: Vec<KernelEntry>,
+}
+
+impl Kernels {
+    pub fn add(&mut self, kernel: Box<dyn Kernel>, every_frame: bool) -> Range<usize> {
+        let sums = self.sums()..self.sums() + kernel.sums();
+        self.entries.push(KernelEntry {
+            kernel,
+            sums: sums.clone(),
+            every_frame,
+        });
+        sums
+    }
+
+    pub fn sums(&self) -> usize {
+        self.entries.last().map_or(0, |entry| entry.sums.end)
+    }
+
+    pub fn history(&self) -> usize {
+        self.entries
+            .iter()
+            .map(|entry| entry.kernel.history())
+            .max()
+            .unwrap_or(0)
+    }
+}
+
+/// Runs one back end's kernels on a stream of pairs, several at a time.
+pub(crate) trait Executor: Send {
+    fn device_name(&self) -> String;
+
+    /// How many jobs may stay uncollected when the next is submitted.
+    fn lag(&self) -> usize;
+
+    fn submit(&mut self, job: &Job) -> Result<()>;
+
+    /// Gives the sums of the oldest job, or false if it is not done and `wait` is not set.
+    fn collect(&mut self, wait: bool, sums: &mut Vec<i64>) -> Result<bool>;
+
+    /// Lets go of the earlier reference frames, once every job is collected.
+    fn forget_history(&mut self);
+
+    /// The costliest copy that it has made.
+    fn costliest_import(&self) -> FrameImport;
+}
+
+/// The latest reference frames, in whatever form a back end reads them.
+pub(crate) struct History<T> {
+    newest_first: [Option<T>; MAX_HISTORY],
+    depth: usize,
+}
+
+impl<T: Clone> History<T> {
+    pub fn new(depth: usize) -> Self {
+        Self {
+            newest_first: [const { None }; MAX_HISTORY],
+            depth,
+        }
+    }
+
+    /// Records a frame, and returns those before it. Where the stream has none, it stands in itself.
+    pub fn advance(&mut self, current: &T) -> [T; MAX_HISTORY] {
+        let earlier = self
+            .newest_first
+            .clone()
+            .map(|frame| frame.unwrap_or_else(|| current.clone()));
+        if let Some(oldest) = self.newest_first[..self.depth].last_mut() {
+            *oldest = Some(current.clone());
+            self.newest_first[..self.depth].rotate_right(1);
+        }
+        earlier
+    }
+
+    pub fn clear(&mut self) {
+        *self = Self::new(self.depth);
+    }
+}

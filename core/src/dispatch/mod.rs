@@ -1,0 +1,16 @@
+//! From a request to a plan of what runs where, and from what ran to the receipt.
+
+mod plan;
+mod receipt;
+mod request;
+mod resolve;
+mod spec;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use plan::{Placed, plan};
+pub use receipt::{FeatureBackend, FrameImport, Receipt, Warning};
+pub use request::{BackendChoice, Request};
+pub(crate) use resolve::Resolved;
+pub(crate) use spec::ModelSource;
+pub use spec::{FeatureSpec, ModelSpec};

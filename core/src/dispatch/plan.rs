@@ -1,0 +1,140 @@
+//! Decides where each extractor runs, from the devices' descriptions alone.
+
+use super::resolve::{Instance, Resolved};
+use crate::backend::DeviceInfo;
+use crate::error::bail;
+use crate::{Backend, BackendChoice, FeatureBackend, Format, Request, Result, Warning};
+
+/// Where one instance runs.
+pub(crate) type Placed = FeatureBackend;
+
+/// Places each instance, in order, and adds a warning for each fallback.
+///
+/// `chosen` is the back end that the request's choice came to, and `devices` describes it and
+/// the back ends of twins that were asked for by name.
+pub(crate) fn plan(
+    request: &Request,
+    resolved: &mut Resolved,
+    format: Format,
+    chosen: Backend,
+    devices: &[&DeviceInfo],
+) -> Result<Vec<Placed>> {
+    let mut placed = Vec::new();
+    for instance in &resolved.instances {
+        check_format(instance, format)?;
+        let looked_up = instance.for_model || request.backend != BackendChoice::FirstHardware;
+        let wanted = instance
+            .named_twin
+            .unwrap_or(if looked_up { chosen } else { Backend::Cpu });
+        let on_cpu = |fallback| Placed {
+            extractor: instance.extractor.name.to_owned(),
+            backend: Backend::Cpu,
+            fallback,
+        };
+        if wanted == Backend::Cpu {
+            placed.push(on_cpu(None));
+            continue;
+        }
+        let device = devices
+            .iter()
+            .copied()
+            .find(|device| device.backend == wanted);
+        let subject = instance.subject.clone();
+        placed.push(
+            match usable_twin(request, instance, format, wanted, device) {
+                Ok(twin) => Placed {
+                    extractor: twin.to_owned(),
+                    backend: wanted,
+                    fallback: None,
+                },
+                Err(reason) if instance.named_twin.is_some() => {
+                    bail!(Unavailable, "{subject}: {reason}")
+                }
+                Err(reason) if !request.fallback => {
+                    bail!(
+                        Unavailable,
+                        "{subject}: {reason}, and fallback to the CPU is switched off"
+                    )
+                }
+                Err(reason) => {
+                    let message = format!("{reason}; computing it on the CPU");
+                    resolved.warnings.push(Warning { subject, message });
+                    on_cpu(Some(reason))
+                }
+            },
+        );
+    }
+    Ok(placed)
+}
+
+fn check_format(instance: &Instance, format: Format) -> Result<()> {
+    let (name, min) = (instance.extractor.name, instance.extractor.min_size);
+    let (width, height) = (format.width(), format.height());
+    if width.min(height) < min {
+        bail!(
+            Picture,
+            "a {width}x{height} picture is too small: {name} needs at least {min}x{min}"
+        );
+    }
+    if instance.extractor.needs_chroma && !format.has_chroma() {
+        bail!(
+            Picture,
+            "{name} needs chroma, and the pictures are grey (4:0:0)"
+        );
+    }
+    Ok(())
+}
+
+/// The name of the instance's twin, or the reason why it cannot be used.
+fn usable_twin(
+    request: &Request,
+    instance: &Instance,
+    format: Format,
+    backend: Backend,
+    device: Option<&DeviceInfo>,
+) -> Result<&'static str, String> {
+    if request.gpumask != 0 {
+        return Err(format!(
+            "{backend} feature extraction is disabled (non-zero --gpumask)"
+        ));
+    }
+    let Some(device) = device else {
+        return Err(format!(
+            "this twin needs the {backend} backend, and another was named"
+        ));
+    };
+    let extractor = instance.extractor;
+    let (Some(name), Some(twins)) = (extractor.twin(backend), &extractor.twins) else {
+        return Err(format!(
+            "the {backend} backend has no twin of this extractor"
+        ));
+    };
+    let cpu_only = |key: &&str| {
+        twins
+            .cpu_only_options
+            .iter()
+            .any(|option| option.name == *key)
+    };
+    if let Some(key) = instance
+        .options
+        .changed()
+        .map(|option| option.name)
+        .find(cpu_only)
+    {
+        return Err(format!("{name} cannot honour option '{key}'"));
+    }
+    if let Some(feature) = twins
+        .needs
+        .iter()
+        .find(|need| !device.features.contains(need))
+    {
+        return Err(format!("{name} needs {feature}, which this device lacks"));
+    }
+    if !device.fits(format) {
+        let (width, height, depth) = (format.width(), format.height(), format.depth());
+        return Err(format!(
+            "{name} cannot run {width}x{height} {depth}-bit pictures with these options"
+        ));
+    }
+    Ok(name)
+}

@@ -1,0 +1,63 @@
+use super::Resolved;
+use crate::{Backend, FeatureSpec, ModelSpec, Result};
+
+/// Where the work should run.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum BackendChoice {
+    /// Where the frames are: on the CPU for frames in system memory.
+    #[default]
+    FollowFrames,
+    /// Models on the first hardware device (CUDA, then Vulkan), if there is one. Features are
+    /// taken by their exact names.
+    FirstHardware,
+    /// On this back end, or fail if it cannot start.
+    Named(Backend),
+}
+
+/// What to compute, and where. Start from the default: vmaf_v0.6.1 on every core.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Request {
+    /// The models, each under its own name.
+    pub models: Vec<ModelSpec>,
+    /// Extractors to run beside those that the models need.
+    pub features: Vec<FeatureSpec>,
+    /// The back end.
+    pub backend: BackendChoice,
+    /// The back end's device, by index or by a part of its name.
+    pub device: Option<String>,
+    /// Whether an extractor with no usable twin runs on the CPU, with a warning, or is an error.
+    pub fallback: bool,
+    /// CPU threads, at most 1024. Zero uses every core; one computes on the caller's thread.
+    pub threads: usize,
+    /// Score every n-th frame. Zero and one score all.
+    pub subsample: u32,
+    /// Instruction sets to switch off, by libvmaf's bits: 8 is AVX2 and 16 is AVX-512.
+    pub cpumask: u64,
+    /// Anything but zero keeps every extractor off the device.
+    pub gpumask: u64,
+}
+
+impl Default for Request {
+    fn default() -> Self {
+        Self {
+            models: vec![ModelSpec::default()],
+            features: Vec::new(),
+            backend: BackendChoice::default(),
+            device: None,
+            fallback: true,
+            threads: 0,
+            subsample: 1,
+            cpumask: 0,
+            gpumask: 0,
+        }
+    }
+}
+
+impl Request {
+    /// Finds the faults that need no picture and no device: in models, names, options and ranges.
+    pub fn check(&self) -> Result<()> {
+        Resolved::new(self).map(drop)
+    }
+}

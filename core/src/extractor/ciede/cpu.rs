@@ -1,0 +1,206 @@
+//! The definition, in loops that the compiler vectorises for each instruction set.
+//!
+//! Where two close colours are subtracted, one rounding of either is a large part of the result,
+//! and on flat pictures such errors do not average out. So up to chroma and hue this works in
+//! double precision and rounds to single where libvmaf does. The weights need no such care.
+
+use std::f32::consts::{FRAC_PI_2, FRAC_PI_3, PI, TAU};
+
+use super::UNIT;
+use super::math::{decay, hue, inverse_root, sine};
+use crate::Format;
+use crate::backend::cpu::{Samples, Work};
+
+const STRIP: usize = 16;
+/// Pixels in each stage's loop. Short stages keep many pixels in flight in the processor.
+const RUN: usize = 64;
+
+/// The weights of lightness and hue against chroma.
+const K_L: f32 = 0.65;
+const K_H: f32 = 4.0;
+
+type Planes<T> = [[T; RUN]; 3];
+
+pub(super) fn run(work: &Work, format: Format) {
+    let pictures = [work.reference, work.distorted];
+    let [reference, distorted] = pictures.map(|frame| [0, 1, 2].map(|c| Samples::of(frame, c)));
+    let (width, height) = format.component_size(0);
+    work.cpu.each_strip(0..height, STRIP, |rows| {
+        let sum = work.cpu.isa.compile(
+            #[inline(always)]
+            || {
+                let mut sum = 0;
+                for y in rows {
+                    for x in (0..width).step_by(RUN) {
+                        let first = read(&reference, format, x, y);
+                        let second = read(&distorted, format, x, y);
+                        if first != second {
+                            sum += total_difference(&lab(&first, format), &lab(&second, format));
+                        }
+                    }
+                }
+                sum
+            },
+        );
+        work.add(0, &[sum]);
+    });
+}
+
+/// Y, U and V of a run of pixels. Those past the edge are zero in both pictures, so add nothing.
+#[inline(always)]
+fn read(picture: &[Samples; 3], format: Format, x: usize, y: usize) -> Planes<u16> {
+    let (across, down) = format.chroma().shifts();
+    let count = RUN.min(picture[0].width - x);
+    let mut yuv = [[0; RUN]; 3];
+    picture[0].read(x, y, &mut yuv[0][..count]);
+    for component in 1..3 {
+        let mut stored = [0; RUN];
+        picture[component].read(
+            x >> across,
+            y >> down,
+            &mut stored[..count.div_ceil(1 << across)],
+        );
+        if across == 0 {
+            yuv[component] = stored;
+        } else {
+            for (pair, &sample) in yuv[component].as_chunks_mut().0.iter_mut().zip(&stored) {
+                *pair = [sample; 2];
+            }
+            yuv[component][count..].fill(0);
+        }
+    }
+    yuv
+}
+
+#[inline(always)]
+fn lab(yuv: &Planes<u16>, format: Format) -> Planes<f32> {
+    let scale = f64::from(1 << (format.depth() - 8));
+    let mut rgb = [[0.0; RUN]; 3];
+    for i in 0..RUN {
+        let y = (f64::from(yuv[0][i]) - 16.0 * scale) * (1.0 / (219.0 * scale));
+        let u = (f64::from(yuv[1][i]) - 128.0 * scale) * (1.0 / (224.0 * scale));
+        let v = (f64::from(yuv[2][i]) - 128.0 * scale) * (1.0 / (224.0 * scale));
+        rgb[0][i] = y + 1.28033 * v;
+        rgb[1][i] = y - 0.21482 * u - 0.38059 * v;
+        rgb[2][i] = y + 2.12798 * u;
+    }
+    for value in rgb.as_flattened_mut() {
+        let is_dark = *value <= 10.0 / 255.0;
+        let base = if is_dark {
+            1.0
+        } else {
+            (*value + 0.055) * (1.0 / 1.055)
+        };
+        let curve = (base * inverse_root::<5>(base)).powi(3);
+        *value = if is_dark {
+            *value * (1.0 / 12.92)
+        } else {
+            curve
+        };
+    }
+    let mut xyz = [[0.0; RUN]; 3];
+    for i in 0..RUN {
+        let (r, g, b) = (rgb[0][i], rgb[1][i], rgb[2][i]);
+        let x = r * 0.4124564390896921 + g * 0.357576077643909 + b * 0.18043748326639894;
+        let y = r * 0.21267285140562248 + g * 0.715152155287818 + b * 0.07217499330655958;
+        let z = r * 0.019333895582329317 + g * 0.119192025881303 + b * 0.9503040785363677;
+        (xyz[0][i], xyz[1][i], xyz[2][i]) = (x * (1.0 / 0.95047), y, z * (1.0 / 1.08883));
+    }
+    let mut lab = [[0.0; RUN]; 3];
+    for (out, &value) in lab.as_flattened_mut().iter_mut().zip(xyz.as_flattened()) {
+        let is_dark = value <= 216.0 / 24389.0;
+        let curve = value * inverse_root::<3>(if is_dark { 1.0 } else { value }).powi(2);
+        *out = if is_dark {
+            (24389.0 / 27.0 * value + 16.0) * (1.0 / 116.0)
+        } else {
+            curve
+        } as f32;
+    }
+    let [l, a, b] = &mut lab;
+    for i in 0..RUN {
+        let (x, y, z) = (f64::from(l[i]), f64::from(a[i]), f64::from(b[i]));
+        l[i] = (116.0 * y - 16.0) as f32;
+        a[i] = (500.0 * (x - y)) as f32;
+        b[i] = (200.0 * (y - z)) as f32;
+    }
+    lab
+}
+
+#[inline(always)]
+fn length(a: f32, b: f32) -> f32 {
+    (f64::from(a).powi(2) + f64::from(b).powi(2)).sqrt() as f32
+}
+
+const CHROMA_KNEE: f64 = 6_103_515_625.0; // 25 to the power 7
+
+/// The sum of the pixels' differences, in [`UNIT`]s.
+#[inline(always)]
+fn total_difference([l1, a1, b1]: &Planes<f32>, [l2, a2, b2]: &Planes<f32>) -> i64 {
+    // Near grey, a* is stretched.
+    let mut stretched = [[0.0; RUN]; 2];
+    for i in 0..RUN {
+        let mean = f64::from((length(a1[i], b1[i]) + length(a2[i], b2[i])) / 2.0).powi(7);
+        let stretch = 1.0 - (mean / (mean + CHROMA_KNEE)).sqrt();
+        stretched[0][i] = (f64::from(a1[i]) + f64::from(a1[i] / 2.0) * stretch) as f32;
+        stretched[1][i] = (f64::from(a2[i]) + f64::from(a2[i] / 2.0) * stretch) as f32;
+    }
+    let (mut chromas, mut hues) = ([[0.0; RUN]; 2], [[0.0; RUN]; 2]);
+    for (side, b) in [b1, b2].into_iter().enumerate() {
+        for i in 0..RUN {
+            chromas[side][i] = length(stretched[side][i], b[i]);
+            hues[side][i] = hue(stretched[side][i], b[i]);
+        }
+    }
+    let mut differences = [0.0; RUN];
+    for i in 0..RUN {
+        let first = [l1[i], chromas[0][i], hues[0][i]];
+        differences[i] = difference(first, [l2[i], chromas[1][i], hues[1][i]]);
+    }
+    // Added to this, a number is rounded to a whole one in the low bits.
+    const ROUNDER: f64 = (1u64 << 52) as f64;
+    let mut sum = 0;
+    for difference in differences {
+        sum += (f64::from(difference) * f64::from(UNIT) + ROUNDER).to_bits() - ROUNDER.to_bits();
+    }
+    sum as i64
+}
+
+/// CIEDE2000 of two colours, each as lightness, chroma and hue.
+#[inline(always)]
+fn difference([l1, c1, h1]: [f32; 3], [l2, c2, h2]: [f32; 3]) -> f32 {
+    let step = h2 - h1;
+    // π in single precision is a little more than π.
+    let wraps = step.abs() >= PI;
+    let short_way = (f64::from(step) - std::f64::consts::TAU.copysign(step.into())) as f32;
+    let hue_step = if wraps { short_way } else { step };
+    let mean_hue = (h1 + h2) / 2.0 + if wraps { PI } else { 0.0 };
+    let mean_chroma = (c1 + c2) / 2.0;
+
+    let from_mid_grey = ((l1 + l2) / 2.0 - 50.0).powi(2);
+    let lightness_scale = 1.0 + 0.015 * from_mid_grey / (20.0 + from_mid_grey).sqrt();
+    let lightness = (l2 - l1) / (K_L * lightness_scale);
+    let chroma = (c2 - c1) / (1.0 + 0.045 * mean_chroma);
+    let hue_scale = 1.0 + 0.015 * mean_chroma * hue_weight(mean_hue);
+    let hue = 2.0 * (c1 * c2).sqrt() * sine(hue_step / 2.0) / (K_H * hue_scale);
+
+    // Among blues, differences of chroma and hue interact.
+    let from_blue = (mean_hue.to_degrees() - 275.0) * (1.0 / 25.0);
+    let saturation = (mean_chroma.powi(7) / (mean_chroma.powi(7) + CHROMA_KNEE as f32)).sqrt();
+    let rotation = -2.0 * saturation * sine(FRAC_PI_3 * decay(from_blue * from_blue));
+    (lightness * lightness + chroma * chroma + hue * hue + rotation * chroma * hue).sqrt()
+}
+
+/// `1 - 0.17 cos(h - 30°) + 0.24 cos(2h) + 0.32 cos(3h + 6°) - 0.2 cos(4h - 63°)`
+#[inline(always)]
+fn hue_weight(hue: f32) -> f32 {
+    let half = (if hue > TAU { hue - TAU } else { hue } - PI) / 2.0;
+    let (half_sin, half_cos) = (sine(half), sine(FRAC_PI_2 - half.abs()));
+    let (cos1, sin1) = (2.0 * half_sin * half_sin - 1.0, -2.0 * half_sin * half_cos);
+    let (cos2, sin2) = (cos1 * cos1 - sin1 * sin1, 2.0 * sin1 * cos1);
+    let (cos3, sin3) = (cos2 * cos1 - sin2 * sin1, sin2 * cos1 + cos2 * sin1);
+    let (cos4, sin4) = (cos2 * cos2 - sin2 * sin2, 2.0 * sin2 * cos2);
+    1.0 - 0.17 * (0.866_025_4 * cos1 + 0.5 * sin1)
+        + 0.24 * cos2
+        + 0.32 * (0.994_521_9 * cos3 - 0.104_528_464 * sin3)
+        - 0.2 * (0.453_990_5 * cos4 + 0.891_006_5 * sin4)
+}

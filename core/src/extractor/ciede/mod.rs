@@ -1,0 +1,75 @@
+//! The mean CIEDE2000 colour difference, as `45 - 20 log10(mean)`.
+//!
+//! The formula follows Sharma, Wu and Dalal, "The CIEDE2000 color-difference formula" (2005).
+//! Pictures are taken as limited-range BT.709 with the sRGB curve, and chroma by nearest neighbour.
+
+mod cpu;
+mod math;
+
+use std::collections::VecDeque;
+
+use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins, append};
+use crate::backend::DeviceFeature;
+use crate::backend::cpu::Work;
+use crate::{Format, Result};
+
+const FEATURE: Feature = Feature::plain("ciede2000");
+
+pub(super) const INFO: ExtractorInfo = ExtractorInfo {
+    name: "ciede",
+    options: &[],
+    min_size: 1,
+    needs_chroma: true,
+    tolerance: 1e-4,
+    features: &[FEATURE],
+    twins: Some(Twins {
+        cuda: "ciede_cuda",
+        vulkan: "ciede_vulkan",
+        needs: &[DeviceFeature::Int64, DeviceFeature::Float64],
+        cpu_only_options: &[],
+    }),
+    every_frame: false,
+    check: |_| Ok(()),
+    prepare,
+};
+
+/// A pixel's difference is summed as a multiple of one over this. It stays below 256, so the
+/// largest picture's sum fits.
+const UNIT: u32 = 1 << 27;
+
+fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
+    Ok(Extraction {
+        kernel: Box::new(Ciede(format)),
+        finishers: variants
+            .iter()
+            .map(|_| Box::new(Ciede(format)) as _)
+            .collect(),
+    })
+}
+
+struct Ciede(Format);
+
+impl Kernel for Ciede {
+    fn sums(&self) -> usize {
+        1
+    }
+
+    fn reads_chroma(&self) -> bool {
+        true
+    }
+
+    fn run_on_cpu(&self, work: &Work, _: &mut [u32]) {
+        cpu::run(work, self.0);
+    }
+}
+
+impl Finisher for Ciede {
+    fn keys(&self) -> Vec<String> {
+        vec![FEATURE.key.to_owned()]
+    }
+
+    fn push(&mut self, sums: &[i64], queues: &mut [VecDeque<f64>]) {
+        let mean = sums[0] as f64 / f64::from(UNIT) / self.0.pixels() as f64;
+        append(queues, [45.0 - 20.0 * mean.log10()]);
+    }
+}

@@ -1,0 +1,175 @@
+//! The registry of extractors, and what each must provide.
+
+mod adm;
+mod ciede;
+mod motion;
+mod options;
+mod psnr;
+#[cfg(test)]
+mod test_only;
+mod vif;
+
+use std::collections::VecDeque;
+
+pub(crate) use options::Options;
+pub use options::{OptionInfo, OptionKind};
+
+use crate::backend::DeviceFeature;
+use crate::backend::cpu::Work;
+use crate::{Backend, Format, Result};
+
+static REGISTRY: &[&ExtractorInfo] = &[
+    &adm::INFO,
+    &vif::INFO,
+    &motion::INFO,
+    &psnr::INFO,
+    &ciede::INFO,
+    #[cfg(test)]
+    &test_only::NO_TWIN,
+    #[cfg(test)]
+    &test_only::PARTIAL_TWIN,
+];
+
+/// Every extractor.
+pub fn extractors() -> impl Iterator<Item = &'static ExtractorInfo> {
+    REGISTRY.iter().copied()
+}
+
+/// How many requests for one extractor, such as VMAF's and NEG's, may share a kernel.
+pub(crate) const MAX_VARIANTS: usize = 2;
+
+/// An extractor: its options, its limits and its twins.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct ExtractorInfo {
+    /// libvmaf's name for it.
+    pub name: &'static str,
+    /// Its options.
+    pub options: &'static [OptionInfo],
+    /// The smallest width and height that it scores.
+    pub min_size: u32,
+    /// Whether it refuses 4:0:0 pictures.
+    pub needs_chroma: bool,
+    /// How far its values may lie from libvmaf's, and a twin's from the CPU's. Zero: the same bits.
+    pub tolerance: f64,
+    /// The features that models may ask of it.
+    pub(crate) features: &'static [Feature],
+    pub(crate) twins: Option<Twins>,
+    /// Whether it must see the frames that subsampling leaves out.
+    pub(crate) every_frame: bool,
+    /// Refuses combinations of options that have no sound result.
+    pub(crate) check: fn(&Options) -> Result<()>,
+    /// Prepares one kernel for up to [`MAX_VARIANTS`] sets of options.
+    pub(crate) prepare: fn(&[&Options], Format) -> Result<Extraction>,
+}
+
+impl ExtractorInfo {
+    /// The name of its twin on a device back end, if it has one.
+    pub fn twin(&self, backend: Backend) -> Option<&'static str> {
+        let twins = self.twins.as_ref()?;
+        match backend {
+            Backend::Cpu => None,
+            Backend::Cuda => Some(twins.cuda),
+            Backend::Vulkan => Some(twins.vulkan),
+        }
+    }
+}
+
+/// The device versions of an extractor. They come from one source, so they share their limits.
+#[derive(Debug)]
+pub(crate) struct Twins {
+    pub cuda: &'static str,
+    pub vulkan: &'static str,
+    pub needs: &'static [DeviceFeature],
+    pub cpu_only_options: &'static [OptionInfo],
+}
+
+/// An output that a model can use: its name in model files, and its key in reports.
+#[derive(Debug)]
+pub(crate) struct Feature {
+    pub name: &'static str,
+    pub key: &'static str,
+}
+
+impl Feature {
+    pub const fn new(name: &'static str, key: &'static str) -> Self {
+        Self { name, key }
+    }
+
+    pub const fn plain(name: &'static str) -> Self {
+        Self::new(name, name)
+    }
+}
+
+/// A kernel, and a finisher for each set of options that shares it.
+pub(crate) struct Extraction {
+    pub kernel: Box<dyn Kernel>,
+    pub finishers: Vec<Box<dyn Finisher>>,
+}
+
+/// Turns pixels into statistics: integer sums, so that the order of addition cannot change a bit.
+pub(crate) trait Kernel: Send + Sync {
+    /// How many sums it makes.
+    fn sums(&self) -> usize;
+
+    /// How many earlier reference frames it reads.
+    fn history(&self) -> usize {
+        0
+    }
+
+    /// Whether it reads U and V.
+    fn reads_chroma(&self) -> bool {
+        false
+    }
+
+    /// The 32-bit words of memory that it needs on the CPU for each frame in flight.
+    fn scratch_words(&self) -> usize {
+        0
+    }
+
+    fn run_on_cpu(&self, work: &Work, scratch: &mut [u32]);
+}
+
+/// Turns statistics into scores, once for every back end.
+pub(crate) trait Finisher: Send {
+    /// Its output keys, without the options' suffix.
+    fn keys(&self) -> Vec<String>;
+
+    /// By how many frames the values of the key at this position can lag behind the statistics.
+    fn delay(&self, _key: usize) -> usize {
+        0
+    }
+
+    /// Takes a frame's sums, and appends the values that are now known to each key's queue.
+    fn push(&mut self, sums: &[i64], queues: &mut [VecDeque<f64>]);
+
+    /// Appends the values that waited for a later frame, when none will come.
+    fn end(&mut self, _queues: &mut [VecDeque<f64>]) {}
+
+    /// Values for the whole stream.
+    fn aggregates(&self) -> Vec<(String, f64)> {
+        Vec::new()
+    }
+}
+
+/// Appends one value to each queue. Values beyond the last queue are outputs that nobody asked for.
+fn append(queues: &mut [VecDeque<f64>], values: impl IntoIterator<Item = f64>) {
+    for (queue, value) in queues.iter_mut().zip(values) {
+        queue.push_back(value);
+    }
+}
+
+/// The keys of the features, and with `debug` those of a ratio's parts, in all and at four scales.
+fn keys_with_ratio_parts(features: &[Feature], debug: bool, stem: &str) -> Vec<String> {
+    let mut keys: Vec<_> = features
+        .iter()
+        .map(|feature| feature.key.to_owned())
+        .collect();
+    if debug {
+        keys.extend(["", "_num", "_den"].map(|part| format!("{stem}{part}")));
+        for scale in 0..4 {
+            keys.extend(["num", "den"].map(|part| format!("{stem}_{part}_scale{scale}")));
+        }
+    }
+    keys
+}

@@ -1,0 +1,178 @@
+//! Motion: the mean absolute value of the blurred difference between reference frames.
+//!
+//! `motion2` is the smaller of the motion towards a frame and away from it, so that a cut does
+//! not count. `motion3` is `motion2` with high values blended down, and no zero at the start.
+
+mod cpu;
+mod options;
+
+use std::collections::VecDeque;
+
+use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins, append};
+use crate::backend::cpu::Work;
+use crate::backend::{DeviceFeature, MAX_HISTORY};
+use crate::{Format, Result};
+
+const SAD: Feature = Feature::plain("VMAF_integer_feature_motion_sad_score");
+const MOTION: Feature = Feature::new("VMAF_integer_feature_motion_score", "integer_motion");
+const MOTION2: Feature = Feature::new("VMAF_integer_feature_motion2_score", "integer_motion2");
+const MOTION3: Feature = Feature::new("VMAF_integer_feature_motion3_score", "integer_motion3");
+
+pub(super) const INFO: ExtractorInfo = ExtractorInfo {
+    name: "motion",
+    options: options::ALL,
+    min_size: 3,
+    needs_chroma: false,
+    tolerance: 0.0,
+    features: &[SAD, MOTION, MOTION2, MOTION3],
+    twins: Some(Twins {
+        cuda: "motion_cuda",
+        vulkan: "motion_vulkan",
+        needs: &[DeviceFeature::Int64],
+        cpu_only_options: &[],
+    }),
+    every_frame: true,
+    check: |_| Ok(()),
+    prepare,
+};
+
+/// The blur's taps from the centre outwards. All five add up to 65536.
+const TAPS: [i32; 3] = [26386, 16004, 3571];
+
+fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
+    let finishers: Vec<_> = variants
+        .iter()
+        .map(|options| Window::new(options, format))
+        .collect();
+    let wanted = |distance: &usize| finishers.iter().any(|f| f.distance == *distance);
+    let distances = (1..=MAX_HISTORY).filter(wanted).collect();
+    Ok(Extraction {
+        kernel: Box::new(Differences { format, distances }),
+        finishers: finishers
+            .into_iter()
+            .map(|finisher| Box::new(finisher) as _)
+            .collect(),
+    })
+}
+
+/// Its sums are of the blurred differences to the frames one and two back, in 1/256 of 8 bits.
+struct Differences {
+    format: Format,
+    distances: Vec<usize>,
+}
+
+impl Kernel for Differences {
+    fn sums(&self) -> usize {
+        MAX_HISTORY
+    }
+
+    fn history(&self) -> usize {
+        self.distances.last().copied().unwrap_or(0)
+    }
+
+    fn run_on_cpu(&self, work: &Work, _: &mut [u32]) {
+        for distance in &self.distances {
+            cpu::run(work, distance - 1, self.format.depth());
+        }
+    }
+}
+
+struct Window {
+    /// How far apart the compared frames are. As many frames at the start have no motion.
+    distance: usize,
+    pixels: f64,
+    weight: f64,
+    ceiling: f64,
+    blend_factor: f64,
+    blend_offset: f64,
+    moving_average: bool,
+    debug: bool,
+    frames: usize,
+    /// The motion of the latest frames, newest first.
+    recent: [f64; 3],
+    last_blended: f64,
+}
+
+impl Window {
+    fn new(options: &Options, format: Format) -> Self {
+        let is_zero = options.flag(&options::FORCE_ZERO);
+        Self {
+            distance: 1 + usize::from(options.flag(&options::FIVE_FRAME_WINDOW)),
+            pixels: format.pixels() as f64,
+            weight: if is_zero {
+                0.0
+            } else {
+                options.number(&options::FPS_WEIGHT)
+            },
+            ceiling: options.number(&options::MAX_VAL),
+            blend_factor: options.number(&options::BLEND_FACTOR),
+            blend_offset: options.number(&options::BLEND_OFFSET),
+            moving_average: options.flag(&options::MOVING_AVERAGE),
+            debug: options.flag(&options::DEBUG),
+            frames: 0,
+            recent: [0.0; 3],
+            last_blended: 0.0,
+        }
+    }
+
+    fn blend(&self, motion: f64) -> f64 {
+        let below_offset = motion.min(self.blend_offset);
+        (motion * self.blend_factor + (1.0 - self.blend_factor) * below_offset).min(self.ceiling)
+    }
+
+    /// motion2 and motion3 of the next frame that has motion.
+    fn smoothed(&mut self, motion2: f64) -> [f64; 2] {
+        let blended = self.blend(motion2);
+        let last = std::mem::replace(&mut self.last_blended, blended);
+        [
+            motion2,
+            if self.moving_average {
+                (blended + last) / 2.0
+            } else {
+                blended
+            },
+        ]
+    }
+}
+
+impl Finisher for Window {
+    fn keys(&self) -> Vec<String> {
+        let keys = [MOTION2.key, MOTION3.key, SAD.key, MOTION.key];
+        keys[..3 + usize::from(self.debug)]
+            .iter()
+            .map(|&key| key.to_owned())
+            .collect()
+    }
+
+    fn delay(&self, key: usize) -> usize {
+        if key < 2 { self.distance } else { 0 }
+    }
+
+    fn push(&mut self, sums: &[i64], queues: &mut [VecDeque<f64>]) {
+        let sum = sums[self.distance - 1] as f64;
+        let motion = (sum / 256.0 / self.pixels * self.weight).min(self.ceiling);
+        append(&mut queues[2..], [motion; 2]);
+        self.recent = [motion, self.recent[0], self.recent[1]];
+
+        if self.frames == self.distance {
+            self.last_blended = self.blend(motion);
+            (0..self.distance).for_each(|_| append(queues, [0.0, self.last_blended]));
+        } else if self.frames >= 2 * self.distance {
+            append(
+                queues,
+                self.smoothed(motion.min(self.recent[self.distance])),
+            );
+        } else if self.frames > self.distance {
+            append(queues, self.smoothed(motion));
+        }
+        self.frames += 1;
+    }
+
+    fn end(&mut self, queues: &mut [VecDeque<f64>]) {
+        if self.frames > self.distance {
+            append(queues, self.smoothed(self.recent[0]));
+        } else {
+            (0..self.frames).for_each(|_| append(queues, [0.0; 2]));
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Peak signal-to-noise ratio of each component, in decibels.
+
+mod cpu;
+mod options;
+
+use std::collections::VecDeque;
+
+#[cfg(test)]
+pub(super) use options::ENABLE_MSE;
+
+use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins, append};
+use crate::backend::DeviceFeature;
+use crate::backend::cpu::Work;
+use crate::{Format, Result};
+
+pub(super) const INFO: ExtractorInfo = ExtractorInfo {
+    name: "psnr",
+    options: options::ALL,
+    min_size: 2,
+    needs_chroma: false,
+    tolerance: 0.0,
+    features: &[
+        Feature::plain("psnr_y"),
+        Feature::plain("psnr_cb"),
+        Feature::plain("psnr_cr"),
+    ],
+    twins: Some(Twins {
+        cuda: "psnr_cuda",
+        vulkan: "psnr_vulkan",
+        needs: &[DeviceFeature::Int64],
+        cpu_only_options: &[],
+    }),
+    every_frame: true,
+    check: |_| Ok(()),
+    prepare,
+};
+
+const COMPONENTS: [&str; 3] = ["y", "cb", "cr"];
+
+fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
+    let finishers: Vec<_> = variants
+        .iter()
+        .map(|options| Decibels::new(options, format))
+        .collect();
+    let components = finishers
+        .iter()
+        .map(|finisher| finisher.totals.len())
+        .max()
+        .unwrap_or(1);
+    Ok(Extraction {
+        kernel: Box::new(SquaredErrors { format, components }),
+        finishers: finishers
+            .into_iter()
+            .map(|finisher| Box::new(finisher) as _)
+            .collect(),
+    })
+}
+
+/// The part of a component that counts. As in libvmaf, odd chroma sizes round down.
+fn scored_size(format: Format, component: usize) -> (usize, usize) {
+    let (across, down) = if component == 0 {
+        (0, 0)
+    } else {
+        format.chroma().shifts()
+    };
+    (
+        (format.width() >> across) as usize,
+        (format.height() >> down) as usize,
+    )
+}
+
+/// Its sums are those of the squared differences in each component.
+struct SquaredErrors {
+    format: Format,
+    components: usize,
+}
+
+impl Kernel for SquaredErrors {
+    fn sums(&self) -> usize {
+        self.components
+    }
+
+    fn reads_chroma(&self) -> bool {
+        self.components > 1
+    }
+
+    fn run_on_cpu(&self, work: &Work, _: &mut [u32]) {
+        for component in 0..self.components {
+            cpu::run(work, component, scored_size(self.format, component));
+        }
+    }
+}
+
+struct Decibels {
+    format: Format,
+    peak_squared: f64,
+    min_sse: f64,
+    with_mse: bool,
+    with_apsnr: bool,
+    /// Each component's squared error over the whole stream.
+    totals: Vec<u128>,
+    frames: u64,
+}
+
+impl Decibels {
+    fn new(options: &Options, format: Format) -> Self {
+        let peak = match options.flag(&options::REDUCED_HBD_PEAK) {
+            true => 255 << (format.depth() - 8),
+            false => format.max_sample(),
+        };
+        let with_chroma = options.flag(&options::ENABLE_CHROMA) && format.has_chroma();
+        Self {
+            format,
+            peak_squared: f64::from(peak * peak),
+            min_sse: options.number(&options::MIN_SSE),
+            with_mse: options.flag(&options::ENABLE_MSE),
+            with_apsnr: options.flag(&options::ENABLE_APSNR),
+            totals: vec![0; if with_chroma { 3 } else { 1 }],
+            frames: 0,
+        }
+    }
+
+    fn samples(&self, component: usize) -> f64 {
+        let (width, height) = scored_size(self.format, component);
+        (width * height) as f64
+    }
+
+    fn of_mse(&self, mse: f64) -> f64 {
+        10.0 * (self.peak_squared / mse).log10()
+    }
+
+    fn ceiling(&self, component: usize) -> f64 {
+        match self.min_sse {
+            0.0 => f64::from(6 * self.format.depth() + 12),
+            min_sse => self.of_mse(min_sse / self.samples(component)).ceil(),
+        }
+    }
+
+    fn outputs(&self) -> &'static [&'static str] {
+        if self.with_mse {
+            &["psnr", "mse"]
+        } else {
+            &["psnr"]
+        }
+    }
+}
+
+impl Finisher for Decibels {
+    fn keys(&self) -> Vec<String> {
+        let keys = |component| {
+            self.outputs()
+                .iter()
+                .map(move |kind| format!("{kind}_{component}"))
+        };
+        COMPONENTS[..self.totals.len()]
+            .iter()
+            .flat_map(keys)
+            .collect()
+    }
+
+    fn push(&mut self, sums: &[i64], queues: &mut [VecDeque<f64>]) {
+        self.frames += 1;
+        for (component, queues) in queues.chunks_mut(self.outputs().len()).enumerate() {
+            self.totals[component] += sums[component] as u128;
+            let mse = sums[component] as f64 / self.samples(component);
+            append(
+                queues,
+                [
+                    self.of_mse(mse.max(1e-16)).min(self.ceiling(component)),
+                    mse,
+                ],
+            );
+        }
+    }
+
+    fn aggregates(&self) -> Vec<(String, f64)> {
+        let apsnr = |(component, &total): (usize, &u128)| {
+            let samples = self.samples(component) * self.frames as f64;
+            let value =
+                10.0 * (self.peak_squared.log10() + samples.log10() - (total as f64).log10());
+            let ceiling = (10.0 * (self.peak_squared * samples * 2.0).log10()).ceil();
+            (
+                format!("apsnr_{}", COMPONENTS[component]),
+                value.min(ceiling),
+            )
+        };
+        let wanted = self.with_apsnr && self.frames > 0;
+        self.totals
+            .iter()
+            .enumerate()
+            .filter(|_| wanted)
+            .map(apsnr)
+            .collect()
+    }
+}

@@ -1,0 +1,23 @@
+//! Extractors that lack what the real ones have, for the tests of dispatch.
+
+use super::{ExtractorInfo, Twins, psnr};
+
+pub(super) static NO_TWIN: ExtractorInfo = ExtractorInfo {
+    name: "no_twin",
+    features: &[],
+    twins: None,
+    ..psnr::INFO
+};
+
+pub(super) static PARTIAL_TWIN: ExtractorInfo = ExtractorInfo {
+    name: "partial",
+    features: &[],
+    // Unlike their extractor's name, so that a twin derived from a name would not be found.
+    twins: Some(Twins {
+        cuda: "half_cuda",
+        vulkan: "half_vulkan",
+        needs: &[],
+        cpu_only_options: &[psnr::ENABLE_MSE],
+    }),
+    ..psnr::INFO
+};

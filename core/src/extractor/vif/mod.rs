@@ -1,0 +1,172 @@
+//! Visual information fidelity at four scales, in libvmaf's fixed point.
+//!
+//! After Sheikh and Bovik, "Image information and visual quality" (2006), in the pixel domain:
+//! the distorted picture is taken as the reference with a local gain and added noise, and the
+//! score is the share of the reference's information that passes through.
+
+mod options;
+mod params;
+mod scalar;
+
+use std::collections::VecDeque;
+
+use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins};
+use super::{append, keys_with_ratio_parts};
+use crate::backend::DeviceFeature;
+use crate::backend::cpu::{Samples, Work};
+use crate::{Format, Result};
+use params::{LOG_UNIT, SCALES, Scale, Sums};
+
+pub(super) const INFO: ExtractorInfo = ExtractorInfo {
+    name: "vif",
+    options: options::ALL,
+    min_size: 16,
+    needs_chroma: false,
+    tolerance: 0.0,
+    features: &[
+        Feature::new(
+            "VMAF_integer_feature_vif_scale0_score",
+            "integer_vif_scale0",
+        ),
+        Feature::new(
+            "VMAF_integer_feature_vif_scale1_score",
+            "integer_vif_scale1",
+        ),
+        Feature::new(
+            "VMAF_integer_feature_vif_scale2_score",
+            "integer_vif_scale2",
+        ),
+        Feature::new(
+            "VMAF_integer_feature_vif_scale3_score",
+            "integer_vif_scale3",
+        ),
+    ],
+    twins: Some(Twins {
+        cuda: "vif_cuda",
+        vulkan: "vif_vulkan",
+        needs: &[DeviceFeature::Int64],
+        cpu_only_options: &[],
+    }),
+    every_frame: false,
+    check: |_| Ok(()),
+    prepare,
+};
+
+/// Rows in a CPU task. Even, so that each makes whole rows of the next scale.
+const STRIP: usize = 72;
+
+fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
+    let skips = |options: &&Options| options.flag(&options::SKIP_SCALE0);
+    let scales = Scale::all(format, variants.iter().all(skips));
+    let finisher = |(variant, options): (usize, &&Options)| {
+        Box::new(Ratios {
+            variant,
+            pixels: scales
+                .each_ref()
+                .map(|scale| (scale.width * scale.height) as i64),
+            skip_first: skips(options),
+            debug: options.flag(&options::DEBUG),
+        }) as _
+    };
+    let finishers = variants.iter().enumerate().map(finisher).collect();
+    let gain_limits = variants
+        .iter()
+        .map(|options| options.number(&options::GAIN_LIMIT))
+        .collect();
+    Ok(Extraction {
+        kernel: Box::new(Vif {
+            scales,
+            gain_limits,
+        }),
+        finishers,
+    })
+}
+
+/// Its sums are one [`Sums`] for each scale.
+struct Vif {
+    scales: [Scale; SCALES],
+    gain_limits: Vec<f64>,
+}
+
+impl Kernel for Vif {
+    fn sums(&self) -> usize {
+        SCALES * Sums::COUNT
+    }
+
+    fn scratch_words(&self) -> usize {
+        self.scales.iter().map(Scale::shrunk_words).sum()
+    }
+
+    fn run_on_cpu(&self, work: &Work, mut scratch: &mut [u32]) {
+        let mut pair = work.pair(0);
+        for (index, scale) in self.scales.iter().enumerate() {
+            let (shrunk, rest) = scratch.split_at_mut(scale.shrunk_words());
+            let share = STRIP / 2 * (scale.width / 2);
+            work.cpu
+                .each_strip_into(0..scale.height, STRIP, shrunk, share, |rows, shrunk| {
+                    let strip = Strip {
+                        scale,
+                        gain_limits: &self.gain_limits,
+                        pair,
+                        rows,
+                        shrunk,
+                    };
+                    let sums = scalar::run(strip);
+                    work.add(index * Sums::COUNT, bytemuck::cast_slice(&[sums]));
+                });
+            pair = Samples::interleaved(shrunk, scale.width / 2, scale.height / 2);
+            scratch = rest;
+        }
+    }
+}
+
+/// A CPU task: to sum some rows of a scale, and to make the next scale's rows from them.
+struct Strip<'a> {
+    scale: &'a Scale,
+    gain_limits: &'a [f64],
+    pair: [Samples<'a>; 2],
+    rows: std::ops::Range<usize>,
+    shrunk: &'a mut [u32],
+}
+
+struct Ratios {
+    variant: usize,
+    pixels: [i64; SCALES],
+    skip_first: bool,
+    debug: bool,
+}
+
+impl Finisher for Ratios {
+    fn keys(&self) -> Vec<String> {
+        keys_with_ratio_parts(INFO.features, self.debug, "integer_vif")
+    }
+
+    fn push(&mut self, sums: &[i64], queues: &mut [VecDeque<f64>]) {
+        let sums: &[Sums] = bytemuck::cast_slice(sums);
+        let mut parts: [[f32; 2]; SCALES] = std::array::from_fn(|scale| {
+            let Sums {
+                textured,
+                flat_variance,
+                information,
+                kept,
+            } = sums[scale];
+            // A flat pixel counts as one, less its share of the largest possible variance.
+            let flat = (self.pixels[scale] - textured) as f64;
+            let flat_kept = flat - flat_variance as f64 / 16384.0 / 65025.0;
+            let bits = |logs: i64| logs as f64 / f64::from(LOG_UNIT);
+            [
+                (bits(kept[self.variant]) + flat_kept) as f32,
+                (bits(information) + flat) as f32,
+            ]
+        });
+        let mut ratios = parts.map(|[kept, all]| f64::from(kept / all));
+        if self.skip_first {
+            (parts[0], ratios[0]) = ([0.0, -1.0], 0.0);
+        }
+        let scored = &parts[usize::from(self.skip_first)..];
+        let [kept, all] = [0, 1].map(|side| scored.iter().map(|part| f64::from(part[side])).sum());
+        let overall = [if all == 0.0 { 1.0 } else { kept / all }, kept, all];
+        let parts = parts.into_iter().flatten().map(f64::from);
+        append(queues, ratios.into_iter().chain(overall).chain(parts));
+    }
+}

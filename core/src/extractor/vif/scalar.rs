@@ -1,0 +1,118 @@
+//! The definition of VIF's sums.
+
+use super::Strip;
+use super::params::{EPSILON, LOG_FRACTIONS, LOG_UNIT, NOISE, Sums};
+use crate::backend::cpu::reflect;
+
+fn round_off(sum: u64, bits: u32) -> u64 {
+    (sum + (1 << bits >> 1)) >> bits
+}
+
+/// Filters one row, down the columns and then along the row. `value` takes the offset from that
+/// row and a column. The sums down the columns lose `shift` bits in between.
+fn filter(taps: &[u32], width: usize, shift: u32, value: impl Fn(isize, usize) -> u32) -> Vec<u64> {
+    let radius = taps.len() as isize / 2;
+    let mut columns = vec![0; width];
+    for (offset, &tap) in (-radius..).zip(taps) {
+        for (x, sum) in columns.iter_mut().enumerate() {
+            *sum += u64::from(tap) * u64::from(value(offset, x));
+        }
+    }
+    let column = |x| round_off(columns[reflect(x, width)], shift);
+    let padded: Vec<_> = (-radius..width as isize + radius).map(column).collect();
+    let along = |span: &[u64]| {
+        span.iter()
+            .zip(taps)
+            .map(|(v, &tap)| v * u64::from(tap))
+            .sum()
+    };
+    padded.windows(taps.len()).map(along).collect()
+}
+
+pub(super) fn run(
+    Strip {
+        scale,
+        gain_limits,
+        pair,
+        rows,
+        shrunk,
+    }: Strip,
+) -> Sums {
+    let (width, radius) = (scale.width, scale.window.len() as isize / 2);
+    let needed = rows.start as isize - radius..rows.end as isize + radius;
+    let lines = pair.map(|samples| samples.rows(needed.clone().map(|y| reflect(y, scale.height))));
+    let mut shrunk_rows = shrunk.chunks_mut(width / 2);
+    let mut sums = Sums::default();
+
+    for (row, centre) in (radius..).take(rows.len()).enumerate() {
+        let sample =
+            |side: usize, offset, x: usize| u32::from(lines[side][(centre + offset) as usize][x]);
+        let means =
+            |taps| [0, 1].map(|side| filter(taps, width, scale.depth, |dy, x| sample(side, dy, x)));
+
+        if row % 2 == 0
+            && let Some(out) = shrunk_rows.next()
+        {
+            let [reference, distorted] = means(scale.shrink);
+            for (x, word) in out.iter_mut().enumerate() {
+                *word = (round_off(reference[2 * x], 16) | round_off(distorted[2 * x], 16) << 16)
+                    as u32;
+            }
+        }
+        if scale.is_scored {
+            let means = means(scale.window);
+            let [reference, distorted, both] = [(0, 0), (1, 1), (0, 1)].map(|(a, b)| {
+                let product = |dy, x| sample(a, dy, x) * sample(b, dy, x);
+                let products = filter(scale.window, width, scale.product_shift(), product);
+                let covariance = |(x, &product)| {
+                    round_off(product, 16).wrapping_sub(round_off(means[a][x] * means[b][x], 32))
+                        as i32
+                };
+                products
+                    .iter()
+                    .enumerate()
+                    .map(covariance)
+                    .collect::<Vec<_>>()
+            });
+            for x in 0..width {
+                add_pixel(
+                    &mut sums,
+                    [reference[x], distorted[x].max(0), both[x]],
+                    gain_limits,
+                );
+            }
+        }
+    }
+    sums
+}
+
+/// The logarithm of a number's first 16 bits.
+pub(super) fn log2(number: u64) -> i64 {
+    let whole = number.ilog2();
+    let fraction = LOG_FRACTIONS[(number >> (whole - 15)) as usize & 0x7fff];
+    i64::from(whole) * i64::from(LOG_UNIT) + i64::from(fraction)
+}
+
+/// Takes the two pictures' variances and their covariance.
+pub(super) fn add_pixel(
+    sums: &mut Sums,
+    [reference, distorted, both]: [i32; 3],
+    gain_limits: &[f64],
+) {
+    if reference < NOISE as i32 {
+        sums.flat_variance += i64::from(distorted);
+        return;
+    }
+    sums.textured += 1;
+    sums.information += log2(reference as u64 + u64::from(NOISE)) - log2(NOISE.into());
+    if both <= 0 || distorted <= 0 {
+        return;
+    }
+    let [reference, distorted, both] = [reference, distorted, both].map(f64::from);
+    let gain = both / (reference + EPSILON);
+    let noise = (distorted - gain * both).max(0.0) as u64 + u64::from(NOISE);
+    for (kept, &limit) in sums.kept.iter_mut().zip(gain_limits) {
+        let gain = gain.min(limit);
+        *kept += log2((gain * gain * reference) as u64 + noise) - log2(noise);
+    }
+}

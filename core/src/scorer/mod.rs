@@ -1,0 +1,206 @@
+//! The streaming scorer: push a pair, pull finished scores. Memory does not grow with the stream.
+
+mod lane;
+mod pooling;
+mod scores;
+mod start;
+mod table;
+
+use std::time::{Duration, Instant};
+
+pub use pooling::{PoolMethod, Pooled, Summary};
+pub use scores::FrameScores;
+
+use crate::backend::Job;
+use crate::error::bail;
+use crate::{
+    Backend, Error, FeatureBackend, Format, Frame, FrameImport, Receipt, Request, Result, Warning,
+};
+use lane::Lane;
+use table::Table;
+
+/// Scores a stream of pairs of one format.
+pub struct Scorer {
+    format: Format,
+    subsample: u64,
+    lanes: Vec<Lane>,
+    table: Table,
+    warnings: Vec<Warning>,
+    /// The receipt's lines, until the first pair has set them running.
+    planned: Vec<FeatureBackend>,
+    receipt: Receipt,
+    pushed: u64,
+    pulled: u64,
+    started: Option<Instant>,
+    /// How long the stream took, once it has ended.
+    duration: Option<Duration>,
+    /// A back end's failure. The lanes are out of step after it, so every later push repeats it.
+    failure: Option<Error>,
+}
+
+impl Scorer {
+    /// Loads the models, starts the devices, and decides what runs where.
+    pub fn new(request: &Request, format: Format) -> Result<Self> {
+        let start::Started {
+            lanes,
+            table,
+            planned,
+            warnings,
+        } = start::start(request, format)?;
+        Ok(Self {
+            format,
+            subsample: request.subsample.max(1).into(),
+            lanes,
+            table,
+            warnings,
+            planned,
+            receipt: Receipt {
+                backend_used: Backend::Cpu,
+                device: crate::backend::cpu::name(),
+                frame_import: FrameImport::Direct,
+                feature_backends: Vec::new(),
+            },
+            pushed: 0,
+            pulled: 0,
+            started: None,
+            duration: None,
+            failure: None,
+        })
+    }
+
+    /// The fallbacks, and any other part of the request that is not met as it asked.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
+    /// Starts work on the next pair. Blocks while too many pairs are in flight.
+    pub fn push(&mut self, reference: Frame, distorted: Frame) -> Result<()> {
+        self.check(&reference, &distorted)?;
+        self.started.get_or_insert_with(Instant::now);
+        let job = Job {
+            reference,
+            distorted,
+            scored: self.pushed.is_multiple_of(self.subsample),
+        };
+        // Devices come first among the lanes, so they work while the CPU does.
+        self.in_each_lane(|lane| lane.submit(&job))?;
+        self.pushed += 1;
+        self.update_receipt();
+        self.in_each_lane(|lane| lane.collect(lane.executor.lag()))
+    }
+
+    /// The next pair's scores, if they are ready. Each pushed pair gives exactly one, in order.
+    ///
+    /// After a device has failed, this first gives the scores that were finished before.
+    pub fn pull(&mut self) -> Result<Option<FrameScores>> {
+        let collected = self.in_each_lane(|lane| lane.collect(usize::MAX));
+        let scored = self.pulled.is_multiple_of(self.subsample);
+        let Some(scores) = self.table.take(&mut self.lanes, self.pulled, scored) else {
+            return collected.map(|()| None);
+        };
+        self.pulled += 1;
+        Ok(Some(scores))
+    }
+
+    /// Blocks until every pushed pair is computed. Motion still needs the pair after each.
+    pub fn wait(&mut self) -> Result<()> {
+        self.in_each_lane(|lane| lane.collect(0))
+    }
+
+    /// Ends the stream and lets go of its frames. All remaining scores can then be pulled.
+    pub fn finish(&mut self) -> Result<()> {
+        if self.duration.is_none() {
+            self.wait()?;
+            for lane in &mut self.lanes {
+                lane.executor.forget_history();
+                for unit in &mut lane.units {
+                    unit.finisher.end(&mut unit.queues);
+                }
+            }
+            self.duration = Some(self.elapsed());
+        }
+        Ok(())
+    }
+
+    /// Once pair `n` is pushed, the scores of pair `n - max_delay()` can be pulled.
+    pub fn max_delay(&self) -> usize {
+        let lag = self.lanes.iter().map(|lane| lane.executor.lag()).max();
+        lag.unwrap_or(0) + self.table.delay
+    }
+
+    /// What has run so far, and where.
+    pub fn receipt(&self) -> &Receipt {
+        &self.receipt
+    }
+
+    /// The pooled scores of the pairs pulled so far.
+    pub fn summary(&self) -> Summary {
+        let units = self.lanes.iter().flat_map(|lane| &lane.units);
+        Summary {
+            format: self.format,
+            frames: self.pulled,
+            fps: self.pulled as f64 / self.elapsed().as_secs_f64().max(1e-9),
+            metrics: self.table.pooled(),
+            aggregates: units.flat_map(|unit| unit.finisher.aggregates()).collect(),
+            receipt: self.receipt.clone(),
+        }
+    }
+
+    fn elapsed(&self) -> Duration {
+        self.duration
+            .or(self.started.map(|started| started.elapsed()))
+            .unwrap_or_default()
+    }
+
+    fn check(&self, reference: &Frame, distorted: &Frame) -> Result<()> {
+        let (reference, distorted) = (reference.format(), distorted.format());
+        if self.duration.is_some() {
+            bail!(
+                Request,
+                "cannot push a pair after the stream has been finished"
+            );
+        }
+        if reference != distorted {
+            bail!(
+                Picture,
+                "the reference is {reference}, but the distorted picture is {distorted}"
+            );
+        }
+        if reference != self.format {
+            bail!(
+                Picture,
+                "the pictures are {reference}, but the stream is {}",
+                self.format
+            );
+        }
+        Ok(())
+    }
+
+    fn in_each_lane(&mut self, step: impl FnMut(&mut Lane) -> Result<()>) -> Result<()> {
+        if self.failure.is_none() {
+            self.failure = self.lanes.iter_mut().try_for_each(step).err();
+        }
+        self.failure.clone().map_or(Ok(()), Err)
+    }
+
+    fn update_receipt(&mut self) {
+        let receipt = &mut self.receipt;
+        if !self.planned.is_empty() {
+            receipt.feature_backends = std::mem::take(&mut self.planned);
+            let mut backends = receipt.feature_backends.iter().map(|line| line.backend);
+            receipt.backend_used = backends
+                .find(|&b| b != Backend::Cpu)
+                .unwrap_or(Backend::Cpu);
+            if let Some(lane) = self
+                .lanes
+                .iter()
+                .find(|lane| lane.backend == receipt.backend_used)
+            {
+                receipt.device = lane.executor.device_name();
+            }
+        }
+        for lane in &self.lanes {
+            receipt.frame_import = receipt.frame_import.max(lane.executor.costliest_import());
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Starts the devices that a request needs, and a lane on each back end that got work.
+
+use std::sync::Arc;
+
+use super::lane::{self, Lane};
+use super::table::Table;
+use crate::backend::Executor;
+use crate::backend::cpu::{Cpu, CpuExecutor};
+use crate::backend::gpu::{self, Device, Selection};
+use crate::dispatch::{Placed, Resolved, plan};
+use crate::error::bail;
+use crate::{Backend, BackendChoice, Format, Request, Result, Warning};
+
+pub(super) struct Started {
+    pub lanes: Vec<Lane>,
+    pub table: Table,
+    pub planned: Vec<Placed>,
+    pub warnings: Vec<Warning>,
+}
+
+pub(super) fn start(request: &Request, format: Format) -> Result<Started> {
+    let mut resolved = Resolved::new(request)?;
+    let (chosen, devices) = open_devices(request, &resolved)?;
+    let descriptions: Vec<_> = devices.iter().map(|device| device.info()).collect();
+    let planned = plan(request, &mut resolved, format, chosen, &descriptions)?;
+
+    let cpu = Cpu::new(request.threads, request.cpumask)?;
+    let mut lanes = Vec::new();
+    for device in devices.iter().map(Some).chain([None]) {
+        let backend = device.map_or(Backend::Cpu, |device| device.info().backend);
+        let (kernels, units) = lane::prepare(&resolved, &planned, backend, format)?;
+        if units.is_empty() {
+            continue;
+        }
+        let executor: Box<dyn Executor> = match device {
+            Some(_) => continue,
+            None => Box::new(CpuExecutor::new(cpu.clone(), kernels)),
+        };
+        lanes.push(Lane::new(backend, executor, units));
+    }
+    let warnings = std::mem::take(&mut resolved.warnings);
+    let table = Table::new(resolved, &lanes)?;
+    Ok(Started {
+        lanes,
+        table,
+        planned,
+        warnings,
+    })
+}
+
+/// The back end that the request's choice comes to, and the devices that the plan may use.
+fn open_devices(request: &Request, resolved: &Resolved) -> Result<(Backend, Vec<Arc<dyn Device>>)> {
+    let selection = |hardware_only| Selection {
+        wanted: request.device.as_deref(),
+        hardware_only,
+    };
+    let mut devices = Vec::new();
+    match request.backend {
+        BackendChoice::Named(Backend::Cpu) => return Ok((Backend::Cpu, devices)),
+        BackendChoice::Named(backend) => {
+            return Ok((backend, vec![gpu::open(backend, selection(false))?]));
+        }
+        BackendChoice::FirstHardware if request.gpumask == 0 => {
+            let open = |backend| gpu::open(backend, selection(true)).ok();
+            devices.extend(Backend::DEVICES.into_iter().find_map(open));
+        }
+        BackendChoice::FirstHardware | BackendChoice::FollowFrames => {}
+    }
+    let chosen = devices
+        .first()
+        .map_or(Backend::Cpu, |device| device.info().backend);
+    for backend in resolved
+        .instances
+        .iter()
+        .filter_map(|instance| instance.named_twin)
+    {
+        if devices
+            .iter()
+            .all(|device| device.info().backend != backend)
+        {
+            devices.push(gpu::open(backend, selection(false))?);
+        }
+    }
+    if let (Some(wanted), []) = (&request.device, devices.as_slice()) {
+        bail!(
+            Unavailable,
+            "device '{wanted}' cannot be used: name its backend too, cuda or vulkan"
+        );
+    }
+    Ok((chosen, devices))
+}

@@ -1,0 +1,127 @@
+//! Gathers the finishers' values into each frame's scores, predicts, and pools.
+
+use std::sync::Arc;
+
+use super::lane::Lane;
+use super::pooling::Pool;
+use super::scores::Keys;
+use crate::dispatch::Resolved;
+use crate::error::{bail, error};
+use crate::model::Model;
+use crate::{FrameScores, Pooled, Result};
+
+/// Where a feature key's values queue up.
+struct Column {
+    lane: usize,
+    unit: usize,
+    queue: usize,
+}
+
+pub(super) struct Table {
+    keys: Arc<Keys>,
+    columns: Vec<Column>,
+    /// Each model, with the positions of its inputs among the keys.
+    models: Vec<(Model, Vec<usize>)>,
+    model_inputs: Vec<f64>,
+    pools: Vec<Pool>,
+    /// The most frames by which a value lags behind the statistics.
+    pub delay: usize,
+}
+
+impl Table {
+    pub fn new(resolved: Resolved, lanes: &[Lane]) -> Result<Self> {
+        let mut features = Vec::new();
+        let mut delay = 0;
+        for (lane, units) in lanes.iter().map(|lane| &lane.units).enumerate() {
+            for (unit, entry) in units.iter().enumerate() {
+                let suffix = resolved.instances[entry.instance].options.key_suffix();
+                for (queue, key) in entry.finisher.keys().into_iter().enumerate() {
+                    let lag = entry.finisher.delay(queue);
+                    delay = delay.max(lag);
+                    // libvmaf lists a key when it first has a value, so the late ones come last.
+                    let order = (lag > 0, entry.instance, queue);
+                    features.push((order, key + &suffix, Column { lane, unit, queue }));
+                }
+            }
+        }
+        features.sort_by_key(|(order, ..)| *order);
+        let (mut names, columns): (Vec<_>, Vec<_>) = features
+            .into_iter()
+            .map(|(_, key, column)| (key, column))
+            .unzip();
+
+        let mut models = Vec::new();
+        for bound in resolved.models {
+            let name = bound.name;
+            if names.contains(&name) {
+                bail!(
+                    Request,
+                    "a model cannot be named '{name}': a feature has that key"
+                );
+            }
+            let position = |key: &String| {
+                let position = names[..columns.len()].iter().position(|name| name == key);
+                position
+                    .ok_or_else(|| error!(Model, "model {name} needs {key}, which is not computed"))
+            };
+            let inputs = bound
+                .input_keys
+                .iter()
+                .map(position)
+                .collect::<Result<_>>()?;
+            models.push((bound.model, inputs));
+            names.push(name);
+        }
+        Ok(Self {
+            pools: vec![Pool::default(); names.len()],
+            keys: Arc::new(Keys {
+                names,
+                first_model: columns.len(),
+            }),
+            columns,
+            models,
+            model_inputs: Vec::new(),
+            delay,
+        })
+    }
+
+    /// The scores of the oldest frame, if all its values are in.
+    pub fn take(&mut self, lanes: &mut [Lane], index: u64, scored: bool) -> Option<FrameScores> {
+        if self
+            .columns
+            .iter()
+            .any(|c| lanes[c.lane].units[c.unit].queues[c.queue].is_empty())
+        {
+            return None;
+        }
+        let mut values = Vec::with_capacity(self.pools.len());
+        for column in &self.columns {
+            values.extend(lanes[column.lane].units[column.unit].queues[column.queue].pop_front());
+        }
+        if scored {
+            for (model, inputs) in &self.models {
+                self.model_inputs.clear();
+                self.model_inputs
+                    .extend(inputs.iter().map(|&position| values[position]));
+                values.push(model.predict(&mut self.model_inputs));
+            }
+        } else {
+            values.clear();
+        }
+        for (pool, &value) in self.pools.iter_mut().zip(&values) {
+            pool.add(value);
+        }
+        Some(FrameScores {
+            index,
+            keys: self.keys.clone(),
+            values,
+        })
+    }
+
+    pub fn pooled(&self) -> Vec<(String, Pooled)> {
+        let named = self.keys.names.iter().zip(&self.pools);
+        named
+            .filter_map(|(name, pool)| Some((name.clone(), pool.pooled()?)))
+            .collect()
+    }
+}
