@@ -23,6 +23,8 @@ pub struct Request {
     pub models: Vec<ModelSpec>,
     /// Extractors to run beside those that the models need.
     pub features: Vec<FeatureSpec>,
+    /// Whether the models give scores, or only have their features extracted.
+    pub predict: bool,
     /// The back end.
     pub backend: BackendChoice,
     /// The back end's device, by index or by a part of its name.
@@ -44,6 +46,7 @@ impl Default for Request {
         Self {
             models: vec![ModelSpec::default()],
             features: Vec::new(),
+            predict: true,
             backend: BackendChoice::default(),
             device: None,
             fallback: true,

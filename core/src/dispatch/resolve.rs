@@ -45,6 +45,9 @@ impl Resolved {
         for spec in &request.models {
             resolved.add_model(spec)?;
         }
+        if !request.predict {
+            resolved.models.clear();
+        }
         for spec in &request.features {
             resolved.add_feature(spec)?;
         }
