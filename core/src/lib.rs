@@ -31,6 +31,7 @@ mod error;
 mod extractor;
 mod frame;
 mod model;
+mod report;
 mod scorer;
 
 pub use backend::Backend;
@@ -40,4 +41,5 @@ pub use dispatch::{
 pub use error::{Error, ErrorKind, Result};
 pub use extractor::{ExtractorInfo, OptionInfo, OptionKind, extractors};
 pub use frame::{Chroma, Format, Frame, HostPlanes, Layout};
+pub use report::{Precision, Report, ReportFormat};
 pub use scorer::{FrameScores, PoolMethod, Pooled, Scorer, Summary};

@@ -1,0 +1,109 @@
+//! Where a report goes. A file is replaced in one step wherever that is possible.
+
+use std::fs::{self, File, Metadata, Permissions};
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::os::fd::AsFd;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{self, Path, PathBuf};
+
+pub enum Destination {
+    /// A pipe, a device, or the process's own output: written where it stands.
+    Stream(File),
+    /// A file that has other names, or whose folder is read-only: emptied, then written.
+    Overwrite(File),
+    /// Written under another name in the same folder, then renamed.
+    Replace(PathBuf),
+}
+
+impl Destination {
+    /// Changes nothing at the path. Also returns a nameless file to spool to, on the report's own
+    /// disk if possible, because the temporary folder may be in memory.
+    pub fn open(path: &Path) -> io::Result<(Self, File)> {
+        let existing = match fs::metadata(path) {
+            Ok(metadata) => metadata,
+            Err(error) if error.kind() == ErrorKind::NotFound && !names_a_folder(path) => {
+                return Self::replace(path);
+            }
+            Err(error) => return Err(error),
+        };
+        if let Some(output) = own_output(&existing) {
+            return Ok((Self::Stream(output), tempfile::tempfile()?));
+        }
+        let file = File::options().write(true).open(path)?;
+        if !existing.is_file() {
+            return Ok((Self::Stream(file), tempfile::tempfile()?));
+        }
+        match Self::replace(path) {
+            Ok(replace) if existing.nlink() == 1 => Ok(replace),
+            Err(error) if error.kind() == ErrorKind::StorageFull => Err(error),
+            _ => Ok((Self::Overwrite(file), tempfile::tempfile()?)),
+        }
+    }
+
+    fn replace(path: &Path) -> io::Result<(Self, File)> {
+        // A link stays a link, even one whose target does not exist yet. `open` has ruled out loops.
+        let mut path = path::absolute(path)?;
+        while let Ok(target) = fs::read_link(&path) {
+            path = folder(&path).join(target);
+        }
+        let spool = tempfile::tempfile_in(folder(&path).canonicalize()?)?;
+        Ok((Self::Replace(path), spool))
+    }
+
+    pub fn write(
+        self,
+        mut contents: impl FnMut(&mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let mut fill = |file: &File| {
+            let mut out = BufWriter::new(file);
+            contents(&mut out)?;
+            out.flush()
+        };
+        match self {
+            Self::Stream(file) => fill(&file),
+            Self::Overwrite(file) => file.set_len(0).and_then(|()| fill(&file)),
+            Self::Replace(path) => {
+                let staged = tempfile::Builder::new()
+                    .permissions(Permissions::from_mode(0o666))
+                    .tempfile_in(folder(&path))?;
+                if let Ok(earlier) = fs::metadata(&path) {
+                    // Some file systems have no permissions to keep.
+                    let _ = staged.as_file().set_permissions(earlier.permissions());
+                }
+                fill(staged.as_file())?;
+                staged.as_file().sync_data()?;
+                match staged.persist(&path).map_err(|failed| failed.error) {
+                    // A file mounted into a container, or another user's in a shared folder, can
+                    // be written but not replaced.
+                    Err(error) if is_pinned(&error) => fill(&File::create(&path)?),
+                    renamed => renamed.map(drop),
+                }
+            }
+        }
+    }
+}
+
+fn is_pinned(error: &io::Error) -> bool {
+    matches!(
+        error.kind(),
+        ErrorKind::ResourceBusy | ErrorKind::PermissionDenied
+    )
+}
+
+fn names_a_folder(path: &Path) -> bool {
+    path.as_os_str().as_bytes().ends_with(b"/")
+}
+
+fn folder(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+/// The standard output or error, if that is this file. Opening it anew would lose its position.
+fn own_output(file: &Metadata) -> Option<File> {
+    let same = |other: Metadata| (other.dev(), other.ino()) == (file.dev(), file.ino());
+    [io::stdout().as_fd(), io::stderr().as_fd()]
+        .into_iter()
+        .filter_map(|descriptor| descriptor.try_clone_to_owned().ok().map(File::from))
+        .find(|output| output.metadata().is_ok_and(same))
+}

@@ -1,0 +1,21 @@
+//! MicroDVD subtitles, which show each frame's scores over the video.
+
+use std::io::{self, Write};
+
+use super::{Precision, Syntax};
+use crate::FrameScores;
+
+pub struct Sub(pub Precision);
+
+impl Syntax for Sub {
+    fn frame(&mut self, out: &mut dyn Write, frame: &FrameScores) -> io::Result<()> {
+        let index = frame.index();
+        write!(out, "{{{index}}}{{{}}}frame: {index}|", index + 1)?;
+        for (key, value) in frame.iter() {
+            // The format has no escapes for its line breaks and style codes.
+            let key = key.replace(['|', '{', '}', '\n', '\r'], " ");
+            write!(out, "{key}: {}|", self.0.display(value))?;
+        }
+        writeln!(out)
+    }
+}
