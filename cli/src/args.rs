@@ -1,0 +1,193 @@
+//! The command line: libvmaf's flags with their meanings, and those that choose a back end.
+
+use std::path::PathBuf;
+
+use clap::{ArgAction, Parser};
+use vmaf_twin::{BackendChoice, Chroma, Precision, ReportFormat, Request};
+
+const FORMATS: [&str; 4] = ["xml", "json", "csv", "sub"];
+
+/// Scores a distorted video against its reference.
+#[derive(Parser)]
+#[command(
+    name = "vmaf-twin",
+    bin_name = "vmaf",
+    version,
+    rename_all = "snake_case"
+)]
+#[command(disable_help_flag = true, disable_version_flag = true)]
+// As with getopt: a flag may be shortened, and the last of a repeated one counts.
+#[command(infer_long_args = true, args_override_self = true)]
+pub struct Args {
+    /// The reference video: Y4M or raw; - is the standard input
+    #[arg(short, long, value_name = "FILE")]
+    pub reference: PathBuf,
+    /// The distorted video
+    #[arg(short, long, value_name = "FILE")]
+    pub distorted: PathBuf,
+    /// Score at most N frames
+    #[arg(long, value_name = "N", value_parser = unsigned)]
+    pub frame_cnt: Option<u32>,
+    /// Skip the reference's first N frames
+    #[arg(long, value_name = "N", value_parser = unsigned)]
+    pub frame_skip_ref: Option<u32>,
+    /// Skip the distorted video's first N frames
+    #[arg(long, value_name = "N", value_parser = unsigned)]
+    pub frame_skip_dist: Option<u32>,
+    /// Print this help
+    #[arg(long, action = ArgAction::Help)]
+    help: (),
+    /// Print the version
+    #[arg(short, long, action = ArgAction::Version)]
+    version: (),
+
+    #[command(flatten, next_help_heading = "Raw input")]
+    pub raw: RawFormat,
+
+    /// version=NAME or path=FILE, then :name=KEY, :disable_clip, :enable_transform or
+    /// :EXTRACTOR.OPTION=VALUE; may be repeated [default: version=vmaf_v0.6.1]
+    #[arg(short, long, help_heading = "Metrics")]
+    model: Vec<String>,
+    /// Another extractor, as NAME or NAME=OPTION=VALUE:OPTION=VALUE; may be repeated
+    #[arg(long, help_heading = "Metrics")]
+    feature: Vec<String>,
+    /// Extract features only
+    #[arg(short, long, help_heading = "Metrics")]
+    no_prediction: bool,
+    /// Score every Nth frame
+    #[arg(long, value_name = "N", value_parser = unsigned, help_heading = "Metrics")]
+    subsample: Option<u32>,
+
+    /// Write a report
+    #[arg(short, long, value_name = "FILE", help_heading = "Output")]
+    pub output: Option<PathBuf>,
+    /// The report is XML [default]
+    #[arg(long, overrides_with_all = FORMATS, help_heading = "Output")]
+    xml: bool,
+    /// The report is JSON
+    #[arg(long, overrides_with_all = FORMATS, help_heading = "Output")]
+    pub json: bool,
+    /// The report is CSV
+    #[arg(long, overrides_with_all = FORMATS, help_heading = "Output")]
+    csv: bool,
+    /// The report is a subtitle file
+    #[arg(long, overrides_with_all = FORMATS, help_heading = "Output")]
+    sub: bool,
+    /// N decimals, max (reads back exactly) or legacy (as libvmaf)
+    #[arg(long, default_value = "legacy", help_heading = "Output")]
+    pub precision: Precision,
+    /// Show no progress and, with --output, no scores
+    #[arg(short, long, help_heading = "Output")]
+    pub quiet: bool,
+
+    /// cpu, cuda, vulkan, or auto: the first hardware device for models [default: cpu]
+    #[arg(long, help_heading = "Back end")]
+    backend: Option<String>,
+    /// The device's index, or a part of its name
+    #[arg(long, help_heading = "Back end")]
+    device: Option<String>,
+    /// Fail, instead of using the CPU for what the device cannot do
+    #[arg(long, help_heading = "Back end")]
+    no_fallback: bool,
+    /// The number of threads [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = unsigned, help_heading = "Back end")]
+    threads: Option<u32>,
+    /// Instruction sets to leave unused: 8 AVX2, 16 AVX-512, -1 all
+    #[arg(long, value_name = "BITS", value_parser = mask, help_heading = "Back end")]
+    #[arg(allow_negative_numbers = true)]
+    cpumask: Option<u64>,
+    /// If not 0, compute nothing on a device
+    #[arg(long, value_name = "BITS", value_parser = mask, help_heading = "Back end")]
+    #[arg(allow_negative_numbers = true)]
+    gpumask: Option<u64>,
+}
+
+#[derive(clap::Args, Clone, Copy)]
+#[command(rename_all = "snake_case")]
+pub struct RawFormat {
+    /// In pixels
+    #[arg(short, long, value_parser = unsigned)]
+    pub width: Option<u32>,
+    /// In pixels
+    #[arg(short, long, value_parser = unsigned)]
+    pub height: Option<u32>,
+    /// 400, 420, 422 or 444, all planar
+    #[arg(short, long, value_parser = chroma)]
+    pub pixel_format: Option<Chroma>,
+    /// 8 to 16
+    #[arg(short, long, value_parser = unsigned)]
+    pub bitdepth: Option<u32>,
+}
+
+impl Args {
+    pub fn request(&self) -> vmaf_twin::Result<Request> {
+        let mut request = Request::default();
+        if self.no_prediction || !self.model.is_empty() {
+            request.models = self
+                .model
+                .iter()
+                .map(|spec| spec.parse())
+                .collect::<Result<_, _>>()?;
+        }
+        request.predict = !self.no_prediction;
+        request.features = self
+            .feature
+            .iter()
+            .map(|spec| spec.parse())
+            .collect::<Result<_, _>>()?;
+        request.backend = match self.backend.as_deref() {
+            None => BackendChoice::FollowFrames,
+            Some("auto") => BackendChoice::FirstHardware,
+            Some(name) => BackendChoice::Named(name.parse()?),
+        };
+        request.device = self.device.clone();
+        request.fallback = !self.no_fallback;
+        request.threads = self.threads.unwrap_or(0) as usize;
+        request.subsample = self.subsample.unwrap_or(1).max(1);
+        request.cpumask = self.cpumask.unwrap_or(0);
+        request.gpumask = self.gpumask.unwrap_or(0);
+        Ok(request)
+    }
+
+    pub fn report_format(&self) -> ReportFormat {
+        match self {
+            Self { json: true, .. } => ReportFormat::Json,
+            Self { csv: true, .. } => ReportFormat::Csv,
+            Self { sub: true, .. } => ReportFormat::Sub,
+            _ => ReportFormat::Xml,
+        }
+    }
+}
+
+/// Decimal, hexadecimal or octal, as C writes them and libvmaf reads them.
+fn integer(text: &str) -> Result<u64, &'static str> {
+    let parsed = match text.strip_prefix("0x").or(text.strip_prefix("0X")) {
+        Some(digits) => u64::from_str_radix(digits, 16),
+        None if text.starts_with('0') => u64::from_str_radix(text, 8),
+        None => text.parse(),
+    };
+    parsed.map_err(|_| "expected a whole number, such as 24, 0x18 or the octal 030")
+}
+
+fn unsigned(text: &str) -> Result<u32, &'static str> {
+    integer(text)?
+        .try_into()
+        .map_err(|_| "the largest number allowed is 4294967295")
+}
+
+fn mask(text: &str) -> Result<u64, &'static str> {
+    match text.strip_prefix('-') {
+        Some(magnitude) => integer(magnitude).map(u64::wrapping_neg),
+        None => integer(text),
+    }
+}
+
+fn chroma(text: &str) -> Result<Chroma, &'static str> {
+    match text {
+        "400" => Ok(Chroma::Yuv400),
+        "420" => Ok(Chroma::Yuv420),
+        "422" => Ok(Chroma::Yuv422),
+        "444" => Ok(Chroma::Yuv444),
+        _ => Err("expected 400, 420, 422 or 444"),
+    }
+}

@@ -1,0 +1,88 @@
+//! What the user sees in the terminal.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+use std::time::{Duration, Instant};
+
+use vmaf_twin::{Precision, Request, Summary};
+
+pub fn error(message: impl Display) {
+    note(format_args!("vmaf: error: {message}\n"));
+}
+
+pub fn warning(message: impl Display) {
+    note(format_args!("vmaf: warning: {message}\n"));
+}
+
+/// A closed standard error is no reason to lose the scores.
+fn note(text: impl Display) {
+    let _ = io::stderr().write_all(text.to_string().as_bytes());
+}
+
+/// The mean scores and the receipt. The other metrics are listed only if some were asked for.
+pub fn write_result(
+    out: &mut impl Write,
+    request: &Request,
+    summary: &Summary,
+    precision: Precision,
+) -> io::Result<()> {
+    let all_metrics = !request.features.is_empty() || !request.predict;
+    for (key, pooled) in &summary.metrics {
+        let mean = precision.display(pooled.mean);
+        match request.models.iter().find(|model| model.name() == key) {
+            Some(model) if key == "vmaf" => writeln!(out, "{}: {mean}", model.source())?,
+            Some(_) => writeln!(out, "{key}: {mean}")?,
+            None if all_metrics => writeln!(out, "{key}: {mean}")?,
+            None => {}
+        }
+    }
+    for (key, value) in &summary.aggregates {
+        writeln!(out, "{key}: {}", precision.display(*value))?;
+    }
+    let receipt = &summary.receipt;
+    let extractors: Vec<_> = (receipt.feature_backends.iter())
+        .map(|entry| format!("{} ({})", entry.extractor, entry.backend))
+        .collect();
+    writeln!(out, "frames: {} at {:.2} fps", summary.frames, summary.fps)?;
+    writeln!(out, "backend_used: {}", receipt.backend_used)?;
+    writeln!(out, "device: {}", receipt.device)?;
+    writeln!(out, "frame_import: {}", receipt.frame_import)?;
+    writeln!(out, "feature_backends: {}", extractors.join(", "))?;
+    out.flush()
+}
+
+/// A frame counter on a terminal, wiped when it is dropped.
+pub struct Progress {
+    visible: bool,
+    started: Instant,
+    drawn: Instant,
+}
+
+impl Progress {
+    const INTERVAL: Duration = Duration::from_millis(200);
+
+    pub fn new(quiet: bool) -> Self {
+        let started = Instant::now();
+        Self {
+            visible: !quiet && io::stderr().is_terminal(),
+            started,
+            drawn: started,
+        }
+    }
+
+    pub fn show(&mut self, frames: u64) {
+        if self.visible && self.drawn.elapsed() >= Self::INTERVAL {
+            self.drawn = Instant::now();
+            let fps = frames as f64 / self.started.elapsed().as_secs_f64();
+            note(format_args!("\r{frames} frames, {fps:.2} fps\x1b[K"));
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        if self.visible {
+            note("\r\x1b[K");
+        }
+    }
+}

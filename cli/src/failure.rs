@@ -1,0 +1,36 @@
+//! Why a run failed, and its exit code.
+
+use vmaf_twin::{Error, ErrorKind};
+
+/// The exit codes. clap exits with 2 for a command line that it cannot parse.
+#[derive(Clone, Copy)]
+pub enum Status {
+    Failed = 1,
+    Unavailable = 100,
+    NoFrames = 101,
+    BrokenInput = 102,
+}
+
+pub struct Failure {
+    pub status: Status,
+    pub message: String,
+}
+
+impl Status {
+    pub fn because(self, message: impl Into<String>) -> Failure {
+        Failure {
+            status: self,
+            message: message.into(),
+        }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let status = match error.kind() {
+            ErrorKind::Unavailable => Status::Unavailable,
+            _ => Status::Failed,
+        };
+        status.because(error.to_string())
+    }
+}

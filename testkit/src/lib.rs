@@ -1,0 +1,21 @@
+//! What vmaf-twin's tests share: seeded clips, the built-in models, skips for missing devices
+//! and, with the feature `oracle`, libvmaf itself.
+
+mod clip;
+mod device;
+mod models;
+#[cfg(feature = "oracle")]
+mod oracle;
+mod picture;
+mod scores;
+mod y4m;
+
+pub use clip::{Clip, Content};
+pub use device::{device_trial, missing_device};
+pub use libtest_mimic;
+pub use models::{model_file, provide_models};
+#[cfg(feature = "oracle")]
+pub use oracle::{Libvmaf, Oracle};
+pub use picture::{Pair, Picture};
+pub use scores::{Scores, Values, score};
+pub use y4m::{write_y4m, y4m_header};
