@@ -30,6 +30,11 @@ impl FeatureSpec {
         self.options.push((key.to_owned(), value.to_owned()));
     }
 
+    /// The extractor's or twin's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     /// Parses features joined by `|`.
     pub fn parse_list(text: &str) -> Result<Vec<Self>> {
         fields(text, '|').map(str::parse).collect()
