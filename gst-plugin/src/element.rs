@@ -1,0 +1,295 @@
+//! The element as GStreamer sees it: properties, pads, events and queries.
+
+use std::sync::{LazyLock, Mutex};
+
+use gst::{EventType, EventView, QueryViewMut, glib, subclass::prelude::*};
+use gst_base::{AggregatorPad, prelude::*, subclass::prelude::*};
+
+use crate::{
+    negotiation::{self, Negotiation},
+    pairing::Side,
+    picture,
+    reporter::Reporter,
+    settings::{
+        Backend, DEFAULT_MODEL, LogLevel, Output, Pairing, PoolMethod, ResultsFormat, Settings,
+    },
+    stream::Stream,
+};
+
+/// In the order of [`Side`]. The reference comes first, so that an unnamed link finds it.
+const SINK_PADS: [&str; 2] = ["ref_sink", "dist_sink"];
+
+glib::wrapper! {
+    pub struct Vmaf(ObjectSubclass<Element>) @extends gst_base::Aggregator, gst::Element, gst::Object;
+}
+
+#[derive(glib::Properties)]
+#[properties(wrapper_type = Vmaf)]
+pub struct Element {
+    #[property(name = "model-filename", member = model_filename, type = Option<String>, get, set,
+        construct, mutable_ready, default = Some(DEFAULT_MODEL),
+        blurb = "A built-in model's name, or the path of a model file")]
+    #[property(name = "models", member = models, type = Option<String>, get, set, mutable_ready,
+        blurb = "Models joined by |, in place of model-filename (version=vmaf_v0.6.1neg:name=neg), or none")]
+    #[property(name = "features", member = features, type = Option<String>, get, set, mutable_ready,
+        blurb = "More metrics joined by |, with their options (ciede|psnr=enable_mse=true)")]
+    #[property(name = "disable-clip", member = disable_clip, type = bool, get, set, mutable_ready,
+        blurb = "Let scores leave the model's range")]
+    #[property(name = "enable-transform", member = enable_transform, type = bool, get, set, mutable_ready,
+        blurb = "Apply the model's score transform")]
+    #[property(name = "phone-model", member = phone_model, type = bool, get, set, mutable_ready,
+        blurb = "Score for a phone's screen: the same as enable-transform")]
+    #[property(name = "psnr", member = psnr, type = bool, get, set, mutable_ready,
+        blurb = "Also measure the PSNR of luma")]
+    #[property(name = "pool-method", member = pool_method, type = PoolMethod, get, set, mutable_ready,
+        blurb = "How the pooled message sums up the frames", default)]
+    #[property(name = "threads", member = threads, type = u32, get, set, mutable_ready,
+        maximum = i32::MAX as u32, blurb = "CPU threads (0 uses every core)")]
+    #[property(name = "subsample", member = subsample, type = u32, get, set, construct, mutable_ready,
+        minimum = 1, maximum = 128, default = 1, blurb = "Score one frame in this many")]
+    #[property(name = "frame-message", member = frame_message, type = bool, get, set, construct,
+        mutable_playing, default = true, blurb = "Post a message for each scored frame")]
+    #[property(name = "results-filename", member = results_filename, type = Option<String>, get, set,
+        mutable_ready, blurb = "File to write every score to")]
+    #[property(name = "results-format", member = results_format, type = ResultsFormat, get, set,
+        mutable_ready, blurb = "Format of the results file", default)]
+    #[property(name = "log-level", member = log_level, type = LogLevel, get, set, mutable_ready,
+        blurb = "What to print on standard error, besides posting it", default)]
+    #[property(name = "backend", member = backend, type = Backend, get, set, mutable_ready,
+        blurb = "Where to compute", default)]
+    #[property(name = "device", member = device, type = Option<String>, get, set, mutable_ready,
+        blurb = "The back end's device: its index, or part of its name")]
+    #[property(name = "fallback", member = fallback, type = bool, get, set, construct, mutable_ready,
+        default = true, blurb = "Compute on the CPU, with a warning, what the device cannot; else fail")]
+    #[property(name = "output", member = output, type = Output, get, set, mutable_ready,
+        blurb = "Which input is passed on", default)]
+    #[property(name = "pairing", member = pairing, type = Pairing, get, set, mutable_ready,
+        blurb = "How a frame finds its partner", default)]
+    settings: Mutex<Settings>,
+    pads: [AggregatorPad; 2],
+    negotiation: Negotiation,
+    /// Locked by the streaming thread while it works, and by others only once that has stopped.
+    stream: Mutex<Option<Stream>>,
+}
+
+impl Element {
+    fn side(&self, pad: &AggregatorPad) -> Side {
+        if *pad == self.pads[Side::Reference as usize] {
+            Side::Reference
+        } else {
+            Side::Distorted
+        }
+    }
+
+    fn output_pad(&self) -> &AggregatorPad {
+        &self.pads[self.settings.lock().unwrap().output_side() as usize]
+    }
+
+    fn with_stream<T>(
+        &self,
+        work: impl FnOnce(&mut Stream, &gst_base::Aggregator) -> T,
+    ) -> Option<T> {
+        let mut stream = self.stream.lock().unwrap();
+        Some(work(stream.as_mut()?, self.obj().upcast_ref()))
+    }
+
+    fn sink_caps(&self, pad: &AggregatorPad, offer: Option<&gst::CapsRef>) -> gst::Caps {
+        let side = self.side(pad);
+        let mut possible = pad.pad_template_caps();
+        if pad == self.output_pad() {
+            possible = self.obj().src_pad().peer_query_caps(Some(&possible));
+        }
+        if let Some(offer) = offer
+            && !negotiation::may_feed_both(side, &self.pads)
+        {
+            self.negotiation.await_other(side, offer);
+        }
+        self.negotiation.answer(side, possible, offer)
+    }
+}
+
+#[glib::object_subclass]
+impl ObjectSubclass for Element {
+    const NAME: &'static str = "GstTwinVmaf";
+    type Type = Vmaf;
+    type ParentType = gst_base::Aggregator;
+
+    fn with_class(class: &Self::Class) -> Self {
+        let pad = |name| {
+            let template = class.pad_template(name).expect("the class declares it");
+            gst::PadBuilder::<AggregatorPad>::from_template(&template)
+                .flags(gst::PadFlags::ACCEPT_TEMPLATE)
+                .build()
+        };
+        Element {
+            settings: Mutex::default(),
+            pads: SINK_PADS.map(pad),
+            negotiation: Negotiation::default(),
+            stream: Mutex::default(),
+        }
+    }
+}
+
+#[glib::derived_properties]
+impl ObjectImpl for Element {
+    fn constructed(&self) {
+        self.parent_constructed();
+        for pad in &self.pads {
+            self.obj().add_pad(pad).expect("the pads' names differ");
+        }
+    }
+}
+
+impl GstObjectImpl for Element {}
+
+impl ElementImpl for Element {
+    fn metadata() -> Option<&'static gst::subclass::ElementMetadata> {
+        static METADATA: LazyLock<gst::subclass::ElementMetadata> = LazyLock::new(|| {
+            gst::subclass::ElementMetadata::new(
+                "VMAF",
+                "Filter/Analyzer/Video",
+                "Scores a distorted video against its reference, on the CPU, CUDA or Vulkan",
+                "The vmaf-twin project",
+            )
+        });
+        Some(&METADATA)
+    }
+
+    fn pad_templates() -> &'static [gst::PadTemplate] {
+        static TEMPLATES: LazyLock<[gst::PadTemplate; 3]> = LazyLock::new(|| {
+            let template = |name, direction| {
+                let (caps, kind) = (picture::supported_caps(), AggregatorPad::static_type());
+                gst::PadTemplate::with_gtype(name, direction, gst::PadPresence::Always, &caps, kind)
+                    .expect("the template is valid")
+            };
+            let [reference, distorted] =
+                SINK_PADS.map(|name| template(name, gst::PadDirection::Sink));
+            [
+                reference,
+                distorted,
+                template("src", gst::PadDirection::Src),
+            ]
+        });
+        &*TEMPLATES
+    }
+
+    fn change_state(
+        &self,
+        transition: gst::StateChange,
+    ) -> Result<gst::StateChangeSuccess, gst::StateChangeError> {
+        match transition {
+            // Not in `start`, whose error could not be told apart by its domain and code.
+            gst::StateChange::ReadyToPaused => {
+                let settings = self.settings.lock().unwrap().clone();
+                let reporter = Reporter::new(settings.log_level);
+                let stream = Stream::new(settings, self.pads.clone()).map_err(|halt| {
+                    let _ = reporter.halt(self.obj().upcast_ref(), halt);
+                    gst::StateChangeError
+                })?;
+                *self.stream.lock().unwrap() = Some(stream);
+                self.negotiation.reset(true);
+            }
+            gst::StateChange::PausedToReady => self.negotiation.stop_waiting(),
+            _ => {}
+        }
+        self.parent_change_state(transition)
+    }
+}
+
+impl AggregatorImpl for Element {
+    fn stop(&self) -> Result<(), gst::ErrorMessage> {
+        self.negotiation.reset(false);
+        let stream = self.stream.lock().unwrap().take();
+        if let Some(stream) = stream {
+            stream.stop(self.obj().upcast_ref());
+        }
+        Ok(())
+    }
+
+    fn flush(&self) -> Result<gst::FlowSuccess, gst::FlowError> {
+        self.with_stream(|stream, _| stream.flush());
+        Ok(gst::FlowSuccess::Ok)
+    }
+
+    fn aggregate(&self, _timeout: bool) -> Result<gst::FlowSuccess, gst::FlowError> {
+        let frame_message = self.settings.lock().unwrap().frame_message;
+        let flow = self.with_stream(|stream, element| {
+            stream.settings.frame_message = frame_message;
+            stream.aggregate(element)
+        });
+        flow.unwrap_or(Err(gst::FlowError::Flushing))
+    }
+
+    /// The output's caps are its input's, and leave in step with the frames.
+    fn negotiate(&self) -> bool {
+        true
+    }
+
+    fn sink_event_pre_queue(
+        &self,
+        pad: &AggregatorPad,
+        event: gst::Event,
+    ) -> Result<gst::FlowSuccess, gst::FlowError> {
+        match event.view() {
+            EventView::Caps(caps) => self.negotiation.set_caps(self.side(pad), caps.caps_owned()),
+            EventView::StreamStart(start) => self
+                .negotiation
+                .set_stream(self.side(pad), start.stream_id()),
+            EventView::Eos(_) | EventView::FlushStart(_) => self.negotiation.stop_waiting(),
+            _ => {}
+        }
+        self.parent_sink_event_pre_queue(pad, event)
+    }
+
+    fn sink_event(&self, pad: &AggregatorPad, event: gst::Event) -> bool {
+        use EventType::{Eos, FlushStop, Gap, Segment, StreamStart};
+        let side = self.side(pad);
+        if let EventView::Caps(caps) = event.view() {
+            let set = self
+                .with_stream(|stream, element| stream.set_caps(element, side, caps.caps_owned()));
+            return set == Some(true);
+        }
+        if !event.is_serialized()
+            || matches!(event.type_(), StreamStart | Segment | Gap | Eos | FlushStop)
+        {
+            return self.parent_sink_event(pad, event);
+        }
+        // The base class would drop tags, and send the rest ahead of the frames that we hold.
+        self.with_stream(|stream, element| stream.forward_event(element, side, event))
+            .is_some()
+    }
+
+    fn sink_query(&self, pad: &AggregatorPad, query: &mut gst::QueryRef) -> bool {
+        match query.view_mut() {
+            QueryViewMut::Caps(query) => {
+                let caps = self.sink_caps(pad, query.filter());
+                query.set_result(&caps);
+                true
+            }
+            QueryViewMut::Allocation(query) => {
+                let held = self.with_stream(|stream, _| stream.buffers_needed(self.side(pad)));
+                let element = self.obj();
+                let src_pad = (pad == self.output_pad()).then(|| element.src_pad().upcast_ref());
+                negotiation::answer_allocation(query, held.flatten().unwrap_or(0), src_pad)
+            }
+            _ => self.parent_sink_query(pad, query),
+        }
+    }
+
+    fn src_event(&self, event: gst::Event) -> bool {
+        match event.type_() {
+            // Decoders would drop frames to catch up, and those could not be scored.
+            EventType::Qos => true,
+            EventType::Reconfigure => self.output_pad().push_event(event),
+            _ => self.parent_src_event(event),
+        }
+    }
+
+    fn src_query(&self, query: &mut gst::QueryRef) -> bool {
+        match query.view() {
+            // The base class always says no, although it passes seeks on.
+            gst::QueryView::Seeking(_) => self.output_pad().peer_query(query),
+            _ => self.parent_src_query(query),
+        }
+    }
+}

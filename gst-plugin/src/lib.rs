@@ -1,0 +1,44 @@
+//! The `vmaf` GStreamer element: scores a distorted video against its reference.
+//!
+//! ```text
+//! gst-launch-1.0 -m filesrc location=ref.mp4 ! decodebin ! vmaf name=v ! fakesink \
+//!                   filesrc location=dis.mp4 ! decodebin ! v.dist_sink
+//! ```
+//!
+//! docs/gstreamer.md describes its properties, messages and meta.
+
+#![forbid(unsafe_code)]
+
+mod element;
+mod input;
+mod measurement;
+mod message;
+mod negotiation;
+mod outbox;
+mod pairing;
+mod picture;
+mod reporter;
+mod settings;
+mod stream;
+
+use gst::{glib, prelude::*};
+
+fn plugin_init(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
+    outbox::register_meta();
+    for name in ["vmaf", "twinvmaf"] {
+        let element = element::Vmaf::static_type();
+        gst::Element::register(Some(plugin), name, gst::Rank::NONE, element)?;
+    }
+    Ok(())
+}
+
+gst::plugin_define!(
+    vmaf,
+    env!("CARGO_PKG_DESCRIPTION"),
+    plugin_init,
+    env!("CARGO_PKG_VERSION"),
+    "BSD",
+    "vmaf-twin",
+    "vmaf-twin",
+    "vmaf-twin"
+);

@@ -1,0 +1,217 @@
+//! Brings the two inputs to one size and format, and answers their allocation queries.
+
+use std::{
+    sync::{Condvar, Mutex},
+    time::Duration,
+};
+
+use gst::prelude::*;
+
+use crate::pairing::Side;
+
+const SIZE: &[&str] = &["width", "height"];
+const FORMAT: &[&str] = &["format"];
+const SIZE_AND_FORMAT: &[&str] = &["width", "height", "format"];
+
+/// How long an input that can adapt waits for the other's first caps. It must not be for ever,
+/// since one thread may feed both.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// What upstream offers to change.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Freedom {
+    None,
+    Format,
+    Size,
+}
+
+impl Freedom {
+    fn of(offer: &gst::CapsRef) -> Freedom {
+        let is_free = |fields| {
+            let mut choices = restrict(offer, fields);
+            choices.simplify();
+            !choices.is_fixed()
+        };
+        if is_free(SIZE) {
+            Freedom::Size
+        } else if is_free(FORMAT) {
+            Freedom::Format
+        } else {
+            Freedom::None
+        }
+    }
+}
+
+/// `caps` with nothing said but `fields`.
+fn restrict(caps: &gst::CapsRef, fields: &[&str]) -> gst::Caps {
+    let keep = |structure: &gst::StructureRef| {
+        let kept = structure
+            .iter()
+            .filter(|(name, _)| fields.contains(&name.as_str()));
+        gst::Structure::from_iter(
+            structure.name(),
+            kept.map(|(name, value)| (name, value.clone())),
+        )
+    };
+    caps.iter().map(keep).collect()
+}
+
+#[derive(Default)]
+struct State {
+    /// Each input's latest caps, ahead of the buffers that are still queued.
+    caps: [Option<gst::Caps>; 2],
+    /// Set while an input waits for the other's caps.
+    waiting: [Option<Freedom>; 2],
+    stream_ids: [Option<String>; 2],
+    may_wait: bool,
+}
+
+impl State {
+    /// Then one thread may feed both inputs, and the other's caps cannot come while it waits.
+    fn has_one_source(&self) -> bool {
+        matches!(&self.stream_ids, [Some(reference), Some(distorted)] if reference == distorted)
+    }
+}
+
+/// Shared by the two upstream threads.
+#[derive(Default)]
+pub struct Negotiation {
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+impl Negotiation {
+    fn update(&self, change: impl FnOnce(&mut State)) {
+        change(&mut self.state.lock().unwrap());
+        self.changed.notify_all();
+    }
+
+    pub fn reset(&self, may_wait: bool) {
+        self.update(|state| {
+            *state = State::default();
+            state.may_wait = may_wait;
+        });
+    }
+
+    pub fn set_caps(&self, side: Side, caps: gst::Caps) {
+        self.update(|state| state.caps[side as usize] = Some(caps));
+    }
+
+    pub fn set_stream(&self, side: Side, id: &str) {
+        self.update(|state| state.stream_ids[side as usize] = Some(id.to_owned()));
+    }
+
+    pub fn stop_waiting(&self) {
+        self.update(|state| state.may_wait = false);
+    }
+
+    /// Holds back an input that can adapt until the other has caps. Otherwise the faster decoder
+    /// would decide which video is scaled, and with that the score. The input with more freedom
+    /// adapts; of two equals, the distorted one.
+    pub fn await_other(&self, side: Side, offer: &gst::CapsRef) {
+        let (freedom, other) = (Freedom::of(offer), side.other() as usize);
+        if freedom == Freedom::None {
+            return;
+        }
+        let leads = |theirs| freedom < theirs || (freedom == theirs && side == Side::Reference);
+        let must_wait = |state: &mut State| {
+            state.may_wait
+                && !state.has_one_source()
+                && state.caps[other].is_none()
+                && !state.waiting[other].is_some_and(leads)
+        };
+        self.update(|state| state.waiting[side as usize] = Some(freedom));
+        let state = self.state.lock().unwrap();
+        let waited = self.changed.wait_timeout_while(state, PATIENCE, must_wait);
+        let (mut state, wait) = waited.unwrap();
+        state.waiting[side as usize] = None;
+        state.may_wait &= !wait.timed_out();
+    }
+
+    /// The part of `possible` that is most like the other input.
+    ///
+    /// An input that cannot match is still let in, so that the error names both formats where a
+    /// refusal would only say "not negotiated". A scaler takes any size that spares it work,
+    /// so it is given the best choice alone.
+    pub fn answer(
+        &self,
+        side: Side,
+        possible: gst::Caps,
+        offer: Option<&gst::CapsRef>,
+    ) -> gst::Caps {
+        let intersect = |a: &gst::CapsRef, b: &gst::CapsRef| {
+            a.intersect_with_mode(b, gst::CapsIntersectMode::First)
+        };
+        let other = self.state.lock().unwrap().caps[side.other() as usize].clone();
+        let like_other = |fields| Some(restrict(other.as_ref()?, fields));
+        let Some(offer) = offer else {
+            let Some(same) = like_other(SIZE_AND_FORMAT) else {
+                return possible;
+            };
+            let mut preferred_first = intersect(&possible, &same);
+            preferred_first.make_mut().append(possible);
+            return preferred_first;
+        };
+        let possible = intersect(offer, &possible);
+        [SIZE_AND_FORMAT, SIZE, FORMAT]
+            .into_iter()
+            .filter_map(|fields| Some(intersect(&possible, like_other(fields)?.as_ref())))
+            .find(|caps| !caps.is_empty())
+            .unwrap_or(possible)
+    }
+}
+
+/// Whether the question on `side` comes from before a tee that has no caps yet, and may lead to the
+/// other input too. Behind an encoder, that input has no stream to tell by, and may not be linked.
+pub fn may_feed_both(side: Side, pads: &[impl IsA<gst::Pad>; 2]) -> bool {
+    let [reference, distorted] = pads.each_ref().map(|pad| fork_without_caps(pad.as_ref()));
+    reference.is_some() && (side == Side::Reference || reference == distorted)
+}
+
+fn fork_without_caps(pad: &gst::Pad) -> Option<gst::Pad> {
+    let links = |pad: &gst::Pad| {
+        pad.iterate_internal_links()
+            .into_iter()
+            .map_while(Result::ok)
+    };
+    let upstream =
+        |sink: &gst::Pad| links(&sink.peer().filter(|src| !src.has_current_caps())?).next();
+    std::iter::successors(upstream(pad), upstream).find(|sink| links(sink).count() > 1)
+}
+
+/// Asks what feeds `pad` for the size and format of `caps`. False if it cannot make them.
+pub fn ask_to_follow(pad: &gst::Pad, caps: &gst::CapsRef) -> bool {
+    let offer = pad.peer_query_caps(Some(&restrict(caps, SIZE)));
+    !offer.is_empty() && pad.push_event(gst::event::Reconfigure::new())
+}
+
+/// Tells upstream that we keep `held` buffers. Buffers that go on through `src_pad` may have padded
+/// rows only if downstream can read those, and are kept there too.
+pub fn answer_allocation(
+    query: &mut gst::query::Allocation,
+    held: usize,
+    src_pad: Option<&gst::Pad>,
+) -> bool {
+    let caps = query.get_owned().0;
+    let Some(info) = caps
+        .as_ref()
+        .and_then(|caps| gst_video::VideoInfo::from_caps(caps).ok())
+    else {
+        return false;
+    };
+    let (mut min_buffers, mut reads_strides) = (held as u32, true);
+    if let Some(src_pad) = src_pad {
+        let mut downstream = gst::query::Allocation::new(caps.as_ref(), false);
+        src_pad.peer_query(&mut downstream);
+        let needs = downstream.allocation_pools().map(|(_, _, min, _)| min);
+        min_buffers += needs.max().unwrap_or(0);
+        reads_strides = downstream
+            .find_allocation_meta::<gst_video::VideoMeta>()
+            .is_some();
+    }
+    query.add_allocation_pool(None::<&gst::BufferPool>, info.size() as u32, min_buffers, 0);
+    if reads_strides {
+        query.add_allocation_meta::<gst_video::VideoMeta>(None);
+    }
+    true
+}

@@ -1,0 +1,161 @@
+//! Keeps outgoing buffers and events in order until the scores that go on the buffers are ready.
+
+use std::{collections::VecDeque, sync::Arc};
+
+use gst::meta::{CustomMeta, MetaTransformCopy, ParentBufferMeta};
+use gst_base::prelude::*;
+
+use crate::input::{Input, VideoCaps};
+
+const META_NAME: &str = "GstTwinVmafMeta";
+
+pub fn register_meta() {
+    if !CustomMeta::is_registered(META_NAME) {
+        CustomMeta::register(META_NAME, &[]);
+    }
+}
+
+struct Held {
+    /// The events that came between the previous frame and this one.
+    events: Vec<gst::Event>,
+    input: Input,
+    /// The index of the pair whose scores this frame waits for.
+    awaits: Option<u64>,
+}
+
+#[derive(Default)]
+pub struct Outbox {
+    frames: VecDeque<Held>,
+    /// The events that came after the last frame.
+    events: Vec<gst::Event>,
+    sent_video: Option<Arc<VideoCaps>>,
+    sent_segment: Option<gst::FormattedSegment<gst::ClockTime>>,
+    /// The aggregator sends the segment along with the first buffer, and no event may precede it.
+    flowing: bool,
+}
+
+impl Outbox {
+    pub fn frames_held(&self) -> usize {
+        self.frames.len()
+    }
+
+    pub fn add_frame(&mut self, input: Input, awaits: Option<u64>) {
+        let events = std::mem::take(&mut self.events);
+        self.frames.push_back(Held {
+            events,
+            input,
+            awaits,
+        });
+    }
+
+    pub fn add_event(&mut self, event: gst::Event) {
+        // A long pause comes as many gaps, of which the latest says all.
+        let is_gap = |event: &gst::Event| event.type_() == gst::EventType::Gap;
+        if is_gap(&event) {
+            self.events.pop_if(|last| is_gap(last));
+        }
+        self.events.push(event);
+    }
+
+    /// Frees the frame of pair `index` to leave, with its scores if it has any.
+    pub fn resolve(&mut self, index: u64, scores: Option<&gst::StructureRef>) {
+        let mut frames = self.frames.iter_mut();
+        if let Some(held) = frames.find(|held| held.awaits == Some(index)) {
+            held.awaits = None;
+            if let Some(scores) = scores {
+                attach(&mut held.input.buffer, scores);
+            }
+        }
+    }
+
+    /// Sends all that waits for nothing, and as much more as it takes to hold at most `limit` frames.
+    pub fn send(
+        &mut self,
+        element: &gst_base::Aggregator,
+        limit: usize,
+    ) -> Result<(), gst::FlowError> {
+        while let Some(next) = self.frames.front()
+            && (next.awaits.is_none() || self.frames.len() > limit)
+            && let Some(held) = self.frames.pop_front()
+        {
+            self.send_frame(element, held)?;
+        }
+        if self.frames.is_empty() && self.flowing {
+            send_events(element, &mut self.events);
+        }
+        Ok(())
+    }
+
+    fn send_frame(
+        &mut self,
+        element: &gst_base::Aggregator,
+        held: Held,
+    ) -> Result<(), gst::FlowError> {
+        let (mut events, input) = (held.events, held.input);
+        if self.flowing {
+            send_events(element, &mut events);
+        }
+        if let Some(video) = input.video
+            && !self
+                .sent_video
+                .as_ref()
+                .is_some_and(|sent| Arc::ptr_eq(sent, &video))
+        {
+            element.set_src_caps(&video.caps);
+            self.sent_video = Some(video);
+        }
+        if let Some(segment) = input.segment
+            && self.sent_segment.as_ref() != Some(&segment)
+        {
+            element.update_segment(&segment);
+            self.sent_segment = Some(segment);
+        }
+        element.finish_buffer(input.buffer)?;
+        self.flowing = true;
+        // What is left came before the stream's first frame. Gaps there are in the past by now.
+        events.retain(|event| event.type_() != gst::EventType::Gap);
+        send_events(element, &mut events);
+        Ok(())
+    }
+}
+
+fn send_events(element: &gst_base::Aggregator, events: &mut Vec<gst::Event>) {
+    for event in events.drain(..) {
+        element.src_pad().push_event(event);
+    }
+}
+
+fn attach(buffer: &mut gst::Buffer, scores: &gst::StructureRef) {
+    if !buffer.is_writable() {
+        *buffer = share(buffer);
+    }
+    let buffer = buffer.make_mut();
+    if let Ok(from_upstream) = CustomMeta::from_mut_buffer(buffer, META_NAME) {
+        let _ = from_upstream.remove();
+    }
+    if let Ok(mut meta) = CustomMeta::add(buffer, META_NAME) {
+        let fields = meta.mut_structure();
+        for (name, value) in scores.iter() {
+            fields.set_value(name, value.clone());
+        }
+    }
+}
+
+/// A writable buffer over the same pixels. GStreamer's own copy would duplicate memory that is
+/// marked as not shareable, and would let the original go back to its pool while still in use.
+fn share(original: &gst::Buffer) -> gst::Buffer {
+    let mut shared = gst::Buffer::new();
+    let buffer = shared.make_mut();
+    let header = gst::BufferCopyFlags::FLAGS | gst::BufferCopyFlags::TIMESTAMPS;
+    // Only copying memory can fail.
+    let _ = original.copy_into(buffer, header, ..);
+    for memory in original.iter_memories_owned() {
+        buffer.append_memory(memory);
+    }
+    for meta in original.iter_meta::<gst::Meta>() {
+        // A meta that cannot be copied is left behind, as by any copy of a buffer.
+        let _ = meta.transform(buffer, &MetaTransformCopy::new(..));
+    }
+    ParentBufferMeta::add(buffer, original);
+    shared
+}
