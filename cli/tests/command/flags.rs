@@ -8,7 +8,7 @@ use crate::common::{Folder, PAIR, series};
 const MODEL: &str = "version=vmaf_v0.6.1";
 
 #[track_caller]
-pub fn assert_matches(report: &Value, expected: &Scores) {
+fn assert_matches(report: &Value, expected: &Scores) {
     let frames = report["frames"].as_array().unwrap();
     assert_eq!(frames.len(), expected.frames.len());
     for (frame, (index, values)) in frames.iter().zip(&expected.frames) {

@@ -1,10 +1,9 @@
 //! Y4M and raw video, from files and pipes, whole and damaged.
 
 use vmaf_twin::{Chroma, Layout};
-use vmaf_twin_testkit::{Clip, Oracle};
+use vmaf_twin_testkit::Clip;
 
 use crate::common::{Folder, PAIR, clip, series};
-use crate::flags::assert_matches;
 
 const RAW: &str = "-w 64 -h 48 -p 420 -b 8";
 
@@ -17,28 +16,37 @@ fn distorted(folder: &Folder, header: &str, frame_line: &str) -> Vec<u8> {
     bytes
 }
 
+/// The mean squared error of the last frame's plane, over the area that psnr covers.
+fn last_mse(clip: Clip, plane: usize, width: usize, height: usize) -> f64 {
+    let (reference, distorted) = clip.pair(clip.frames - 1);
+    let error = |x, y| f64::from(reference.at(plane, x, y)) - f64::from(distorted.at(plane, x, y));
+    let squares = (0..width * height).map(|at| error(at % width, at / width).powi(2));
+    squares.sum::<f64>() / (width * height) as f64
+}
+
 #[test]
 fn reads_every_format_as_y4m_and_raw() {
-    use Chroma::*;
-    for (chroma, name) in [(Yuv400, 400), (Yuv420, 420), (Yuv422, 422), (Yuv444, 444)] {
+    // The last plane of each format, and its size rounded down.
+    for (chroma, name, key, plane, width, height) in [
+        (Chroma::Yuv400, 400, "mse_y", 0, 35, 33),
+        (Chroma::Yuv420, 420, "mse_cr", 2, 17, 16),
+        (Chroma::Yuv422, 422, "mse_cr", 2, 17, 33),
+        (Chroma::Yuv444, 444, "mse_cr", 2, 35, 33),
+    ] {
         for depth in [8, 9, 10, 12, 14, 16] {
-            let folder = Folder::with(Clip {
-                frames: 2,
-                ..clip(35, 33, chroma, depth)
-            });
-            let expected = Oracle::new(&[], &["psnr"])
-                .score(folder.clip.pairs())
-                .unwrap();
-            assert_matches(
-                &folder.report(&format!("{PAIR} -n --feature psnr")),
-                &expected,
-            );
+            let folder = Folder::with(clip(35, 33, chroma, depth));
+            let expected = last_mse(folder.clip, plane, width, height);
             folder.write("dis.yuv", distorted(&folder, "", ""));
             let raw = format!("-r ref.y4m -d dis.yuv -w 35 -h 33 -p {name} -b {depth}");
-            assert_matches(
-                &folder.report(&format!("{raw} -n --feature psnr")),
-                &expected,
-            );
+            for inputs in [PAIR, &raw] {
+                let report = folder.report(&format!("{inputs} -n --feature psnr=enable_mse=true"));
+                assert_eq!(
+                    series(&report, key).last(),
+                    Some(&expected),
+                    "{}",
+                    folder.clip
+                );
+            }
         }
     }
 }
