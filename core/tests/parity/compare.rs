@@ -1,0 +1,147 @@
+//! Holds one set of scores against another, and keeps the largest differences.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use vmaf_twin::{Backend, ModelSpec};
+use vmaf_twin_testkit::Scores;
+use vmaf_twin_testkit::libtest_mimic::Failed;
+
+use crate::case::{Case, parse};
+use crate::path::{Path, SCALAR};
+use crate::suites::Suite;
+
+/// How far a model's score, from exact features, may be from libvmaf's.
+const MODEL_BOUND: f64 = 1e-9;
+
+/// By subject, path and what it was held against.
+static LARGEST: Mutex<BTreeMap<[&str; 3], f64>> = Mutex::new(BTreeMap::new());
+
+/// Runs every case, and lists all that fail.
+pub fn check(suite: &Suite, path: &Path) -> Result<(), Failed> {
+    assert!(!suite.cases.is_empty(), "the suite has no case");
+    let failures: Vec<_> = (suite.cases.iter())
+        .filter_map(|case| {
+            Some(format!(
+                "{case}\n    {}",
+                check_case(suite, case, path).err()?
+            ))
+        })
+        .collect();
+    if failures.is_empty() {
+        Ok(())
+    } else {
+        Err(failures.join("\n").into())
+    }
+}
+
+fn check_case(suite: &Suite, case: &Case, path: &Path) -> Result<(), String> {
+    let (ours, receipt) = case.run(path)?;
+    if let Some(extractor) = suite.extractor
+        && let Some(twin) = extractor.twin(path.backend)
+        && !receipt
+            .feature_backends
+            .iter()
+            .any(|entry| entry.extractor == twin)
+    {
+        return Err(format!("the receipt does not name {twin}: {receipt:?}"));
+    }
+    let hold = |against, expected: &Scores, bound: &dyn Fn(&str) -> f64| {
+        let mut largest = LARGEST.lock().unwrap();
+        let largest = largest
+            .entry([suite.subject(), path.name, against])
+            .or_default();
+        compare(&ours, expected, bound, largest)
+            .map_err(|fault| format!("against {against}: {fault}"))
+    };
+    let tolerance = suite.extractor.map_or(0.0, |extractor| extractor.tolerance);
+    let on_cpu = path.backend == Backend::Cpu;
+    if path.name != SCALAR.name {
+        hold(SCALAR.name, &case.run(&SCALAR)?.0, &|_| {
+            if on_cpu { 0.0 } else { tolerance }
+        })?;
+    }
+    if on_cpu && let Some(expected) = case.oracle() {
+        let models: Vec<ModelSpec> = parse(&case.models)?;
+        let is_model = |key: &str| models.iter().any(|model| model.name() == key);
+        hold("libvmaf", &expected?, &|key| {
+            if is_model(key) {
+                MODEL_BOUND
+            } else {
+                tolerance
+            }
+        })?;
+    }
+    Ok(())
+}
+
+/// Every value of a run, with its place and key.
+pub fn entries(scores: &Scores) -> Vec<(String, &str, f64)> {
+    let mut entries = Vec::new();
+    for (index, values) in &scores.frames {
+        entries.extend(
+            values
+                .iter()
+                .map(|(key, value)| (format!("frame {index}"), &**key, *value)),
+        );
+    }
+    for (key, pooled) in &scores.pooled {
+        let methods = ["min", "max", "mean", "harmonic mean"]
+            .into_iter()
+            .zip(pooled);
+        entries.extend(methods.map(|(method, value)| (method.to_owned(), &**key, *value)));
+    }
+    let aggregates = scores.aggregates.iter();
+    entries.extend(aggregates.map(|(key, value)| ("aggregate".to_owned(), &**key, *value)));
+    entries
+}
+
+/// Zero for equal infinities and for two NaNs; infinite if only one is a NaN.
+pub fn difference(a: f64, b: f64) -> f64 {
+    match (a - b).abs() {
+        _ if a == b || (a.is_nan() && b.is_nan()) => 0.0,
+        distance if distance.is_nan() => f64::INFINITY,
+        distance => distance,
+    }
+}
+
+fn compare(
+    ours: &Scores,
+    expected: &Scores,
+    bound: &dyn Fn(&str) -> f64,
+    largest: &mut f64,
+) -> Result<(), String> {
+    let (ours, expected) = (entries(ours), entries(expected));
+    assert!(!expected.is_empty(), "there is nothing to compare");
+    let mut first_fault = None;
+    for index in 0..ours.len().max(expected.len()) {
+        let (ours, expected) = (ours.get(index), expected.get(index));
+        let same_key = ours
+            .zip(expected)
+            .filter(|(a, b)| (&a.0, a.1) == (&b.0, b.1));
+        let Some(((place, key, value), (_, _, wanted))) = same_key else {
+            return Err(format!(
+                "the keys differ: {ours:?} stands where {expected:?} should"
+            ));
+        };
+        let difference = difference(*value, *wanted);
+        *largest = largest.max(difference);
+        if difference > bound(key) {
+            first_fault.get_or_insert_with(|| format!("{place}, {key}: {value:?}, not {wanted:?}"));
+        }
+    }
+    first_fault.map_or(Ok(()), Err)
+}
+
+pub fn print_largest_differences() {
+    let largest = LARGEST.lock().unwrap();
+    if !largest.is_empty() {
+        println!(
+            "{:16}{:12}{:12}largest difference",
+            "subject", "path", "against"
+        );
+    }
+    for ([subject, path, against], difference) in largest.iter() {
+        println!("{subject:16}{path:12}{against:12}{difference:.1e}");
+    }
+}
