@@ -1,0 +1,133 @@
+//! The Rust half of the `libvmaf` filter. This file is the boundary that `vmaf_twin.h` declares.
+//!
+//! Functions return 0 or, having logged the cause, an `AVERROR`. A `twin` argument is a pointer that
+//! [`vmaf_twin_open`] gave and that has not been closed, used by one thread at a time.
+
+mod annotate;
+mod av;
+mod caveats;
+mod failure;
+mod filter;
+mod options;
+mod picture;
+mod stream;
+
+use std::ffi::{c_int, c_void};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use ffmpeg_sys_next::{AVFrame, AVPixelFormat};
+
+use av::{Log, OwnedFrame};
+use caveats::Pairing;
+use failure::{Failure, Result};
+use filter::Filter;
+use options::Options;
+use picture::Input;
+
+/// Keeps failures and panics on this side of the boundary.
+fn guarded(log: Log, work: impl FnOnce() -> Result<()>) -> c_int {
+    match catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Failure::bug())) {
+        Ok(()) => 0,
+        Err(failure) => {
+            log.error(&failure.message);
+            failure.code
+        }
+    }
+}
+
+/// Runs one step. After a failure the filter has no score to give, since it would miss frames.
+fn step(twin: &mut Filter, work: impl FnOnce(&mut Filter) -> Result<()>) -> c_int {
+    let code = guarded(twin.log, || work(twin));
+    if code < 0 {
+        guarded(twin.log, || {
+            twin.abandon();
+            Ok(())
+        });
+    }
+    code
+}
+
+/// Whether frames of this format are scored as they are.
+#[unsafe(no_mangle)]
+extern "C" fn vmaf_twin_reads_format(format: AVPixelFormat) -> c_int {
+    picture::is_readable(format).into()
+}
+
+/// Checks the options. It starts no device and touches no file, because ffmpeg also makes a
+/// filter only to count its pads.
+///
+/// # Safety
+/// `log_context` outlives the filter, and the strings of `options` are null or valid.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn vmaf_twin_open(
+    twin: &mut *mut Filter,
+    log_context: *mut c_void,
+    options: &Options,
+    graph_threads: c_int,
+) -> c_int {
+    // SAFETY: the caller's promise.
+    let log = unsafe { Log::new(log_context) };
+    guarded(log, || {
+        // SAFETY: the caller's promise.
+        let settings = unsafe { options.parse(graph_threads) }?;
+        *twin = Box::into_raw(Box::new(Filter::new(log, settings)));
+        Ok(())
+    })
+}
+
+/// Starts the scorer and opens the report.
+#[unsafe(no_mangle)]
+extern "C" fn vmaf_twin_configure(twin: &mut Filter, distorted: Input, reference: Input) -> c_int {
+    step(twin, |twin| twin.configure(distorted, reference))
+}
+
+/// Takes over `distorted`, to score it against `reference`, or to pass it on if there is none.
+///
+/// # Safety
+/// Both are valid frames, and the caller owns `distorted`.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn vmaf_twin_send(
+    twin: &mut Filter,
+    distorted: *mut AVFrame,
+    reference: *const AVFrame,
+    pairing: Pairing,
+) -> c_int {
+    step(twin, |twin| {
+        // SAFETY: the caller's promise.
+        let distorted = unsafe { OwnedFrame::take(distorted) }?;
+        // SAFETY: the caller's promise.
+        let reference = (!reference.is_null()).then(|| unsafe { OwnedFrame::share(reference) });
+        twin.send(distorted, reference.transpose()?, pairing)
+    })
+}
+
+/// Hands over the next distorted frame if its scores are out, and otherwise leaves `frame` alone.
+#[unsafe(no_mangle)]
+extern "C" fn vmaf_twin_receive(twin: &mut Filter, frame: &mut *mut AVFrame) -> c_int {
+    step(twin, |twin| {
+        if let Some(scored) = twin.receive()? {
+            *frame = scored.into_raw();
+        }
+        Ok(())
+    })
+}
+
+/// No more pairs will come: every held frame can be received after this.
+#[unsafe(no_mangle)]
+extern "C" fn vmaf_twin_end_input(twin: &mut Filter) -> c_int {
+    step(twin, Filter::end_input)
+}
+
+/// No more frames will be received: writes the report for those that were. Later calls do nothing.
+#[unsafe(no_mangle)]
+extern "C" fn vmaf_twin_end_output(twin: &mut Filter) -> c_int {
+    step(twin, Filter::end_output)
+}
+
+/// Prints the score and the receipt, and frees the filter, if there is one.
+#[unsafe(no_mangle)]
+extern "C" fn vmaf_twin_close(twin: Option<Box<Filter>>) {
+    if let Some(twin) = twin {
+        guarded(twin.log, || twin.close());
+    }
+}

@@ -1,0 +1,247 @@
+/*
+ * The part of vmaf-twin's libvmaf filter that needs libavfilter's private headers:
+ * registration, options and framesync. It is compiled inside FFmpeg's tree.
+ * SPDX-License-Identifier: BSD-2-Clause-Patent
+ */
+
+#include "libavutil/internal.h"
+#include "libavutil/opt.h"
+#include "libavutil/pixdesc.h"
+#include "avfilter.h"
+#include "filters.h"
+#include "formats.h"
+#include "framesync.h"
+#include "version_major.h"
+#include "vmaf_twin.h"
+
+enum { DISTORTED, REFERENCE };
+enum { PAIR_BY_TIMESTAMP, PAIR_BY_ORDER };
+
+typedef struct TwinContext {
+    const AVClass *class;
+    FFFrameSync sync;
+    VmafTwinOptions options;
+    int pairing;
+    VmafTwin *twin;
+    int64_t rounding;            /* timestamps this close are the same; in sync.time_base */
+    int64_t references_rescaled; /* how many reference frames have been put into sync.time_base */
+} TwinContext;
+
+#define OPTION(name, help, kind, ...) \
+    { #name, help, offsetof(TwinContext, options.name), AV_OPT_TYPE_##kind, __VA_ARGS__, .flags = FLAGS }
+#define FLAGS (AV_OPT_FLAG_FILTERING_PARAM | AV_OPT_FLAG_VIDEO_PARAM)
+
+/* Options may be given without names, so the first seven keep the stock filter's order. */
+static const AVOption libvmaf_options[] = {
+    OPTION(log_path,    "file to write the report to",                              STRING, { .str = NULL }),
+    OPTION(log_fmt,     "format of the report: xml, json, csv or sub",              STRING, { .str = "xml" }),
+    OPTION(pool,        "pooling of the printed score: mean, harmonic_mean, min or max", STRING, { .str = "mean" }),
+    OPTION(n_threads,   "threads to score with; 0 takes the graph's count",         INT,    { .i64 = 0 }, 0, INT_MAX),
+    OPTION(n_subsample, "score every n-th frame",                                   INT,    { .i64 = 1 }, 1, INT_MAX),
+    OPTION(model,       "models, joined by |; empty for features alone",            STRING, { .str = "version=vmaf_v0.6.1" }),
+    OPTION(feature,     "further features, joined by |",                            STRING, { .str = NULL }),
+    OPTION(backend,     "where to compute: auto, cpu, cuda or vulkan",              STRING, { .str = "auto" }),
+    OPTION(device,      "the device's index, or part of its name",                  STRING, { .str = NULL }),
+    OPTION(fallback,    "compute on the CPU what the device cannot",                BOOL,   { .i64 = 1 }, 0, 1),
+    OPTION(side_data,   "attach the scores to each frame as unregistered SEI too",  BOOL,   { .i64 = 0 }, 0, 1),
+    { "pairing", "how a distorted frame finds its reference", offsetof(TwinContext, pairing), AV_OPT_TYPE_INT,
+      { .i64 = PAIR_BY_TIMESTAMP }, PAIR_BY_TIMESTAMP, PAIR_BY_ORDER, FLAGS, .unit = "pairing" },
+    { "timestamp", "by presentation time",  0, AV_OPT_TYPE_CONST, { .i64 = PAIR_BY_TIMESTAMP }, .flags = FLAGS, .unit = "pairing" },
+    { "order",     "the n-th with the n-th", 0, AV_OPT_TYPE_CONST, { .i64 = PAIR_BY_ORDER },    .flags = FLAGS, .unit = "pairing" },
+    { NULL }
+};
+
+FRAMESYNC_DEFINE_CLASS(libvmaf, TwinContext, sync);
+
+static int has_ended(const FFFrameSyncIn *in)
+{
+    return in->have_next ? !in->frame_next : !in->frame;
+}
+
+static int on_pair(FFFrameSync *sync)
+{
+    TwinContext *s = sync->parent->priv;
+    const FFFrameSyncIn *in = sync->in;
+    enum VmafTwinPairing pairing =
+        in[DISTORTED].pts == in[REFERENCE].pts && in[REFERENCE].frame ? VMAF_TWIN_SAME_TIME :
+        has_ended(&in[DISTORTED])                                     ? VMAF_TWIN_DISTORTED_ENDED :
+        has_ended(&in[REFERENCE])                                     ? VMAF_TWIN_REFERENCE_ENDED :
+                                                                        VMAF_TWIN_DIFFERENT_TIMES;
+    AVFrame *distorted, *reference;
+    int ret = ff_framesync_dualinput_get(sync, &distorted, &reference);
+
+    if (ret < 0)
+        return ret;
+    /* No frame goes out now, so nothing else would wake us for the next pair. */
+    ff_filter_set_ready(sync->parent, 100);
+    return vmaf_twin_send(s->twin, distorted, reference, pairing);
+}
+
+/* Returns whether the search for the partner of the frame at `wanted` ends at this reference. */
+static int try_as_partner(const TwinContext *s, int64_t *pts, int64_t wanted)
+{
+    if (s->pairing == PAIR_BY_ORDER ||
+        (*pts >= av_sat_sub64(wanted, s->rounding) && *pts <= av_sat_add64(wanted, s->rounding)))
+        *pts = wanted;
+    return *pts >= wanted;
+}
+
+/* framesync pairs exact timestamps only, so the next distorted frame's partner is given its timestamp. */
+static void align_reference(AVFilterContext *ctx)
+{
+    TwinContext *s = ctx->priv;
+    FFFrameSyncIn *in = s->sync.in;
+    AVFilterLink *distorted = ctx->inputs[DISTORTED], *reference = ctx->inputs[REFERENCE];
+    const int64_t arrived = ff_filter_link(reference)->frame_count_in;
+    const size_t queued = ff_inlink_queued_frames(reference);
+    const int mode = AV_ROUND_NEAR_INF | AV_ROUND_PASS_MINMAX;
+    int64_t wanted;
+
+    for (; s->references_rescaled < arrived; s->references_rescaled++) {
+        AVFrame *frame = ff_inlink_peek_frame(reference, queued - (arrived - s->references_rescaled));
+        frame->pts = av_rescale_q_rnd(frame->pts, reference->time_base, s->sync.time_base, mode);
+    }
+
+    if (in[DISTORTED].frame_next)
+        wanted = in[DISTORTED].pts_next;
+    else if (ff_inlink_queued_frames(distorted))
+        wanted = av_rescale_q_rnd(ff_inlink_peek_frame(distorted, 0)->pts, distorted->time_base, s->sync.time_base, mode);
+    else
+        return;
+
+    if (in[REFERENCE].frame_next && try_as_partner(s, &in[REFERENCE].pts_next, wanted))
+        return;
+    for (size_t i = 0; i < queued; i++)
+        if (try_as_partner(s, &ff_inlink_peek_frame(reference, i)->pts, wanted))
+            return;
+}
+
+/* Returns 1 if a frame had its scores and went out, 0 if none had, or an error. */
+static int pass_on_frame(AVFilterContext *ctx)
+{
+    TwinContext *s = ctx->priv;
+    AVFrame *frame = NULL;
+    int ret = vmaf_twin_receive(s->twin, &frame);
+
+    if (ret < 0 || !frame)
+        return ret;
+    ret = ff_filter_frame(ctx->outputs[0], frame);
+    return ret < 0 ? ret : 1;
+}
+
+static int activate(AVFilterContext *ctx)
+{
+    TwinContext *s = ctx->priv;
+    int ret;
+
+    if (ff_outlink_get_status(ctx->outputs[0])) {
+        ret = vmaf_twin_end_output(s->twin);
+        return ret < 0 ? ret : ff_framesync_activate(&s->sync);
+    }
+
+    /* One frame at a time, so that a trim downstream can stop us at its end. */
+    if ((ret = pass_on_frame(ctx))) {
+        ff_filter_set_ready(ctx, 100);
+        return FFMIN(ret, 0);
+    }
+
+    align_reference(ctx);
+    ret = ff_framesync_activate(&s->sync);
+    if (ret < 0 || !s->sync.eof)
+        return ret;
+
+    /* framesync has marked the output as ended. A link hands over its frames before its status,
+     * so the held ones are still in time, but only within this call. */
+    if ((ret = vmaf_twin_end_input(s->twin)) < 0)
+        return ret;
+    while ((ret = pass_on_frame(ctx)) > 0)
+        ;
+    return ret < 0 ? ret : vmaf_twin_end_output(s->twin);
+}
+
+static VmafTwinInput describe(const AVFilterLink *link)
+{
+    return (VmafTwinInput){ link->w, link->h, link->format };
+}
+
+static int config_output(AVFilterLink *output)
+{
+    AVFilterContext *ctx = output->src;
+    TwinContext *s = ctx->priv;
+    AVFilterLink *distorted = ctx->inputs[DISTORTED];
+    const AVRational rate = ff_filter_link(distorted)->frame_rate;
+    /* Matroska and FLV count milliseconds. At very high rates that would reach the next frame. */
+    const AVRational rounding = av_cmp_q(rate, av_make_q(250, 1)) == 1 ? av_div_q(av_make_q(1, 4), rate) : av_make_q(1, 1000);
+    int ret;
+
+    /* Size, aspect ratio and time base come from the first input by default. */
+    ff_filter_link(output)->frame_rate = rate;
+
+    if ((ret = ff_framesync_init_dualinput(&s->sync, ctx)) < 0)
+        return ret;
+    s->sync.on_event = on_pair;
+    if (s->pairing == PAIR_BY_ORDER)
+        s->sync.opt_repeatlast = 0;
+    if ((ret = ff_framesync_configure(&s->sync)) < 0)
+        return ret;
+    s->sync.in[REFERENCE].time_base = s->sync.time_base; /* align_reference() rescales */
+    s->rounding = av_rescale_q_rnd(1, rounding, s->sync.time_base, AV_ROUND_DOWN);
+
+    return vmaf_twin_configure(s->twin, describe(distorted), describe(ctx->inputs[REFERENCE]));
+}
+
+static int query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **inputs, AVFilterFormatsConfig **outputs)
+{
+    AVFilterFormats *formats = NULL;
+    int ret;
+
+    for (enum AVPixelFormat format = 0; av_pix_fmt_desc_get(format); format++)
+        if (vmaf_twin_reads_format(format) && (ret = ff_add_format(&formats, format)) < 0)
+            return ret;
+    return ff_set_common_formats2(ctx, inputs, outputs, formats);
+}
+
+static av_cold int init(AVFilterContext *ctx)
+{
+    TwinContext *s = ctx->priv;
+    return vmaf_twin_open(&s->twin, ctx, &s->options, ff_filter_get_nb_threads(ctx));
+}
+
+static av_cold void uninit(AVFilterContext *ctx)
+{
+    TwinContext *s = ctx->priv;
+    vmaf_twin_close(s->twin);
+    ff_framesync_uninit(&s->sync);
+}
+
+static const AVFilterPad input_pads[] = {
+    [DISTORTED] = { .name = "main",      .type = AVMEDIA_TYPE_VIDEO },
+    [REFERENCE] = { .name = "reference", .type = AVMEDIA_TYPE_VIDEO },
+};
+
+static const AVFilterPad output_pads[] = {
+    { .name = "default", .type = AVMEDIA_TYPE_VIDEO, .config_props = config_output },
+};
+
+/* FFmpeg 8 moved a filter's public fields into a member of a private struct. */
+#if LIBAVFILTER_VERSION_MAJOR >= 11
+#define PUBLIC(field) .p.field
+typedef FFFilter Filter;
+#else
+#define PUBLIC(field) .field
+typedef AVFilter Filter;
+#endif
+
+const Filter ff_vf_libvmaf = {
+    PUBLIC(name)        = "libvmaf",
+    PUBLIC(description) = NULL_IF_CONFIG_SMALL("Score a video against its reference with VMAF (vmaf-twin)."),
+    PUBLIC(priv_class)  = &libvmaf_class,
+    .priv_size          = sizeof(TwinContext),
+    .preinit            = libvmaf_framesync_preinit,
+    .init               = init,
+    .uninit             = uninit,
+    .activate           = activate,
+    FILTER_INPUTS(input_pads),
+    FILTER_OUTPUTS(output_pads),
+    FILTER_QUERY_FUNC2(query_formats),
+};

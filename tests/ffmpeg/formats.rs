@@ -1,0 +1,89 @@
+//! Every pixel format is read as it is, and gives the core's numbers.
+
+use std::fs;
+
+use vmaf_twin::{Chroma, FeatureSpec, Layout, Request};
+
+use crate::scene::{PRINT, Scene, format};
+
+/// PSNR brings the chroma planes into the comparison.
+fn with_psnr() -> Request {
+    let mut request = Request::default();
+    request.features = vec![FeatureSpec::new("psnr")];
+    request
+}
+
+fn check(name: &str, chroma: Chroma, depth: u32, layout: Layout) {
+    let scene = Scene::of(format(67, 45, chroma, depth), 3);
+    let (reference, distorted): (Vec<_>, Vec<_>) = scene
+        .clip
+        .pairs()
+        .map(|(reference, distorted)| (reference.bytes(layout), distorted.bytes(layout)))
+        .unzip();
+    fs::write(scene.path("ref.yuv"), reference.concat()).unwrap();
+    fs::write(scene.path("dis.yuv"), distorted.concat()).unwrap();
+
+    println!("{name}");
+    let raw = format!("-f rawvideo -pixel_format {name} -video_size 67x45");
+    let graph = format!("libvmaf=feature=name=psnr,{PRINT}");
+    let run = scene.ffmpeg(&format!(
+        "-noauto_conversion_filters {raw} -i dis.yuv {raw} -i ref.yuv -lavfi {graph} -f null -"
+    ));
+    run.gives(&scene.expected_for(&with_psnr(), 3));
+}
+
+#[test]
+fn planar_and_grey_formats_at_an_odd_size() {
+    let families = [
+        ("gray", Chroma::Yuv400),
+        ("yuv420p", Chroma::Yuv420),
+        ("yuv422p", Chroma::Yuv422),
+        ("yuv444p", Chroma::Yuv444),
+    ];
+    for (name, chroma) in families {
+        check(name, chroma, 8, Layout::Planar);
+        for depth in [9, 10, 12, 14, 16] {
+            check(&format!("{name}{depth}le"), chroma, depth, Layout::Planar);
+        }
+    }
+    check("yuvj420p", Chroma::Yuv420, 8, Layout::Planar);
+}
+
+#[test]
+fn semi_planar_formats_at_an_odd_size() {
+    for (name, digit, chroma) in [
+        ("nv12", 0, Chroma::Yuv420),
+        ("nv16", 2, Chroma::Yuv422),
+        ("nv24", 4, Chroma::Yuv444),
+    ] {
+        check(name, chroma, 8, Layout::SemiPlanar);
+        for depth in [10, 12, 16] {
+            check(
+                &format!("p{digit}{depth}le"),
+                chroma,
+                depth,
+                Layout::SemiPlanar,
+            );
+        }
+    }
+}
+
+#[test]
+fn other_ways_to_hold_the_same_picture() {
+    let scene = Scene::new(3);
+    let expected = scene.expected_for(&with_psnr(), 3);
+    // The copy stores the picture upside down, so the second flip leaves negative line sizes.
+    for way in [
+        "vflip,copy,vflip",
+        "pad=iw+20:ih+12:6:4,crop=96:72:6:4",
+        "format=yuva420p",
+        "format=nv21",
+    ] {
+        println!("{way}");
+        scene
+            .graph(&format!(
+                "[0]{way}[d];[1]{way}[r];[d][r]libvmaf=feature=name=psnr,{PRINT}"
+            ))
+            .gives(&expected);
+    }
+}

@@ -1,0 +1,245 @@
+//! A folder with a pair of clips, and runs of the staged ffmpeg in it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+use vmaf_twin::{Chroma, Format, Request};
+use vmaf_twin_testkit::{Clip, Content, Scores, provide_models, score};
+
+/// What `metadata=print` shows for one frame.
+pub type Metadata = BTreeMap<String, String>;
+
+pub fn format(width: u32, height: u32, chroma: Chroma, depth: u32) -> Format {
+    Format::new(width, height, chroma, depth).unwrap()
+}
+
+pub fn six_decimals(value: f64) -> String {
+    format!("{value:.6}")
+}
+
+/// Holds `ref.y4m` and `dis.y4m`, at 30 frames a second.
+pub struct Scene {
+    pub clip: Clip,
+    folder: TempDir,
+}
+
+impl Scene {
+    pub fn new(frames: usize) -> Self {
+        Self::of(format(96, 72, Chroma::Yuv420, 8), frames)
+    }
+
+    pub fn of(format: Format, frames: usize) -> Self {
+        provide_models();
+        let scene = Self {
+            clip: Clip::new(format, Content::Natural, frames),
+            folder: TempDir::new().unwrap(),
+        };
+        scene.clip.write_y4m(scene.folder.path());
+        scene
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn json(&self, name: &str) -> Value {
+        serde_json::from_str(&self.read(name)).unwrap()
+    }
+
+    /// The core's scores for the first `frames` pairs.
+    pub fn expected_for(&self, request: &Request, frames: usize) -> Scores {
+        let pairs = self
+            .clip
+            .pairs()
+            .take(frames)
+            .map(|(reference, distorted)| (reference.frame(), distorted.frame()));
+        score(request, self.clip.format, pairs).unwrap().0
+    }
+
+    pub fn expected(&self) -> Scores {
+        self.expected_for(&Request::default(), self.clip.frames)
+    }
+
+    /// The arguments are split at spaces. A run that hangs is killed.
+    pub fn command(&self, arguments: &str) -> Command {
+        let ffmpeg = Path::new(env!("CARGO_MANIFEST_DIR")).join("../target/stage/bin/ffmpeg");
+        assert!(ffmpeg.exists(), "run scripts/setup first");
+        let mut command = Command::new("timeout");
+        command.args(["-s", "KILL", "120"]).arg(ffmpeg).args([
+            "-nostdin",
+            "-hide_banner",
+            "-nostats",
+            "-y",
+        ]);
+        command
+            .args(arguments.split_whitespace())
+            .current_dir(self.folder.path());
+        command
+    }
+
+    pub fn ffmpeg(&self, arguments: &str) -> Run {
+        Run::of(&mut self.command(arguments))
+    }
+
+    /// Runs a graph on the pair, the distorted clip first.
+    pub fn graph(&self, graph: &str) -> Run {
+        self.ffmpeg(&graph_arguments(graph))
+    }
+}
+
+pub fn graph_arguments(graph: &str) -> String {
+    format!("-i dis.y4m -i ref.y4m -lavfi {graph} -fps_mode passthrough -f null -")
+}
+
+pub struct Run {
+    code: Option<i32>,
+    pub stdout: String,
+    pub log: String,
+}
+
+impl Run {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            log: text(&output.stderr),
+        }
+    }
+
+    #[track_caller]
+    pub fn succeeds(&self) -> &Self {
+        assert_eq!(self.code, Some(0), "{}", self.log);
+        self
+    }
+
+    /// An orderly failure, with no score, whose log has each of `causes`.
+    #[track_caller]
+    pub fn fails_naming(&self, causes: &[&str]) {
+        assert!(
+            self.code.is_some_and(|code| code != 0),
+            "exit {:?}\n{}",
+            self.code,
+            self.log
+        );
+        assert!(
+            !self.log.contains("VMAF score") && !self.log.contains("panicked"),
+            "{}",
+            self.log
+        );
+        let said = self.filter_lines().join("\n");
+        assert!(
+            causes.iter().all(|cause| said.contains(cause)),
+            "{causes:?} not all in\n{}",
+            self.log
+        );
+    }
+
+    /// What the filter logged, without FFmpeg's prefix.
+    fn filter_lines(&self) -> Vec<&str> {
+        let lines = self
+            .log
+            .lines()
+            .filter(|line| line.starts_with("[Parsed_libvmaf"));
+        lines
+            .filter_map(|line| Some(line.split_once("] ")?.1))
+            .collect()
+    }
+
+    #[track_caller]
+    pub fn warnings(&self) -> Vec<&str> {
+        self.succeeds()
+            .filter_lines()
+            .into_iter()
+            .filter(|line| !line.starts_with("VMAF "))
+            .collect()
+    }
+
+    #[track_caller]
+    pub fn warns_once(&self, part: &str) {
+        assert!(
+            matches!(self.warnings()[..], [warning] if warning.contains(part)),
+            "{}",
+            self.log
+        );
+    }
+
+    /// All that follows `VMAF score: ` on each such line.
+    #[track_caller]
+    pub fn scores(&self) -> Vec<&str> {
+        self.succeeds()
+            .filter_lines()
+            .into_iter()
+            .filter_map(|line| line.strip_prefix("VMAF score: "))
+            .collect()
+    }
+
+    #[track_caller]
+    pub fn receipt(&self) -> Value {
+        let lines = self.succeeds().filter_lines();
+        serde_json::from_str(
+            lines
+                .iter()
+                .find_map(|line| line.strip_prefix("VMAF receipt: "))
+                .unwrap(),
+        )
+        .unwrap()
+    }
+
+    /// Each frame's metadata and its `pts_time`, for a graph that ends in [`PRINT`].
+    #[track_caller]
+    pub fn frames(&self) -> Vec<Metadata> {
+        let mut frames: Vec<Metadata> = Vec::new();
+        for line in self.succeeds().stdout.lines() {
+            if let Some((_, time)) = line.split_once("pts_time:") {
+                frames.push([("pts_time".into(), time.trim().into())].into());
+            } else if let Some((key, value)) = line.split_once('=') {
+                frames.last_mut().unwrap().insert(key.into(), value.into());
+            }
+        }
+        frames
+    }
+
+    /// The printed mean and every value on every frame are the expected ones.
+    #[track_caller]
+    pub fn gives(&self, expected: &Scores) {
+        assert_eq!(
+            self.scores(),
+            [six_decimals(expected.mean("vmaf").unwrap())],
+            "{}",
+            self.log
+        );
+        let frames = self.frames();
+        let scored = (0..)
+            .zip(&frames)
+            .filter(|(_, frame)| frame.contains_key("lavfi.vmaf.vmaf"));
+        assert!(
+            scored
+                .map(|(index, _)| index)
+                .eq(expected.frames.iter().map(|(index, _)| *index)),
+            "{}",
+            self.stdout
+        );
+        for (index, values) in &expected.frames {
+            for (key, value) in values {
+                assert_eq!(
+                    frames[*index as usize][&format!("lavfi.vmaf.{key}")],
+                    six_decimals(*value),
+                    "{key} of frame {index}"
+                );
+            }
+        }
+    }
+}
+
+/// Prints every frame's metadata. The first filter makes frames that have none show too.
+pub const PRINT: &str = "metadata=add:seen:1,metadata=print:file=-";
