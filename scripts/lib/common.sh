@@ -1,0 +1,54 @@
+# shellcheck shell=bash
+# What every script needs: the checkout, the per-user cache, and ways to report.
+
+set -euo pipefail
+shopt -s inherit_errexit
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/vmaf-twin
+stage=$root/target/stage
+
+# Where rustup installs. It comes first because the distribution's own Rust is often too old.
+PATH=${CARGO_HOME:-$HOME/.cargo}/bin:$PATH
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+die() {
+    printf '%s: %s\n' "${0##*/}" "$*" >&2
+    exit 1
+}
+
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    else
+        command -v sudo >/dev/null || die "run this as root, then try again: $*"
+        sudo "$@"
+    fi
+}
+
+# Runs a noisy command with its output in the file $1, and shows the end of that file if it fails.
+logged() {
+    local log=$1
+    shift
+    "$@" >"$log" 2>&1 && return
+    tail -n 30 "$log" >&2
+    die "$1 failed; its whole output is in $log"
+}
+
+# Runs a command while no other checkout is working on the part of the cache named $1.
+locked() {
+    mkdir -p "$cache"
+    (
+        flock --nonblock 9 || { say "Waiting for another checkout to finish with $cache/$1" && flock 9; }
+        "${@:2}"
+    ) 9>"$cache/$1.lock"
+}
+
+# Copies $1 to $2 unless they are the same, so that make sees a change only where there is one.
+# A program that is running from $2 keeps its old file.
+update_file() {
+    cmp --silent "$1" "$2" && return
+    mkdir -p "$(dirname "$2")"
+    cp --remove-destination "$1" "$2"
+}

@@ -1,0 +1,121 @@
+# shellcheck shell=bash
+# Builds FFmpeg with our filter. The tree is in the cache, shared by all checkouts and named after
+# everything that would need a new configure run; call these functions under `locked ffmpeg`.
+
+ffmpeg_cache=$cache/ffmpeg
+ffmpeg_patch=$root/patches/ffmpeg-libvmaf-filter.patch
+ffmpeg_releases='7\.1|8\.[0-9]+|9\.0'
+gpu_headers=$ffmpeg_cache/gpu-headers
+
+# Enough to decode, encode and prepare video for scoring. All of FFmpeg takes ten times as long to build.
+# shellcheck disable=SC2054 # configure takes lists with commas
+ffmpeg_flags=(
+    --disable-everything --disable-autodetect --disable-doc --disable-debug --disable-network
+    --enable-gpl --enable-libvmaf --enable-libx264 --enable-libdav1d --enable-zlib
+    --enable-ffnvcodec --enable-cuda --enable-nvdec --enable-vulkan --enable-hwaccel=h264_nvdec,hevc_nvdec
+    --enable-protocol=file,pipe,fd --enable-indev=lavfi
+    --enable-decoder=h264,hevc,vp9,libdav1d,ffv1,rawvideo,wrapped_avframe,pcm_s16le
+    --enable-encoder=libx264,ffv1,rawvideo,wrapped_avframe,pcm_s16le
+    --enable-parser=h264,hevc,vp9,av1,aac --enable-bsf=h264_mp4toannexb,hevc_mp4toannexb,extract_extradata
+    --enable-demuxer=mov,matroska,mpegts,yuv4mpegpipe,rawvideo,h264,hevc,ivf,obu,nut,concat
+    --enable-muxer=mp4,mov,matroska,mpegts,yuv4mpegpipe,rawvideo,h264,nut,null,framemd5,md5
+    --enable-filter=libvmaf,psnr,ssim,metadata,sidedata,showinfo,hwupload,hwupload_cuda,hwdownload,hwmap
+    --enable-filter=scale,format,setpts,settb,setsar,setparams,fps,framerate,split,trim,select,loop,concat,copy,null,nullsink
+    --enable-filter=crop,pad,hstack,vstack,xstack,hflip,vflip,transpose,yadif,gblur,noise,geq,unsharp,testsrc2,color,nullsrc
+    --enable-filter=aresample,anull
+)
+
+# Prints the tarball or folder that holds FFmpeg's source; nothing if it is not downloaded yet.
+ffmpeg_source() {
+    if [[ -n ${FFMPEG_SRC:-} ]]; then
+        realpath -e "$FFMPEG_SRC" || die "FFMPEG_SRC must name a folder or tarball of FFmpeg's source"
+    elif [[ -d $ffmpeg_cache/source ]]; then
+        find "$ffmpeg_cache/source" -name '*.orig.tar.*' ! -name '*.asc'
+    fi
+}
+
+ffmpeg_tree() {
+    local source key
+    source=$(ffmpeg_source)
+    key=$({
+        find "$source" -name .git -prune -o -type f -printf '%p %s %T@\n' | sort
+        echo "${ffmpeg_flags[@]}"
+        cat "$ffmpeg_patch"
+    } | sha256sum)
+    echo "$ffmpeg_cache/build-${key:0:12}"
+}
+
+# Runs a command in an empty folder, which becomes $1 only if the command succeeds.
+fill_folder() {
+    rm -rf "$1.partial"
+    mkdir -p "$1.partial"
+    pushd "$1.partial" >/dev/null || exit
+    "${@:2}"
+    popd >/dev/null || exit
+    mv "$1.partial" "$1"
+}
+
+download_ffmpeg() {
+    open_archive
+    local version
+    version=$(newest_source_version ffmpeg "$ffmpeg_releases")
+    [[ -n $version ]] || die "the mirror has no source of FFmpeg 7.1 to 9.0; download one, and set FFMPEG_SRC to its folder or tarball"
+    say "Downloading the source of FFmpeg $version"
+    download_upstream_tarball "ffmpeg=$version"
+}
+
+# FFmpeg loads both drivers at run time, but wants newer headers than Debian 12 and Ubuntu 24.04 have.
+download_gpu_headers() {
+    open_archive
+    say "Downloading CUDA and Vulkan headers"
+    unpack_packages libffmpeg-nvenc-dev libvulkan-dev
+    mv usr/include include
+    mkdir pkgconfig
+    find usr -name ffnvcodec.pc -exec mv {} pkgconfig \;
+    rm -r usr
+}
+
+configure_ffmpeg() {
+    local source=$1 tree=$2
+    say "Configuring FFmpeg in $tree"
+    rm -rf "$tree"
+    mkdir -p "$tree/src"
+    cd "$tree/src" || exit
+    if [[ -d $source ]]; then
+        tar -C "$source" --exclude=.git -c . | tar -x --no-same-owner
+        [[ ! -f ffbuild/config.mak ]] || logged ../clean.log make distclean
+    else
+        tar -xf "$source" --strip-components=1 --no-same-owner
+    fi
+    grep -Eqs "^($ffmpeg_releases)" RELEASE || die "$source is not the source of FFmpeg 7.1 to 9.0"
+    logged ../patch.log patch -p1 --input="$ffmpeg_patch"
+    # Relative paths, because configure splits its flags at any space in the cache's path.
+    PKG_CONFIG_PATH=../../gpu-headers/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH} logged ../configure.log ./configure \
+        --prefix=.. --extra-cflags=-I../../gpu-headers/include --extra-ldflags=-L../lib "${ffmpeg_flags[@]}"
+    logged ../headers.log make install-libavutil-headers install-libavcodec-headers
+    touch ../configured
+}
+
+# Leaves a configured tree, with the headers that our bindings are made from in its include/.
+prepare_ffmpeg() {
+    [[ -n ${FFMPEG_SRC:-} || -d $ffmpeg_cache/source ]] || fill_folder "$ffmpeg_cache/source" download_ffmpeg
+    [[ -d $gpu_headers ]] || fill_folder "$gpu_headers" download_gpu_headers
+    local tree
+    tree=$(ffmpeg_tree)
+    [[ -f $tree/configured ]] || configure_ffmpeg "$(ffmpeg_source)" "$tree"
+}
+
+# Links this checkout's filter, whose Rust half is the archive $2, into the tree $1, and stages the programs.
+build_ffmpeg() {
+    local tree=$1 archive=$2 file
+    for file in vf_vmaf_twin.c vmaf_twin.h; do
+        update_file "$root/ffmpeg-filter/$file" "$tree/src/libavfilter/$file"
+    done
+    # FFmpeg's makefiles do not know that the programs depend on the archive.
+    cmp --silent "$archive" "$tree/lib/${archive##*/}" || rm -f "$tree"/src/ff{mpeg,probe}{,_g}
+    update_file "$archive" "$tree/lib/${archive##*/}"
+    logged "$tree/make.log" make -C "$tree/src" -j "$(nproc)" ffmpeg ffprobe
+    for file in ffmpeg ffprobe; do
+        update_file "$tree/src/$file" "$stage/bin/$file"
+    done
+}

@@ -1,0 +1,59 @@
+# shellcheck shell=bash
+# System packages and the Rust toolchain.
+
+system_packages=(
+    # The scripts
+    ca-certificates curl jq patch shellcheck xz-utils
+    # The core, with its CUDA and Vulkan kernels
+    build-essential pkg-config clang glslc
+    # A Vulkan device where there is no GPU, and the layer that checks our use of it
+    libvulkan1 mesa-vulkan-drivers vulkan-validationlayers
+    # The element, and codecs for its pipelines
+    libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev libgstreamer-plugins-bad1.0-dev
+    gstreamer1.0-tools gstreamer1.0-libav gstreamer1.0-plugins-{base,good,bad,ugly}
+    # FFmpeg and its bindings
+    libclang-dev libdav1d-dev libx264-dev nasm zlib1g-dev
+    # libvmaf, which the tests compare us with
+    meson ninja-build xxd
+)
+
+install_system_packages() {
+    command -v apt-get >/dev/null || die "this needs Debian or Ubuntu; scripts/lib/packages.sh lists what other systems must provide"
+    local installed package missing=()
+    installed=$(dpkg-query --show --showformat='${db:Status-Status} ${Package}\n')
+    for package in "${system_packages[@]}"; do
+        [[ $'\n'$installed$'\n' == *$'\n'"installed $package"$'\n'* ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    say "Installing ${missing[*]}"
+    # One broken third-party source fails the update; the install says whether that matters.
+    as_root apt-get update -qq || true
+    as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq --yes --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}"
+}
+
+rust_is_at_least() {
+    local version
+    version=$(rustc --version 2>/dev/null) || return
+    printf '%s\n' "$1" "${version#rustc }" | sort --version-sort --check=quiet
+}
+
+install_rust() {
+    local needed
+    needed=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' "$root/Cargo.toml")
+    if ! rust_is_at_least "$needed"; then
+        say "Installing Rust, since $needed or later is needed"
+        command -v rustup >/dev/null ||
+            curl --proto '=https' --fail --silent --show-error https://sh.rustup.rs |
+            sh -s -- -y --no-modify-path --default-toolchain none
+        rustup toolchain install stable --profile minimal --component clippy,rustfmt
+        # The user's default toolchain may be old on purpose, so only this checkout changes.
+        rust_is_at_least "$needed" || rustup override set stable --path "$root"
+        rust_is_at_least "$needed" || die "$(command -v rustc) is older than Rust $needed and hides the one from rustup"
+    fi
+    if ! { cargo clippy --version && cargo fmt --version; } &>/dev/null; then
+        command -v rustup >/dev/null || die "install clippy and rustfmt for $(rustc --version)"
+        rustup component add clippy rustfmt
+    fi
+}
