@@ -39,7 +39,13 @@ fn descriptor(format: AVPixelFormat) -> Option<&'static AVPixFmtDescriptor> {
 }
 
 pub fn is_readable(format: AVPixelFormat) -> bool {
-    descriptor(format).and_then(sampling).is_some()
+    use AVPixelFormat::{AV_PIX_FMT_YUVJ420P, AV_PIX_FMT_YUVJ422P, AV_PIX_FMT_YUVJ444P};
+    // Given these, FFmpeg would stretch a limited-range reference to full range, where for the
+    // stock filter it converts the distorted input. The two ways give different scores.
+    !matches!(
+        format,
+        AV_PIX_FMT_YUVJ420P | AV_PIX_FMT_YUVJ422P | AV_PIX_FMT_YUVJ444P
+    ) && descriptor(format).and_then(sampling).is_some()
 }
 
 /// How the core names this format, if it can read it. An alpha plane is ignored.

@@ -46,7 +46,6 @@ fn planar_and_grey_formats_at_an_odd_size() {
             check(&format!("{name}{depth}le"), chroma, depth, Layout::Planar);
         }
     }
-    check("yuvj420p", Chroma::Yuv420, 8, Layout::Planar);
 }
 
 #[test]
@@ -86,4 +85,15 @@ fn other_ways_to_hold_the_same_picture() {
             ))
             .gives(&expected);
     }
+}
+
+#[test]
+fn a_full_range_encode_is_converted_to_its_references_range_as_for_the_stock_filter() {
+    let scene = Scene::new(3);
+    scene
+        .ffmpeg("-i dis.y4m -pix_fmt yuvj420p -c:v libx264 -qp 0 full.mp4")
+        .succeeds();
+    let run = |graph| scene.ffmpeg(&format!("-i full.mp4 -i ref.y4m -lavfi {graph} -f null -"));
+    let by_hand = run("[0]scale=out_range=tv,format=yuv420p[d];[d][1]libvmaf");
+    assert_eq!(run("libvmaf").scores(), [by_hand.scores()[0]]);
 }
