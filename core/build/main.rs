@@ -1,9 +1,12 @@
-//! Embeds the built-in models that can be found.
+//! Compiles the device kernels, and embeds them and the built-in models.
 
+mod kernels;
 mod models;
+mod translate;
 
 fn main() {
     let out_dir =
         std::path::PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     models::embed(&out_dir);
+    kernels::compile_all(&out_dir);
 }

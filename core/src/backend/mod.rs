@@ -1,7 +1,9 @@
 //! Back ends run kernels. They know no extractor by name.
 
 pub(crate) mod cpu;
+mod cuda;
 pub(crate) mod gpu;
+mod vulkan;
 
 use std::fmt;
 use std::ops::Range;
@@ -122,8 +124,6 @@ impl Kernels {
 
 /// Runs one back end's kernels on a stream of pairs, several at a time.
 pub(crate) trait Executor: Send {
-    fn device_name(&self) -> String;
-
     /// How many jobs may stay uncollected when the next is submitted.
     fn lag(&self) -> usize;
 

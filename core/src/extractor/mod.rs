@@ -16,6 +16,7 @@ pub use options::{OptionInfo, OptionKind};
 
 use crate::backend::DeviceFeature;
 use crate::backend::cpu::Work;
+use crate::backend::gpu::Passes;
 use crate::{Backend, Format, Result};
 
 static REGISTRY: &[&ExtractorInfo] = &[
@@ -128,6 +129,9 @@ pub(crate) trait Kernel: Send + Sync {
     }
 
     fn run_on_cpu(&self, work: &Work, scratch: &mut [u32]);
+
+    /// Lists its twins' passes. Only an extractor that has twins is asked.
+    fn add_passes(&self, _passes: &mut Passes) {}
 }
 
 /// Turns statistics into scores, once for every back end.

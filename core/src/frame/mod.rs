@@ -5,8 +5,8 @@ mod format;
 use std::fmt;
 use std::sync::Arc;
 
-pub(crate) use format::Placement;
 pub use format::{Chroma, Format, Layout};
+pub(crate) use format::{Placement, PlaneSize};
 
 use crate::Result;
 use crate::error::bail;

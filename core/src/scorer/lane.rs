@@ -55,6 +55,7 @@ pub(super) fn prepare(
 
 pub(super) struct Lane {
     pub backend: Backend,
+    pub device_name: String,
     pub executor: Box<dyn Executor>,
     pub units: Vec<Unit>,
     /// For each job in flight, whether its frame is scored.
@@ -63,9 +64,15 @@ pub(super) struct Lane {
 }
 
 impl Lane {
-    pub fn new(backend: Backend, executor: Box<dyn Executor>, units: Vec<Unit>) -> Self {
+    pub fn new(
+        backend: Backend,
+        device_name: String,
+        executor: Box<dyn Executor>,
+        units: Vec<Unit>,
+    ) -> Self {
         Self {
             backend,
+            device_name,
             executor,
             units,
             in_flight: VecDeque::new(),

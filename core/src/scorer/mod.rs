@@ -196,7 +196,7 @@ impl Scorer {
                 .iter()
                 .find(|lane| lane.backend == receipt.backend_used)
             {
-                receipt.device = lane.executor.device_name();
+                receipt.device = lane.device_name.clone();
             }
         }
         for lane in &self.lanes {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::lane::{self, Lane};
 use super::table::Table;
 use crate::backend::Executor;
-use crate::backend::cpu::{Cpu, CpuExecutor};
-use crate::backend::gpu::{self, Device, Selection};
+use crate::backend::cpu::{self, Cpu, CpuExecutor};
+use crate::backend::gpu::{self, Device, Program, Selection};
 use crate::dispatch::{Placed, Resolved, plan};
 use crate::error::bail;
 use crate::{Backend, BackendChoice, Format, Request, Result, Warning};
@@ -33,10 +33,13 @@ pub(super) fn start(request: &Request, format: Format) -> Result<Started> {
             continue;
         }
         let executor: Box<dyn Executor> = match device {
-            Some(_) => continue,
+            Some(device) => device
+                .clone()
+                .executor(Program::new(&kernels, format), cpu.clone())?,
             None => Box::new(CpuExecutor::new(cpu.clone(), kernels)),
         };
-        lanes.push(Lane::new(backend, executor, units));
+        let name = device.map_or_else(cpu::name, |device| device.info().name.clone());
+        lanes.push(Lane::new(backend, name, executor, units));
     }
     let warnings = std::mem::take(&mut resolved.warnings);
     let table = Table::new(resolved, &lanes)?;
@@ -51,7 +54,7 @@ pub(super) fn start(request: &Request, format: Format) -> Result<Started> {
 /// The back end that the request's choice comes to, and the devices that the plan may use.
 fn open_devices(request: &Request, resolved: &Resolved) -> Result<(Backend, Vec<Arc<dyn Device>>)> {
     let selection = |hardware_only| Selection {
-        wanted: request.device.as_deref(),
+        wanted: request.device.clone(),
         hardware_only,
     };
     let mut devices = Vec::new();

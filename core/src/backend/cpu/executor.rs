@@ -101,10 +101,6 @@ fn compute(
 }
 
 impl Executor for CpuExecutor {
-    fn device_name(&self) -> String {
-        super::name()
-    }
-
     fn lag(&self) -> usize {
         match self.cpu.threads() {
             1 => 0,

@@ -38,7 +38,7 @@ pub(crate) struct DeviceInfo {
 
 impl DeviceInfo {
     /// The kernels of a model keep at most this much for each pixel between their passes.
-    const WORKING_BYTES_PER_PIXEL: u64 = 4;
+    const WORKING_BYTES_PER_PIXEL: u64 = 5;
 
     pub fn fits(&self, format: Format) -> bool {
         format.width().max(format.height()) <= self.max_size

@@ -1,23 +1,62 @@
-//! What the device back ends share.
+//! The driver that all device back ends share. A back end is a [`Device`], its [`Queue`], and a
+//! prelude for the kernel language.
 
+mod executor;
 mod info;
+mod open;
+mod program;
 
 use std::sync::Arc;
 
+pub(crate) use executor::GpuExecutor;
 pub(crate) use info::{DeviceFeature, DeviceInfo};
+pub(crate) use open::{Selection, open};
+pub(crate) use program::{Code, Entry, Passes, Program, limit_words};
 
-use crate::error::bail;
-use crate::{Backend, Result};
+use super::cpu::Cpu;
+use super::{Executor, MAX_HISTORY};
+use crate::{Layout, Result};
 
+/// How many pairs a device has in flight.
+pub(crate) const SLOTS: usize = 4;
+
+/// An open device, ours or a host's. Any number of scorers may share it.
 pub(crate) trait Device: Send + Sync {
     fn info(&self) -> &DeviceInfo;
+
+    /// Whether it has failed for good, so that a new scorer should open it afresh.
+    fn is_lost(&self) -> bool;
+
+    /// A [`GpuExecutor`] over a new [`Queue`] for this program.
+    fn executor(self: Arc<Self>, program: Program, cpu: Cpu) -> Result<Box<dyn Executor>>;
 }
 
-pub(crate) struct Selection<'a> {
-    pub wanted: Option<&'a str>,
-    pub hardware_only: bool,
+/// A picture of our own on the device, with host memory from which it can be filled.
+pub(crate) trait Surface: Send + Sync {
+    fn layout(&self) -> Layout;
+
+    /// Takes the planes as [`Program::packed_planes`] lays them out.
+    fn staging(&mut self) -> &mut [u8];
 }
 
-pub(crate) fn open(backend: Backend, _: Selection) -> Result<Arc<dyn Device>> {
-    bail!(Unavailable, "the {backend} backend is not in this build")
+/// What the kernels of one pair read.
+pub(crate) struct Submission<S> {
+    /// The reference, the distorted picture, then the earlier references, newest first.
+    /// The first two must be filled from their staging memory.
+    pub pictures: [Arc<S>; 2 + MAX_HISTORY],
+    pub scored: bool,
+}
+
+/// One program on one device, with an arena for each of [`SLOTS`] pairs.
+/// Dropping it waits for the work in flight.
+pub(crate) trait Queue: Send + 'static {
+    type Surface: Surface;
+
+    fn new_surface(&mut self, layout: Layout) -> Result<Self::Surface>;
+
+    /// Clears the slot's sums, runs the program's launches, and starts reading the sums back.
+    fn submit(&mut self, slot: usize, submission: &Submission<Self::Surface>) -> Result<()>;
+
+    /// The slot's sums, or nothing if they are not ready and `wait` is not set.
+    fn sums(&mut self, slot: usize, wait: bool) -> Result<Option<&[i64]>>;
 }

@@ -6,6 +6,7 @@
 //! sensitivity and masks the other. `adm2` is the visible kept detail over the reference's, `aim`
 //! the visible added part over the same, and `adm3` a mix of the two.
 
+mod gpu;
 mod options;
 mod params;
 mod scalar;
@@ -18,6 +19,7 @@ use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins
 use super::{append, keys_with_ratio_parts};
 use crate::backend::DeviceFeature;
 use crate::backend::cpu::{Samples, Work};
+use crate::backend::gpu::Passes;
 use crate::{Format, Result};
 use params::{Area, SCALES, Scale, Sums, Variant};
 
@@ -96,6 +98,10 @@ impl Kernel for Adm {
 
     fn scratch_words(&self) -> usize {
         self.scales.iter().map(Scale::low_band_words).sum()
+    }
+
+    fn add_passes(&self, passes: &mut Passes) {
+        gpu::add_passes(&self.scales, passes);
     }
 
     fn run_on_cpu(&self, work: &Work, scratch: &mut [u32]) {

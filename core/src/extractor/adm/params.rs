@@ -17,6 +17,9 @@ pub const HIGH_PASS: [i32; 4] = [-4240, -7345, 27411, -15826];
 /// The square of the cosine of one degree.
 pub const ALIGNED: f32 = 0.999_695_4;
 
+/// Single precision decides whether two edges are aligned, unless they are this near the bound.
+pub const ALIGNMENT_DOUBT: f32 = 4e-6;
+
 /// A masker's share in its own threshold, 1/15, is twice that in each neighbour's, 1/30.
 /// At the finest scale they have 17 fraction bits, and at the others 32.
 pub const FINE_NEIGHBOUR: i32 = 4369;
@@ -31,6 +34,15 @@ pub const FINE_THRESHOLD_SHIFT: [u32; 3] = [10, 10, 12];
 
 /// The shift after weighting at the other scales.
 pub const COARSE_WEIGHT_SHIFT: u32 = 28;
+
+/// The bits dropped from the square of a visible part.
+pub const FINE_SQUARE_SHIFT: [u32; 3] = [29, 29, 30];
+pub const COARSE_SQUARE_SHIFT: u32 = 30;
+
+/// The coefficients that one group of device threads sums, and how many sums it makes of a row.
+pub const TILE_WIDTH: u32 = 61;
+pub const TILE_HEIGHT: u32 = 14;
+pub const ROW_SUMS: i32 = 15;
 
 /// Sums of cubes in the horizontal, vertical and diagonal bands: of one row, or of one scale.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Pod, Zeroable)]
@@ -119,12 +131,9 @@ impl Scale {
                     _ => [[31, 30, 31][index - 1], ceil_log2(columns), ceil_log2(rows)],
                 },
                 visible_shifts: match index {
-                    0 => [
-                        [29, across - 4, down],
-                        [29, across - 4, down],
-                        [30, across - 3, down],
-                    ],
-                    _ => [[30, across, down]; 3],
+                    0 => [0, 1, 2]
+                        .map(|band| [FINE_SQUARE_SHIFT[band], across - [4, 4, 3][band], down]),
+                    _ => [[COARSE_SQUARE_SHIFT, across, down]; 3],
                 },
                 variants: variants(index),
             }

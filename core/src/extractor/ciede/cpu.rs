@@ -6,18 +6,14 @@
 
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_3, PI, TAU};
 
-use super::UNIT;
 use super::math::{decay, hue, inverse_root, sine};
+use super::params::{K_H, K_L, UNIT};
 use crate::Format;
 use crate::backend::cpu::{Samples, Work};
 
 const STRIP: usize = 16;
 /// Pixels in each stage's loop. Short stages keep many pixels in flight in the processor.
 const RUN: usize = 64;
-
-/// The weights of lightness and hue against chroma.
-const K_L: f32 = 0.65;
-const K_H: f32 = 4.0;
 
 type Planes<T> = [[T; RUN]; 3];
 

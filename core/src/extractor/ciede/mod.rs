@@ -4,13 +4,16 @@
 //! Pictures are taken as limited-range BT.709 with the sRGB curve, and chroma by nearest neighbour.
 
 mod cpu;
+mod gpu;
 mod math;
+mod params;
 
 use std::collections::VecDeque;
 
 use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins, append};
 use crate::backend::DeviceFeature;
 use crate::backend::cpu::Work;
+use crate::backend::gpu::Passes;
 use crate::{Format, Result};
 
 const FEATURE: Feature = Feature::plain("ciede2000");
@@ -33,10 +36,6 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
     prepare,
 };
 
-/// A pixel's difference is summed as a multiple of one over this. It stays below 256, so the
-/// largest picture's sum fits.
-const UNIT: u32 = 1 << 27;
-
 fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
     Ok(Extraction {
         kernel: Box::new(Ciede(format)),
@@ -58,6 +57,10 @@ impl Kernel for Ciede {
         true
     }
 
+    fn add_passes(&self, passes: &mut Passes) {
+        gpu::add_pass(passes, self.0);
+    }
+
     fn run_on_cpu(&self, work: &Work, _: &mut [u32]) {
         cpu::run(work, self.0);
     }
@@ -69,7 +72,7 @@ impl Finisher for Ciede {
     }
 
     fn push(&mut self, sums: &[i64], queues: &mut [VecDeque<f64>]) {
-        let mean = sums[0] as f64 / f64::from(UNIT) / self.0.pixels() as f64;
+        let mean = sums[0] as f64 / f64::from(params::UNIT) / self.0.pixels() as f64;
         append(queues, [45.0 - 20.0 * mean.log10()]);
     }
 }

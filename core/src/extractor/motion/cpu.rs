@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::TAPS;
+use super::params::TAPS;
 use crate::backend::cpu::{Samples, Work};
 
 const STRIP: usize = 128;

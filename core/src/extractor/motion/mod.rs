@@ -4,12 +4,15 @@
 //! not count. `motion3` is `motion2` with high values blended down, and no zero at the start.
 
 mod cpu;
+mod gpu;
 mod options;
+mod params;
 
 use std::collections::VecDeque;
 
 use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins, append};
 use crate::backend::cpu::Work;
+use crate::backend::gpu::Passes;
 use crate::backend::{DeviceFeature, MAX_HISTORY};
 use crate::{Format, Result};
 
@@ -35,9 +38,6 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
     check: |_| Ok(()),
     prepare,
 };
-
-/// The blur's taps from the centre outwards. All five add up to 65536.
-const TAPS: [i32; 3] = [26386, 16004, 3571];
 
 fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
     let finishers: Vec<_> = variants
@@ -68,6 +68,12 @@ impl Kernel for Differences {
 
     fn history(&self) -> usize {
         self.distances.last().copied().unwrap_or(0)
+    }
+
+    fn add_passes(&self, passes: &mut Passes) {
+        for distance in &self.distances {
+            gpu::add_pass(passes, distance - 1, self.format);
+        }
     }
 
     fn run_on_cpu(&self, work: &Work, _: &mut [u32]) {

@@ -1,7 +1,9 @@
 //! Peak signal-to-noise ratio of each component, in decibels.
 
 mod cpu;
+mod gpu;
 mod options;
+mod params;
 
 use std::collections::VecDeque;
 
@@ -11,6 +13,7 @@ pub(super) use options::ENABLE_MSE;
 use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins, append};
 use crate::backend::DeviceFeature;
 use crate::backend::cpu::Work;
+use crate::backend::gpu::Passes;
 use crate::{Format, Result};
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
@@ -82,6 +85,12 @@ impl Kernel for SquaredErrors {
 
     fn reads_chroma(&self) -> bool {
         self.components > 1
+    }
+
+    fn add_passes(&self, passes: &mut Passes) {
+        for component in 0..self.components {
+            gpu::add_pass(passes, component, scored_size(self.format, component));
+        }
     }
 
     fn run_on_cpu(&self, work: &Work, _: &mut [u32]) {

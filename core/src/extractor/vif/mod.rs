@@ -4,6 +4,7 @@
 //! the distorted picture is taken as the reference with a local gain and added noise, and the
 //! score is the share of the reference's information that passes through.
 
+mod gpu;
 mod options;
 mod params;
 mod scalar;
@@ -14,6 +15,7 @@ use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins
 use super::{append, keys_with_ratio_parts};
 use crate::backend::DeviceFeature;
 use crate::backend::cpu::{Samples, Work};
+use crate::backend::gpu::Passes;
 use crate::{Format, Result};
 use params::{LOG_UNIT, SCALES, Scale, Sums};
 
@@ -95,6 +97,10 @@ impl Kernel for Vif {
 
     fn scratch_words(&self) -> usize {
         self.scales.iter().map(Scale::shrunk_words).sum()
+    }
+
+    fn add_passes(&self, passes: &mut Passes) {
+        gpu::add_passes(self, passes);
     }
 
     fn run_on_cpu(&self, work: &Work, mut scratch: &mut [u32]) {

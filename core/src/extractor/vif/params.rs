@@ -11,15 +11,18 @@ pub const SCALES: usize = 4;
 
 /// Each scale's Gaussian window, which is also the filter that shrinks the scale before it.
 /// The taps add up to 65536.
-const WINDOWS: [&[u32]; SCALES] = [
-    &[
-        489, 935, 1640, 2640, 3896, 5274, 6547, 7455, 7784, 7455, 6547, 5274, 3896, 2640, 1640,
-        935, 489,
-    ],
-    &[1244, 3663, 7925, 12590, 14692, 12590, 7925, 3663, 1244],
-    &[3571, 16004, 26386, 16004, 3571],
-    &[10904, 43728, 10904],
+pub const WINDOW0: [u32; 17] = [
+    489, 935, 1640, 2640, 3896, 5274, 6547, 7455, 7784, 7455, 6547, 5274, 3896, 2640, 1640, 935,
+    489,
 ];
+pub const WINDOW1: [u32; 9] = [1244, 3663, 7925, 12590, 14692, 12590, 7925, 3663, 1244];
+pub const WINDOW2: [u32; 5] = [3571, 16004, 26386, 16004, 3571];
+pub const WINDOW3: [u32; 3] = [10904, 43728, 10904];
+const WINDOWS: [&[u32]; SCALES] = [&WINDOW0, &WINDOW1, &WINDOW2, &WINDOW3];
+
+/// The pixels that one group of device threads takes at a step.
+pub const TILE_WIDTH: u32 = 112;
+pub const STEP_HEIGHT: u32 = 8;
 
 /// The variance of the eye's noise: 2, where 65536 is one 8-bit level squared.
 pub const NOISE: u32 = 1 << 17;

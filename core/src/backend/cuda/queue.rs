@@ -1,0 +1,229 @@
+//! Runs a program with a stream for each pair in flight, so that small passes overlap.
+
+use std::ffi::c_void;
+use std::ptr::null_mut;
+use std::sync::Arc;
+
+use cudarc::driver::sys::{self, CUresult};
+
+use super::Context;
+use super::driver::{Current, DeviceMemory, Event, Pinned, Stream, call};
+use crate::backend::gpu::{Program, Queue, SLOTS, Submission, Surface};
+use crate::{Format, Layout, Result};
+
+/// `Picture` in prelude.cu.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+struct Picture {
+    components: [sys::CUdeviceptr; 3],
+    pitches: [u32; 3],
+    chroma_step: u32,
+    shift: u32,
+    max: u32,
+}
+
+impl Picture {
+    /// Takes each plane's address and pitch.
+    fn new(format: Format, layout: Layout, planes: [(sys::CUdeviceptr, usize); 3]) -> Self {
+        let placements = [0, 1, 2].map(|component| format.placement(layout, component));
+        Self {
+            components: placements
+                .map(|at| planes[at.plane].0 + (at.first * format.sample_bytes()) as u64),
+            pitches: placements.map(|at| planes[at.plane].1 as u32),
+            chroma_step: placements[1].step as u32,
+            shift: placements[0].shift,
+            max: format.max_sample(),
+        }
+    }
+}
+
+pub(super) struct CudaSurface {
+    layout: Layout,
+    staging: Pinned,
+    memory: DeviceMemory,
+    picture: Picture,
+}
+
+impl Surface for CudaSurface {
+    fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    fn staging(&mut self) -> &mut [u8] {
+        self.staging.as_mut()
+    }
+}
+
+struct Slot {
+    stream: Stream,
+    done: Event,
+    arena: DeviceMemory,
+    sums: Pinned,
+}
+
+pub(super) struct CudaQueue {
+    context: Arc<Context>,
+    program: Program,
+    /// For each launch.
+    functions: Vec<(sys::CUfunction, u32)>,
+    /// Every picture arrives in this stream's order, so one event covers the earlier ones too.
+    feed: Stream,
+    fed: Event,
+    slots: Vec<Slot>,
+}
+
+// SAFETY: the functions belong to the context, which any thread may use.
+unsafe impl Send for CudaQueue {}
+
+impl CudaQueue {
+    pub fn new(context: Arc<Context>, program: Program) -> Result<Self> {
+        let functions = program
+            .launches
+            .iter()
+            .map(|launch| context.function(launch.code));
+        Ok(Self {
+            functions: functions.collect::<Result<_>>()?,
+            feed: context.stream()?,
+            fed: context.event()?,
+            slots: (0..SLOTS)
+                .map(|_| Slot::new(&context, &program))
+                .collect::<Result<_>>()?,
+            context,
+            program,
+        })
+    }
+}
+
+impl Slot {
+    fn new(context: &Arc<Context>, program: &Program) -> Result<Self> {
+        let slot = Self {
+            stream: context.stream()?,
+            done: context.event()?,
+            arena: context.memory(4 * program.arena_words)?,
+            sums: context.pinned(8 * program.sums)?,
+        };
+        let (arena, stream) = (slot.arena.raw, slot.stream.raw);
+        let _current = Current::push(context)?;
+        // SAFETY: the tables lie inside the arena, and outlive the wait.
+        unsafe {
+            call!(
+                context,
+                cuMemsetD32Async(arena, 0, program.arena_words, stream)
+            )?;
+            for (first, words) in &program.tables {
+                let (to, from) = (arena + 4 * *first as u64, words.as_ptr().cast());
+                call!(
+                    context,
+                    cuMemcpyHtoDAsync_v2(to, from, 4 * words.len(), stream)
+                )?;
+            }
+            call!(context, cuStreamSynchronize(stream))?;
+        }
+        Ok(slot)
+    }
+}
+
+impl Queue for CudaQueue {
+    type Surface = CudaSurface;
+
+    fn new_surface(&mut self, layout: Layout) -> Result<CudaSurface> {
+        let (planes, bytes) = self.program.packed_planes(layout);
+        let memory = self.context.memory(bytes)?;
+        let planes = planes.map(|(start, pitch)| (memory.raw + start as u64, pitch));
+        let picture = Picture::new(self.program.format, layout, planes);
+        Ok(CudaSurface {
+            layout,
+            staging: self.context.pinned(bytes)?,
+            memory,
+            picture,
+        })
+    }
+
+    fn submit(&mut self, slot: usize, submission: &Submission<CudaSurface>) -> Result<()> {
+        let (context, slot, feed) = (&self.context, &self.slots[slot], self.feed.raw);
+        let (stream, mut arena) = (slot.stream.raw, slot.arena.raw);
+        let mut pictures = submission
+            .pictures
+            .each_ref()
+            .map(|surface| surface.picture);
+        let _current = Current::push(context)?;
+        // SAFETY: the executor keeps the surfaces, untouched, until the slot's event has passed.
+        // The arguments are the three of prelude.cu, and are copied during the call.
+        unsafe {
+            for CudaSurface {
+                staging, memory, ..
+            } in submission.pictures[..2].iter().map(Arc::as_ref)
+            {
+                call!(
+                    context,
+                    cuMemcpyHtoDAsync_v2(memory.raw, staging.pointer(), staging.bytes, feed)
+                )?;
+            }
+            call!(context, cuEventRecord(self.fed.raw, feed))?;
+            call!(
+                context,
+                cuMemsetD32Async(arena, 0, 2 * self.program.sums, stream)
+            )?;
+            call!(context, cuStreamWaitEvent(stream, self.fed.raw, 0))?;
+            for (index, launch) in self.program.launches(submission.scored) {
+                let ((function, threads), [across, down]) = (self.functions[index], launch.groups);
+                let params = launch.params.as_ptr() as *mut c_void;
+                let arguments = &mut [params, (&raw mut pictures).cast(), (&raw mut arena).cast()];
+                let arguments = arguments.as_mut_ptr();
+                call!(
+                    context,
+                    cuLaunchKernel(
+                        function,
+                        across,
+                        down,
+                        1,
+                        threads,
+                        1,
+                        1,
+                        0,
+                        stream,
+                        arguments,
+                        null_mut()
+                    )
+                )?;
+            }
+            call!(
+                context,
+                cuMemcpyDtoHAsync_v2(slot.sums.pointer(), arena, slot.sums.bytes, stream)
+            )?;
+            call!(context, cuEventRecord(slot.done.raw, stream))
+        }
+    }
+
+    fn sums(&mut self, slot: usize, wait: bool) -> Result<Option<&[i64]>> {
+        let (context, slot) = (&self.context, &mut self.slots[slot]);
+        let _current = Current::push(context)?;
+        let poll = if wait {
+            sys::cuEventSynchronize
+        } else {
+            sys::cuEventQuery
+        };
+        // SAFETY: the event is alive.
+        match unsafe { poll(slot.done.raw) } {
+            CUresult::CUDA_ERROR_NOT_READY => return Ok(None),
+            code => context.check("a kernel", code)?,
+        }
+        Ok(Some(bytemuck::cast_slice(slot.sums.as_mut())))
+    }
+}
+
+impl Drop for CudaQueue {
+    fn drop(&mut self) {
+        if let Ok(_current) = Current::push(&self.context) {
+            for stream in self
+                .slots
+                .iter()
+                .map(|slot| &slot.stream)
+                .chain([&self.feed])
+            {
+                // SAFETY: the stream is alive. It fails only if the device has stopped.
+                unsafe { sys::cuStreamSynchronize(stream.raw) };
+            }
+        }
+    }
+}

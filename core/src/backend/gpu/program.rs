@@ -1,0 +1,177 @@
+//! What a device runs for each pair, in terms that no back end is tied to.
+//!
+//! Each pair in flight has an arena of 32-bit words. It starts with the kernels' 64-bit sums, which
+//! are cleared before the pair and read back after it, and goes on with what the kernels reserve.
+
+use std::ffi::CStr;
+use std::marker::PhantomData;
+
+use bytemuck::Pod;
+
+use crate::backend::Kernels;
+use crate::frame::PlaneSize;
+use crate::{Format, Layout};
+
+/// One build of a kernel, for each back end.
+pub(crate) struct Code {
+    pub symbol: &'static CStr,
+    /// With a zero byte at its end.
+    pub ptx: &'static str,
+    pub spirv: &'static [u8],
+}
+
+/// A kernel's entry point with parameters `P`: its build for 8-bit samples first, for wider last.
+pub(crate) struct Entry<P>(&'static [Code], PhantomData<P>);
+
+impl<P> Entry<P> {
+    pub const fn new(builds: &'static [Code]) -> Self {
+        Self(builds, PhantomData)
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Launch {
+    pub code: &'static Code,
+    pub groups: [u32; 2],
+    pub params: Vec<u32>,
+    /// It may read what launches of earlier stages wrote.
+    pub stage: usize,
+    pub every_frame: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct Program {
+    pub format: Format,
+    /// In the order of their stages.
+    pub launches: Vec<Launch>,
+    pub sums: usize,
+    pub arena_words: usize,
+    /// Words that an arena starts with, each with its position. All the others start as zero.
+    pub tables: Vec<(usize, Vec<u32>)>,
+    pub history: usize,
+    pub reads_chroma: bool,
+}
+
+impl Program {
+    pub fn new(kernels: &Kernels, format: Format) -> Self {
+        let mut program = Self {
+            format,
+            launches: Vec::new(),
+            sums: kernels.sums(),
+            arena_words: 2 * kernels.sums(),
+            tables: Vec::new(),
+            history: kernels.history(),
+            reads_chroma: kernels
+                .entries
+                .iter()
+                .any(|entry| entry.kernel.reads_chroma()),
+        };
+        for entry in &kernels.entries {
+            let (first_sum, every_frame) = (entry.sums.start, entry.every_frame);
+            entry.kernel.add_passes(&mut Passes {
+                program: &mut program,
+                first_sum,
+                every_frame,
+                stage: 0,
+            });
+        }
+        program.launches.sort_by_key(|launch| launch.stage);
+        program
+    }
+
+    /// The planes that its kernels read.
+    pub fn planes(&self, layout: Layout) -> impl Iterator<Item = PlaneSize> + Clone + use<> {
+        self.format
+            .planes(layout)
+            .take(if self.reads_chroma { 3 } else { 1 })
+    }
+
+    /// Each of those planes' start and pitch in staging memory, and the size of it all.
+    pub fn packed_planes(&self, layout: Layout) -> ([(usize, usize); 3], usize) {
+        let (mut planes, mut end) = ([(0, 0); 3], 0usize);
+        for (plane, size) in planes.iter_mut().zip(self.planes(layout)) {
+            *plane = (end.next_multiple_of(256), size.row_bytes);
+            end = plane.0 + size.row_bytes * size.rows;
+        }
+        (planes, end)
+    }
+
+    pub fn launches(&self, scored: bool) -> impl Iterator<Item = (usize, &Launch)> {
+        self.launches
+            .iter()
+            .enumerate()
+            .filter(move |(_, launch)| scored || launch.every_frame)
+    }
+}
+
+/// Where one kernel lists its passes and buffers.
+pub(crate) struct Passes<'a> {
+    program: &'a mut Program,
+    first_sum: usize,
+    every_frame: bool,
+    stage: usize,
+}
+
+impl Passes<'_> {
+    /// The word of the arena at which one of this kernel's sums lies.
+    pub fn sum(&self, index: usize) -> u32 {
+        2 * (self.first_sum + index) as u32
+    }
+
+    /// Reserves words of the arena and returns the first, which is never word zero. They are zero
+    /// at the start of the stream, and then keep what was last written.
+    pub fn reserve(&mut self, words: usize) -> u32 {
+        // Whole cache lines.
+        let first = self.program.arena_words.next_multiple_of(32);
+        self.program.arena_words = first + words;
+        first as u32
+    }
+
+    /// Puts constant words into the arena and returns the first.
+    pub fn table(&mut self, words: Vec<u32>) -> u32 {
+        let first = self.reserve(words.len());
+        self.program.tables.push((first as usize, words));
+        first
+    }
+
+    /// Adds a pass after this kernel's earlier ones, with a group for each `tile` of `area`.
+    pub fn add<P: Pod>(
+        &mut self,
+        entry: &Entry<P>,
+        area: (usize, usize),
+        tile: (u32, u32),
+        params: P,
+    ) {
+        let is_wide = self.program.format.sample_bytes() > 1;
+        self.program.launches.push(Launch {
+            code: &entry.0[if is_wide { entry.0.len() - 1 } else { 0 }],
+            groups: [
+                (area.0 as u32).div_ceil(tile.0),
+                (area.1 as u32).div_ceil(tile.1),
+            ],
+            params: bytemuck::cast_slice(&[params]).to_vec(),
+            stage: self.stage,
+            every_frame: self.every_frame,
+        });
+        self.stage += 1;
+    }
+}
+
+/// Gain limits for kernels that have no doubles. Each takes three words: its value if that is a
+/// whole number, else zero, then the low and the high half of its bits.
+pub(crate) fn limit_words(limits: impl IntoIterator<Item = f64>) -> [u32; 6] {
+    let mut words = [0; 6];
+    for (words, limit) in words.as_chunks_mut().0.iter_mut().zip(limits) {
+        let whole = if limit.fract() == 0.0 {
+            limit as u32
+        } else {
+            0
+        };
+        *words = [
+            whole,
+            limit.to_bits() as u32,
+            (limit.to_bits() >> 32) as u32,
+        ];
+    }
+    words
+}

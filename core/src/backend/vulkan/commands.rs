@@ -1,0 +1,184 @@
+//! A command buffer with its fence, and the barriers that we record into one.
+
+use std::sync::Arc;
+
+use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stage};
+
+use super::{Context, Owned};
+use crate::Result;
+
+/// One side of a barrier.
+pub type Use = (Stage, Access);
+
+pub const NOTHING: Use = (Stage::TOP_OF_PIPE, Access::empty());
+pub const COPY: Use = (
+    Stage::TRANSFER,
+    Access::from_raw(Access::TRANSFER_READ.as_raw() | Access::TRANSFER_WRITE.as_raw()),
+);
+pub const KERNEL: Use = (
+    Stage::COMPUTE_SHADER,
+    Access::from_raw(Access::SHADER_READ.as_raw() | Access::SHADER_WRITE.as_raw()),
+);
+pub const SAMPLING: Use = (Stage::COMPUTE_SHADER, Access::SHADER_READ);
+pub const HOST: Use = (Stage::HOST, Access::HOST_READ);
+
+/// Dropping it waits for what was submitted.
+pub struct Commands {
+    pub raw: vk::CommandBuffer,
+    pool: Owned<vk::CommandPool>,
+    fence: Owned<vk::Fence>,
+    in_flight: bool,
+}
+
+impl Commands {
+    pub fn new(context: &Arc<Context>) -> Result<Self> {
+        let device = &context.device;
+        // SAFETY: the descriptions are whole. The pool frees its buffer.
+        unsafe {
+            let description =
+                vk::CommandPoolCreateInfo::default().queue_family_index(context.family);
+            let made = device.create_command_pool(&description, None);
+            let pool = context.own(
+                "make a command pool",
+                made,
+                ash::Device::destroy_command_pool,
+            )?;
+            let one = vk::CommandBufferAllocateInfo::default()
+                .command_pool(pool.raw)
+                .command_buffer_count(1);
+            let raw = context.check(
+                "make a command buffer",
+                device.allocate_command_buffers(&one),
+            )?[0];
+            let made = device.create_fence(&vk::FenceCreateInfo::default(), None);
+            let fence = context.own("make a fence", made, ash::Device::destroy_fence)?;
+            Ok(Self {
+                raw,
+                pool,
+                fence,
+                in_flight: false,
+            })
+        }
+    }
+
+    pub fn begin(&mut self) -> Result<()> {
+        self.is_done(true)?;
+        let context = &self.pool.context;
+        let once = vk::CommandBufferBeginInfo::default()
+            .flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+        // SAFETY: nothing of the pool is in flight.
+        context.check("record commands", unsafe {
+            let reset = context
+                .device
+                .reset_command_pool(self.pool.raw, Default::default());
+            reset.and_then(|()| context.device.begin_command_buffer(self.raw, &once))
+        })
+    }
+
+    /// Makes all memory that `before` wrote visible to `after`.
+    ///
+    /// # Safety
+    ///
+    /// It must be recording.
+    pub unsafe fn barrier(&self, before: Use, after: Use) {
+        let memory = [vk::MemoryBarrier::default()
+            .src_access_mask(before.1)
+            .dst_access_mask(after.1)];
+        let device = &self.pool.context.device;
+        // SAFETY: the caller vouches for the state.
+        unsafe {
+            device.cmd_pipeline_barrier(
+                self.raw,
+                before.0,
+                after.0,
+                Default::default(),
+                &memory,
+                &[],
+                &[],
+            )
+        };
+    }
+
+    /// Takes a whole image from one use and layout to another.
+    ///
+    /// # Safety
+    ///
+    /// It must be recording, and the image must be in the first layout when the command runs.
+    pub unsafe fn transition(
+        &self,
+        image: vk::Image,
+        before: (Use, vk::ImageLayout),
+        after: (Use, vk::ImageLayout),
+    ) {
+        let (((from_stage, from_access), from), ((to_stage, to_access), to)) = (before, after);
+        let barrier = vk::ImageMemoryBarrier::default()
+            .image(image)
+            .subresource_range(super::memory::Plane::whole(image).range())
+            .src_access_mask(from_access)
+            .dst_access_mask(to_access)
+            .old_layout(from)
+            .new_layout(to)
+            .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
+            .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED);
+        let device = &self.pool.context.device;
+        // SAFETY: the caller vouches for the state.
+        unsafe {
+            device.cmd_pipeline_barrier(
+                self.raw,
+                from_stage,
+                to_stage,
+                Default::default(),
+                &[],
+                &[],
+                &[barrier],
+            )
+        };
+    }
+
+    /// # Safety
+    ///
+    /// It must be recording, and all that it uses must live until it is done.
+    pub unsafe fn submit(&mut self) -> Result<()> {
+        let context = &self.pool.context;
+        let (device, buffers) = (&context.device, [self.raw]);
+        let submit = [vk::SubmitInfo::default().command_buffers(&buffers)];
+        // SAFETY: the caller vouches for the commands, the fence is idle, and the queue is held.
+        unsafe {
+            context.check("record commands", device.end_command_buffer(self.raw))?;
+            context.check("reset a fence", device.reset_fences(&[self.fence.raw]))?;
+            let mut result = Err(vk::Result::ERROR_UNKNOWN);
+            context.owner.with_queue(&mut || {
+                result = device.queue_submit(context.queue, &submit, self.fence.raw)
+            });
+            context.check("submit work", result)?;
+        }
+        self.in_flight = true;
+        Ok(())
+    }
+
+    pub fn is_done(&mut self, wait: bool) -> Result<bool> {
+        if self.in_flight {
+            let context = &self.pool.context;
+            // SAFETY: the fence was submitted. A device that hangs is reported lost by its driver.
+            match unsafe {
+                context.device.wait_for_fences(
+                    &[self.fence.raw],
+                    true,
+                    if wait { u64::MAX } else { 0 },
+                )
+            } {
+                Err(vk::Result::TIMEOUT) => return Ok(false),
+                result => context.check("finish work", result)?,
+            }
+            self.in_flight = false;
+        }
+        Ok(true)
+    }
+}
+
+impl Drop for Commands {
+    fn drop(&mut self) {
+        // It fails only if the device is lost, and then nothing runs.
+        let _ = self.is_done(true);
+    }
+}

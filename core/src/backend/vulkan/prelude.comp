@@ -1,0 +1,55 @@
+// The kernel language on Vulkan. It uses no subgroup operation and no 64-bit atomic.
+
+#version 450
+#extension GL_EXT_control_flow_attributes : require
+#extension GL_EXT_samplerless_texture_functions : require
+#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
+
+#define i64 int64_t
+#define u64 uint64_t
+
+#define FN
+#define CONSTANT const
+#define SHARED shared
+#define INOUT(type) inout type
+#define UNROLL [[unroll]]
+#define NO_UNROLL [[dont_unroll]]
+// For each picture, its largest sample in the low half and its unused low bits in the high half.
+#define PARAMS layout(push_constant, std430) uniform Push { uvec4 pictures; Params p; };
+
+#define THREAD int(gl_LocalInvocationIndex)
+#define GROUP_X int(gl_WorkGroupID.x)
+#define GROUP_Y int(gl_WorkGroupID.y)
+
+layout(local_size_x = GROUP_SIZE) in;
+layout(binding = 0, std430) buffer Arena { uint arena[]; };
+// Three for each picture. Each view shows its component as red.
+layout(binding = 1) uniform texture2D components[12];
+
+float reciprocal(float x) { return 1.0 / x; }
+
+uint to_sample(int picture, float texel);
+// A macro, so that the index is a constant: dynamic indexing is an optional feature.
+#define pixel(picture, component, x, y) to_sample(picture, texelFetch(components[3 * (picture) + (component)], ivec2(x, y), 0).r)
+
+void add_to_arena(uint word, i64 value) {
+    uint low = uint(value);
+    uint carry = uint(atomicAdd(arena[word], low) + low < low);
+    uint high = uint(value >> 32) + carry;
+    if (high != 0) atomicAdd(arena[word + 1], high);
+}
+
+#include "common.h"
+#include "constants.h"
+#include "kernel.glsl"
+
+uint to_sample(int picture, float texel) {
+#if WIDE
+    uint word = uint(texel * 65535.0 + 0.5);
+    return min(word >> (pictures[picture] >> 16), pictures[picture] & 0xffff);
+#else
+    return uint(texel * 255.0 + 0.5);
+#endif
+}
+
+void main() { run(); }

@@ -1,0 +1,50 @@
+// The split of one distorted coefficient, with the bits of scalar.rs but no doubles.
+
+#include "soft_double.h"
+
+FN Soft single_dot(int a, int b, int c, int d) {
+    return soft_rounded(u64(i64(a) * i64(c) + i64(b) * i64(d)), 0, false, 24);
+}
+
+// The definition of `aligned`, for edges that are known to be near one degree apart.
+FN bool exactly_aligned(int a, int b, int c, int d) {
+    Soft both = single_dot(a, b, c, d);
+    Soft bound = soft_whole(uint(ALIGNED * 16777216.0f));
+    bound.power -= 24;
+    bound = soft_product(soft_product(bound, single_dot(a, b, a, b)), single_dot(c, d, c, d));
+    return !soft_less(soft_product(both, both), bound);
+}
+
+// Whether the edges (a, b) and (c, d) are within one degree.
+FN bool aligned(int a, int b, int c, int d) {
+    float fa = float(a), fb = float(b), fc = float(c), fd = float(d);
+    float both = fa * fc + fb * fd;
+    float bound = ALIGNED * (fa * fa + fb * fb) * (fc * fc + fd * fd);
+    float margin = both * abs(both) - bound;
+    if (abs(margin) < ALIGNMENT_DOUBT * bound) return exactly_aligned(a, b, c, d);
+    return margin >= 0.0f;
+}
+
+FN int restored(int reference, int distorted) {
+    uint magnitude = uint(max(abs(reference), 1));
+    uint along = uint(max(reference < 0 ? -distorted : distorted, 0));
+#ifdef PICTURES
+    // Past the reference's size the share is whole anyway, so the product can be kept to 32 bits.
+    uint share = (0x40000000u / magnitude * min(along, magnitude + 1u) + 16384u) >> 15;
+    return (int(min(share, 32768u)) * reference + 16384) >> 15;
+#else
+    uint dropped = uint(max(findMSB(magnitude) - 14, 0));
+    uint divisor = (magnitude + half_unit(dropped)) >> dropped;
+    u64 share = (u64(0x40000000u / divisor) * u64(along) + u64(16384u << dropped)) >> (15u + dropped);
+    return int((i64(int(min(share, u64(32768)))) * i64(reference) + 16384) >> 15);
+#endif
+}
+
+// A restored coefficient with its gain, for a limit as `limit_words` makes it.
+FN int gained(int kept, int distorted, uint whole, uint low_bits, uint high_bits) {
+    uint magnitude = uint(abs(kept));
+    u64 product = u64(magnitude) * u64(whole);
+    if (whole == 0u && kept != 0) product = soft_floor(soft_product(soft_whole(magnitude), soft_from_bits(low_bits, high_bits)));
+    int result = int(min(product, u64(uint(abs(distorted)))));
+    return kept < 0 ? -result : result;
+}

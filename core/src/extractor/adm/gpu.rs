@@ -1,0 +1,68 @@
+use super::params::{ROW_SUMS, SCALES, Scale, Sums, TILE_HEIGHT, TILE_WIDTH};
+use crate::backend::gpu::{Passes, limit_words};
+
+mod scale {
+    include!(concat!(env!("OUT_DIR"), "/adm_scale.rs"));
+}
+mod total {
+    include!(concat!(env!("OUT_DIR"), "/adm_total.rs"));
+}
+
+pub(super) fn add_passes(scales: &[Scale; SCALES], passes: &mut Passes) {
+    const { assert!(ROW_SUMS as usize == Sums::COUNT) };
+    let rows = scales
+        .each_ref()
+        .map(|scale| passes.reserve(2 * Sums::COUNT * scale.scored.rows.len()));
+    let mut source = 0;
+    for scale in scales {
+        let (scored, computed) = (&scale.scored, &scale.computed);
+        let is_read = scale.low_band_words() > 0;
+        let low_band = if is_read {
+            passes.reserve(2 * scale.size.0 * scale.size.1)
+        } else {
+            0
+        };
+        let mut weights = [0; 4];
+        for (pair, variant) in weights.as_chunks_mut().0.iter_mut().zip(&scale.variants) {
+            *pair = [variant.weights.fixed[0], variant.weights.fixed[2]];
+        }
+        let signed = |pair: [usize; 2]| pair.map(|number| number as i32);
+        let params = scale::Params {
+            input_size: signed(scale.input.into()),
+            border: signed([scored.columns.start, scored.rows.start]),
+            start: signed([computed.columns.start, computed.rows.start]),
+            end: signed([computed.columns.end, computed.rows.end]),
+            wavelet_shifts: scale.wavelet_shifts,
+            detail_shifts: [scale.detail_shifts[0], scale.detail_shifts[1]],
+            visible_shifts: [scale.visible_shifts[0][1], scale.visible_shifts[2][1]],
+            variants: scale.variants.len() as i32,
+            weights,
+            limits: limit_words(scale.variants.iter().map(|variant| variant.gain_limit)),
+            source,
+            low_band,
+            rows: rows[scale.index],
+        };
+        let entry = if scale.is_finest() {
+            &scale::FINEST
+        } else {
+            &scale::COARSER
+        };
+        passes.add(
+            entry,
+            (computed.columns.len(), computed.rows.len()),
+            (TILE_WIDTH, TILE_HEIGHT),
+            params,
+        );
+        source = low_band;
+    }
+    let params = total::Params {
+        rows,
+        row_counts: scales
+            .each_ref()
+            .map(|scale| scale.scored.rows.len() as i32),
+        detail_shifts: scales.each_ref().map(|scale| scale.detail_shifts[2]),
+        visible_shifts: scales.each_ref().map(|scale| scale.visible_shifts[0][2]),
+        sums: passes.sum(0),
+    };
+    passes.add(&total::TOTAL, (Sums::COUNT, SCALES), (1, 1), params);
+}
