@@ -35,11 +35,14 @@ mod report;
 mod scorer;
 
 pub use backend::Backend;
+pub use backend::vulkan::host::{
+    VulkanHandles, VulkanImage, VulkanImageLock, VulkanImageState, VulkanQueueLock,
+};
 pub use dispatch::{
     BackendChoice, FeatureBackend, FeatureSpec, FrameImport, ModelSpec, Receipt, Request, Warning,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use extractor::{ExtractorInfo, OptionInfo, OptionKind, extractors};
-pub use frame::{Chroma, Format, Frame, HostPlanes, Layout};
+pub use frame::{Chroma, Format, Frame, HostDevice, HostPlanes, Layout};
 pub use report::{Precision, Report, ReportFormat};
 pub use scorer::{FrameScores, PoolMethod, Pooled, Scorer, Summary};

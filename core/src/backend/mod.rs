@@ -3,8 +3,9 @@
 pub(crate) mod cpu;
 mod cuda;
 pub(crate) mod gpu;
-mod vulkan;
+pub(crate) mod vulkan;
 
+use std::cell::OnceCell;
 use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
@@ -13,6 +14,7 @@ pub(crate) use gpu::{DeviceFeature, DeviceInfo};
 
 use crate::error::bail;
 use crate::extractor::Kernel;
+use crate::frame::HostFrame;
 use crate::{Error, Frame, FrameImport, Result};
 
 /// A place where extractors run.
@@ -76,11 +78,29 @@ impl FromStr for Backend {
 /// The most earlier reference frames that a kernel can read.
 pub(crate) const MAX_HISTORY: usize = 2;
 
+/// A frame for the back ends to share. However many need it in system memory, it is downloaded once.
+pub(crate) struct Source {
+    pub frame: Frame,
+    on_host: OnceCell<Result<HostFrame>>,
+}
+
+impl Source {
+    pub fn new(frame: Frame) -> Self {
+        Self {
+            frame,
+            on_host: OnceCell::new(),
+        }
+    }
+
+    pub fn on_host(&self) -> Result<HostFrame> {
+        self.on_host.get_or_init(|| self.frame.to_host()).clone()
+    }
+}
+
 /// One pair to work on.
-#[derive(Clone)]
 pub(crate) struct Job {
-    pub reference: Frame,
-    pub distorted: Frame,
+    pub reference: Source,
+    pub distorted: Source,
     /// False if subsampling leaves it out, so that only the kernels that need every frame run.
     pub scored: bool,
 }

@@ -177,6 +177,21 @@ impl Format {
         }
     }
 
+    /// The start and stride of each of the first `count` planes in a buffer that a device copies to
+    /// or from, and that buffer's size.
+    pub(crate) fn staged_planes(
+        self,
+        layout: Layout,
+        count: usize,
+    ) -> ([(usize, usize); 3], usize) {
+        let (mut planes, mut end) = ([(0, 0); 3], 0usize);
+        for (plane, size) in planes.iter_mut().zip(self.planes(layout).take(count)) {
+            *plane = (end.next_multiple_of(256), size.row_bytes);
+            end = plane.0 + size.row_bytes * size.rows;
+        }
+        (planes, end)
+    }
+
     pub(crate) fn planes(self, layout: Layout) -> impl Iterator<Item = PlaneSize> + Clone {
         let last_component = if self.has_chroma() { 2 } else { 0 };
         (0..=self.placement(layout, last_component).plane).map(move |plane| {

@@ -1,10 +1,14 @@
 //! Frames: shared views of pictures that stay where their owner put them.
 
+mod device;
 mod format;
 
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
+pub(crate) use device::DevicePicture;
+pub use device::HostDevice;
 pub use format::{Chroma, Format, Layout};
 pub(crate) use format::{Placement, PlaneSize};
 
@@ -23,7 +27,13 @@ pub trait HostPlanes: Send + Sync + 'static {
 pub struct Frame {
     format: Format,
     layout: Layout,
-    planes: Arc<dyn HostPlanes>,
+    memory: Memory,
+}
+
+#[derive(Clone)]
+enum Memory {
+    Host(Arc<dyn HostPlanes>),
+    Device(Arc<dyn DevicePicture>),
 }
 
 impl Frame {
@@ -48,7 +58,7 @@ impl Frame {
         Ok(Self {
             format,
             layout,
-            planes: Arc::new(planes),
+            memory: Memory::Host(Arc::new(planes)),
         })
     }
 
@@ -71,6 +81,16 @@ impl Frame {
             *entry = (start, size.row_bytes);
             start += size.row_bytes * size.rows;
         }
+        Self::staged(format, layout, bytes, starts_and_strides)
+    }
+
+    /// A picture in one buffer, with each plane's start and stride.
+    pub(crate) fn staged(
+        format: Format,
+        layout: Layout,
+        bytes: impl AsRef<[u8]> + Send + Sync + 'static,
+        starts_and_strides: [(usize, usize); 3],
+    ) -> Result<Self> {
         Self::host(
             format,
             layout,
@@ -79,6 +99,14 @@ impl Frame {
                 starts_and_strides,
             },
         )
+    }
+
+    pub(crate) fn on_device(format: Format, layout: Layout, picture: impl DevicePicture) -> Self {
+        Self {
+            format,
+            layout,
+            memory: Memory::Device(Arc::new(picture)),
+        }
     }
 
     /// The picture's size, subsampling and depth.
@@ -90,9 +118,38 @@ impl Frame {
         self.layout
     }
 
-    pub(crate) fn host_planes(&self) -> &dyn HostPlanes {
-        &*self.planes
+    /// The picture, if it is in this kind of device memory.
+    pub(crate) fn device_picture<P: DevicePicture>(&self) -> Option<&P> {
+        match &self.memory {
+            Memory::Host(_) => None,
+            Memory::Device(picture) => (&**picture as &dyn Any).downcast_ref(),
+        }
     }
+
+    pub(crate) fn is_on_host(&self) -> bool {
+        matches!(self.memory, Memory::Host(_))
+    }
+
+    /// The picture in system memory, which takes a download if it is on a device.
+    pub(crate) fn to_host(&self) -> Result<HostFrame> {
+        let Self { format, layout, .. } = *self;
+        match &self.memory {
+            Memory::Host(planes) => Ok(HostFrame {
+                format,
+                layout,
+                planes: planes.clone(),
+            }),
+            Memory::Device(picture) => picture.download(format, layout)?.to_host(),
+        }
+    }
+}
+
+/// A frame that is known to be in system memory.
+#[derive(Clone)]
+pub(crate) struct HostFrame {
+    pub format: Format,
+    pub layout: Layout,
+    pub planes: Arc<dyn HostPlanes>,
 }
 
 impl fmt::Debug for Frame {

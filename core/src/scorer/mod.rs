@@ -11,10 +11,11 @@ use std::time::{Duration, Instant};
 pub use pooling::{PoolMethod, Pooled, Summary};
 pub use scores::FrameScores;
 
-use crate::backend::Job;
+use crate::backend::{Job, Source};
 use crate::error::bail;
 use crate::{
-    Backend, Error, FeatureBackend, Format, Frame, FrameImport, Receipt, Request, Result, Warning,
+    Backend, Error, FeatureBackend, Format, Frame, FrameImport, HostDevice, Receipt, Request,
+    Result, Warning,
 };
 use lane::Lane;
 use table::Table;
@@ -41,12 +42,22 @@ pub struct Scorer {
 impl Scorer {
     /// Loads the models, starts the devices, and decides what runs where.
     pub fn new(request: &Request, format: Format) -> Result<Self> {
+        Self::start(request, format, None)
+    }
+
+    /// As [`Self::new`], for frames on a device of the host's. The twins run on that device, unless
+    /// the request names another back end or a device. Frames from anywhere else work too, by a copy.
+    pub fn on_device(request: &Request, format: Format, device: &HostDevice) -> Result<Self> {
+        Self::start(request, format, Some(device))
+    }
+
+    fn start(request: &Request, format: Format, device: Option<&HostDevice>) -> Result<Self> {
         let start::Started {
             lanes,
             table,
             planned,
             warnings,
-        } = start::start(request, format)?;
+        } = start::start(request, format, device)?;
         Ok(Self {
             format,
             subsample: request.subsample.max(1).into(),
@@ -78,8 +89,8 @@ impl Scorer {
         self.check(&reference, &distorted)?;
         self.started.get_or_insert_with(Instant::now);
         let job = Job {
-            reference,
-            distorted,
+            reference: Source::new(reference),
+            distorted: Source::new(distorted),
             scored: self.pushed.is_multiple_of(self.subsample),
         };
         // Devices come first among the lanes, so they work while the CPU does.

@@ -9,7 +9,7 @@ use crate::backend::cpu::{self, Cpu, CpuExecutor};
 use crate::backend::gpu::{self, Device, Program, Selection};
 use crate::dispatch::{Placed, Resolved, plan};
 use crate::error::bail;
-use crate::{Backend, BackendChoice, Format, Request, Result, Warning};
+use crate::{Backend, BackendChoice, Format, HostDevice, Request, Result, Warning};
 
 pub(super) struct Started {
     pub lanes: Vec<Lane>,
@@ -18,9 +18,13 @@ pub(super) struct Started {
     pub warnings: Vec<Warning>,
 }
 
-pub(super) fn start(request: &Request, format: Format) -> Result<Started> {
+pub(super) fn start(
+    request: &Request,
+    format: Format,
+    host: Option<&HostDevice>,
+) -> Result<Started> {
     let mut resolved = Resolved::new(request)?;
-    let (chosen, devices) = open_devices(request, &resolved)?;
+    let (chosen, devices) = open_devices(request, &resolved, host)?;
     let descriptions: Vec<_> = devices.iter().map(|device| device.info()).collect();
     let planned = plan(request, &mut resolved, format, chosen, &descriptions)?;
 
@@ -52,22 +56,31 @@ pub(super) fn start(request: &Request, format: Format) -> Result<Started> {
 }
 
 /// The back end that the request's choice comes to, and the devices that the plan may use.
-fn open_devices(request: &Request, resolved: &Resolved) -> Result<(Backend, Vec<Arc<dyn Device>>)> {
+fn open_devices(
+    request: &Request,
+    resolved: &Resolved,
+    host: Option<&HostDevice>,
+) -> Result<(Backend, Vec<Arc<dyn Device>>)> {
     let selection = |hardware_only| Selection {
         wanted: request.device.clone(),
         hardware_only,
     };
     let mut devices = Vec::new();
-    match request.backend {
-        BackendChoice::Named(Backend::Cpu) => return Ok((Backend::Cpu, devices)),
-        BackendChoice::Named(backend) => {
+    let host = host.filter(|_| request.device.is_none());
+    match (request.backend, host) {
+        (BackendChoice::Named(Backend::Cpu), _) => return Ok((Backend::Cpu, devices)),
+        (BackendChoice::Named(backend), Some(host)) if backend == host.backend() => {
+            return Ok((backend, vec![host.device.clone()]));
+        }
+        (BackendChoice::Named(backend), _) => {
             return Ok((backend, vec![gpu::open(backend, selection(false))?]));
         }
-        BackendChoice::FirstHardware if request.gpumask == 0 => {
+        (_, Some(host)) => devices.push(host.device.clone()),
+        (BackendChoice::FirstHardware, None) if request.gpumask == 0 => {
             let open = |backend| gpu::open(backend, selection(true)).ok();
             devices.extend(Backend::DEVICES.into_iter().find_map(open));
         }
-        BackendChoice::FirstHardware | BackendChoice::FollowFrames => {}
+        _ => {}
     }
     let chosen = devices
         .first()

@@ -9,7 +9,8 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use super::{Cpu, Work};
 use crate::backend::{Executor, History, Job, Kernels, MAX_HISTORY};
 use crate::error::bail;
-use crate::{Frame, FrameImport, Result};
+use crate::frame::HostFrame;
+use crate::{FrameImport, Result};
 
 /// The memory of one pair in flight. Slots are reused, so a frame allocates none of it.
 struct Slot {
@@ -24,11 +25,12 @@ type Done = (u64, Option<Slot>);
 pub(crate) struct CpuExecutor {
     cpu: Cpu,
     kernels: Arc<Kernels>,
-    history: History<Frame>,
+    history: History<HostFrame>,
     free: Vec<Slot>,
     /// The jobs in flight, oldest first, each with its outcome once that has come.
     outcomes: VecDeque<Option<Done>>,
     submitted: u64,
+    costliest_import: FrameImport,
     sender: Sender<Done>,
     receiver: Receiver<Done>,
 }
@@ -43,6 +45,7 @@ impl CpuExecutor {
             free: Vec::new(),
             outcomes: VecDeque::new(),
             submitted: 0,
+            costliest_import: FrameImport::Direct,
             sender,
             receiver,
         }
@@ -72,20 +75,23 @@ impl CpuExecutor {
     }
 }
 
-fn compute(
-    cpu: &Cpu,
-    kernels: &Kernels,
-    job: &Job,
-    earlier: &[Frame; MAX_HISTORY],
-    slot: &mut Slot,
-) {
+/// A job whose pictures are in system memory.
+struct HostJob {
+    reference: HostFrame,
+    distorted: HostFrame,
+    earlier: [HostFrame; MAX_HISTORY],
+    scored: bool,
+}
+
+fn compute(cpu: &Cpu, kernels: &Kernels, job: &HostJob, slot: &mut Slot) {
     let Slot { sums, scratch } = slot;
     cpu.each_chunk(scratch, 1, |index, scratch| {
         let entry = &kernels.entries[index];
         if job.scored || entry.every_frame {
-            let Job {
+            let HostJob {
                 reference,
                 distorted,
+                earlier,
                 ..
             } = job;
             let work = Work {
@@ -109,12 +115,22 @@ impl Executor for CpuExecutor {
     }
 
     fn submit(&mut self, job: &Job) -> Result<()> {
-        let earlier = self.history.advance(&job.reference);
-        let (job, mut slot, number) = (job.clone(), self.slot(), self.submitted);
+        let (reference, distorted) = (job.reference.on_host()?, job.distorted.on_host()?);
+        if !(job.reference.frame.is_on_host() && job.distorted.frame.is_on_host()) {
+            self.costliest_import = FrameImport::HostCopy;
+        }
+        let earlier = self.history.advance(&reference);
+        let job = HostJob {
+            reference,
+            distorted,
+            earlier,
+            scored: job.scored,
+        };
+        let (mut slot, number) = (self.slot(), self.submitted);
         let (cpu, kernels, sender) = (self.cpu.clone(), self.kernels.clone(), self.sender.clone());
         let task = move || {
             let outcome = catch_unwind(AssertUnwindSafe(move || {
-                compute(&cpu, &kernels, &job, &earlier, &mut slot);
+                compute(&cpu, &kernels, &job, &mut slot);
                 slot
             }));
             // The frames are dropped by now. The executor outlives its jobs, so this cannot fail.
@@ -157,7 +173,7 @@ impl Executor for CpuExecutor {
     }
 
     fn costliest_import(&self) -> FrameImport {
-        FrameImport::Direct
+        self.costliest_import
     }
 }
 

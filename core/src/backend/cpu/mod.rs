@@ -15,8 +15,9 @@ pub(crate) use samples::{Samples, reflect};
 use simd::Isa;
 
 use super::MAX_HISTORY;
+use crate::Result;
 use crate::error::error;
-use crate::{Frame, Result};
+use crate::frame::HostFrame;
 
 /// Kernels keep their tiles on the stack, and a waiting worker may take up another frame.
 const WORKER_STACK_BYTES: usize = 8 << 20;
@@ -77,7 +78,7 @@ impl Cpu {
                     .par_chunks_mut(chunk)
                     .with_max_len(1)
                     .enumerate()
-                    .for_each(&task);
+                    .for_each(task);
             }),
             _ => items.chunks_mut(chunk).enumerate().for_each(task),
         }
@@ -120,10 +121,10 @@ impl Cpu {
 /// What a kernel gets for one pair.
 pub(crate) struct Work<'a> {
     pub cpu: &'a Cpu,
-    pub reference: &'a Frame,
-    pub distorted: &'a Frame,
+    pub reference: &'a HostFrame,
+    pub distorted: &'a HostFrame,
     /// The reference frames before this one, newest first.
-    pub earlier: &'a [Frame; MAX_HISTORY],
+    pub earlier: &'a [HostFrame; MAX_HISTORY],
     sums: &'a [AtomicI64],
 }
 

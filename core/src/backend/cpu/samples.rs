@@ -1,7 +1,6 @@
 //! Reads rows of samples from any layout, so that kernels never see one.
 
-use crate::Frame;
-use crate::frame::Placement;
+use crate::frame::{HostFrame, Placement};
 
 /// The position inside `0..size` that stands for `position` beyond an edge: the mirror image,
 /// without the edge sample again. Positions further out than that are never used, and are clamped.
@@ -24,10 +23,10 @@ pub(crate) struct Samples<'a> {
 }
 
 impl<'a> Samples<'a> {
-    pub fn of(frame: &'a Frame, component: usize) -> Self {
-        let format = frame.format();
-        let placement = format.placement(frame.layout(), component);
-        let (bytes, stride) = frame.host_planes().plane(placement.plane);
+    pub fn of(frame: &'a HostFrame, component: usize) -> Self {
+        let format = frame.format;
+        let placement = format.placement(frame.layout, component);
+        let (bytes, stride) = frame.planes.plane(placement.plane);
         let (width, height) = format.component_size(component);
         Self {
             width,

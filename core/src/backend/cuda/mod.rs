@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 mod driver;
+mod import;
 mod queue;
 
 use std::collections::HashMap;

@@ -8,13 +8,15 @@ use cudarc::driver::sys::{self, CUresult};
 
 use super::Context;
 use super::driver::{Current, DeviceMemory, Event, Pinned, Stream, call};
-use crate::backend::gpu::{Program, Queue, SLOTS, Submission, Surface};
-use crate::{Format, Layout, Result};
+use super::import::CudaPicture;
+use crate::backend::gpu::{Picture, Program, Queue, SLOTS, Submission, Surface};
+use crate::error::error;
+use crate::{Format, Frame, FrameImport, Layout, Result};
 
 /// `Picture` in prelude.cu.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
-struct Picture {
+struct Components {
     components: [sys::CUdeviceptr; 3],
     pitches: [u32; 3],
     chroma_step: u32,
@@ -22,7 +24,7 @@ struct Picture {
     max: u32,
 }
 
-impl Picture {
+impl Components {
     /// Takes each plane's address and pitch.
     fn new(format: Format, layout: Layout, planes: [(sys::CUdeviceptr, usize); 3]) -> Self {
         let placements = [0, 1, 2].map(|component| format.placement(layout, component));
@@ -41,7 +43,7 @@ pub(super) struct CudaSurface {
     layout: Layout,
     staging: Pinned,
     memory: DeviceMemory,
-    picture: Picture,
+    picture: Components,
 }
 
 impl Surface for CudaSurface {
@@ -94,6 +96,12 @@ impl CudaQueue {
     }
 }
 
+fn borrowed(frame: &Frame) -> Result<&CudaPicture> {
+    frame
+        .device_picture()
+        .ok_or_else(|| error!(Device, "a frame that CUDA reads in place is not CUDA's"))
+}
+
 impl Slot {
     fn new(context: &Arc<Context>, program: &Program) -> Result<Self> {
         let slot = Self {
@@ -126,11 +134,18 @@ impl Slot {
 impl Queue for CudaQueue {
     type Surface = CudaSurface;
 
+    fn import_of(&self, frame: &Frame) -> FrameImport {
+        match frame.device_picture::<CudaPicture>() {
+            Some(picture) if picture.context.raw == self.context.raw => FrameImport::Direct,
+            _ => FrameImport::HostCopy,
+        }
+    }
+
     fn new_surface(&mut self, layout: Layout) -> Result<CudaSurface> {
         let (planes, bytes) = self.program.packed_planes(layout);
         let memory = self.context.memory(bytes)?;
         let planes = planes.map(|(start, pitch)| (memory.raw + start as u64, pitch));
-        let picture = Picture::new(self.program.format, layout, planes);
+        let picture = Components::new(self.program.format, layout, planes);
         Ok(CudaSurface {
             layout,
             staging: self.context.pinned(bytes)?,
@@ -142,22 +157,43 @@ impl Queue for CudaQueue {
     fn submit(&mut self, slot: usize, submission: &Submission<CudaSurface>) -> Result<()> {
         let (context, slot, feed) = (&self.context, &self.slots[slot], self.feed.raw);
         let (stream, mut arena) = (slot.stream.raw, slot.arena.raw);
-        let mut pictures = submission
-            .pictures
-            .each_ref()
-            .map(|surface| surface.picture);
+        let mut pictures = [Components::default(); 4];
+        for (components, picture) in pictures.iter_mut().zip(&submission.pictures) {
+            *components = match picture {
+                Picture::Borrowed(frame) => {
+                    Components::new(frame.format(), frame.layout(), borrowed(frame)?.planes)
+                }
+                Picture::Uploaded(surface) | Picture::Copied(surface, _) => surface.picture,
+            };
+        }
         let _current = Current::push(context)?;
-        // SAFETY: the executor keeps the surfaces, untouched, until the slot's event has passed.
+        // SAFETY: the executor keeps the pictures, untouched, until the slot's event has passed.
         // The arguments are the three of prelude.cu, and are copied during the call.
         unsafe {
-            for CudaSurface {
-                staging, memory, ..
-            } in submission.pictures[..2].iter().map(Arc::as_ref)
-            {
-                call!(
-                    context,
-                    cuMemcpyHtoDAsync_v2(memory.raw, staging.pointer(), staging.bytes, feed)
-                )?;
+            for picture in &submission.pictures[..2] {
+                match picture {
+                    Picture::Uploaded(surface) => {
+                        let CudaSurface {
+                            staging, memory, ..
+                        } = &**surface;
+                        call!(
+                            context,
+                            cuMemcpyHtoDAsync_v2(
+                                memory.raw,
+                                staging.pointer(),
+                                staging.bytes,
+                                feed
+                            )
+                        )?;
+                    }
+                    Picture::Borrowed(frame) | Picture::Copied(_, frame) => {
+                        call!(
+                            context,
+                            cuEventRecord(self.fed.raw, borrowed(frame)?.stream)
+                        )?;
+                        call!(context, cuStreamWaitEvent(feed, self.fed.raw, 0))?;
+                    }
+                }
             }
             call!(context, cuEventRecord(self.fed.raw, feed))?;
             call!(

@@ -3,11 +3,12 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::{Program, Queue, SLOTS, Submission, Surface};
+use super::{Picture, Program, Queue, SLOTS, Submission, Surface};
 use crate::backend::cpu::Cpu;
-use crate::backend::{Executor, History, Job};
+use crate::backend::{Executor, History, Job, Source};
 use crate::error::error;
-use crate::{Frame, FrameImport, Result};
+use crate::frame::HostFrame;
+use crate::{FrameImport, Result};
 
 pub(crate) struct GpuExecutor<Q: Queue> {
     /// First, so that its drop waits for the device before any picture is let go.
@@ -16,7 +17,7 @@ pub(crate) struct GpuExecutor<Q: Queue> {
     cpu: Cpu,
     /// A surface is free when nothing else here holds it.
     surfaces: Vec<Arc<Q::Surface>>,
-    history: History<Arc<Q::Surface>>,
+    history: History<Picture<Q::Surface>>,
     in_flight: VecDeque<Submission<Q::Surface>>,
     oldest_slot: usize,
     costliest_import: FrameImport,
@@ -37,12 +38,12 @@ impl<Q: Queue> GpuExecutor<Q> {
     }
 
     /// Copies a frame into staging memory, on all threads: one core cannot keep up with the bus.
-    fn pack(&self, frame: &Frame, staging: &mut [u8]) {
+    fn pack(&self, frame: &HostFrame, staging: &mut [u8]) {
         const TASK_BYTES: usize = 256 << 10;
-        let (starts, _) = self.program.packed_planes(frame.layout());
-        for (index, size) in self.program.planes(frame.layout()).enumerate() {
+        let (starts, _) = self.program.packed_planes(frame.layout);
+        for (index, size) in self.program.planes(frame.layout).enumerate() {
             let plane = &mut staging[starts[index].0..][..size.row_bytes * size.rows];
-            let (bytes, stride) = frame.host_planes().plane(index);
+            let (bytes, stride) = frame.planes.plane(index);
             let rows = TASK_BYTES.div_ceil(size.row_bytes);
             self.cpu
                 .each_chunk(plane, rows * size.row_bytes, |task, plane| {
@@ -54,7 +55,13 @@ impl<Q: Queue> GpuExecutor<Q> {
         }
     }
 
-    fn stage(&mut self, frame: &Frame) -> Result<Arc<Q::Surface>> {
+    fn import(&mut self, source: &Source) -> Result<Picture<Q::Surface>> {
+        let frame = &source.frame;
+        let import = self.queue.import_of(frame);
+        self.costliest_import = self.costliest_import.max(import);
+        if import == FrameImport::Direct {
+            return Ok(Picture::Borrowed(frame.clone()));
+        }
         let fits = |surface: &Arc<Q::Surface>| {
             Arc::strong_count(surface) == 1 && surface.layout() == frame.layout()
         };
@@ -62,12 +69,16 @@ impl<Q: Queue> GpuExecutor<Q> {
             Some(free) => self.surfaces.swap_remove(free),
             None => Arc::new(self.queue.new_surface(frame.layout())?),
         };
-        let free = Arc::get_mut(&mut surface)
-            .ok_or_else(|| error!(Device, "a surface is still in use"))?;
-        self.pack(frame, free.staging());
-        self.costliest_import = FrameImport::HostCopy;
+        if import == FrameImport::HostCopy {
+            let free = Arc::get_mut(&mut surface)
+                .ok_or_else(|| error!(Device, "a surface is still in use"))?;
+            self.pack(&source.on_host()?, free.staging());
+        }
         self.surfaces.push(surface.clone());
-        Ok(surface)
+        Ok(match import {
+            FrameImport::HostCopy => Picture::Uploaded(surface),
+            _ => Picture::Copied(surface, frame.clone()),
+        })
     }
 }
 
@@ -77,7 +88,7 @@ impl<Q: Queue> Executor for GpuExecutor<Q> {
     }
 
     fn submit(&mut self, job: &Job) -> Result<()> {
-        let (reference, distorted) = (self.stage(&job.reference)?, self.stage(&job.distorted)?);
+        let (reference, distorted) = (self.import(&job.reference)?, self.import(&job.distorted)?);
         let [one_back, two_back] = self.history.advance(&reference);
         let submission = Submission {
             pictures: [reference, distorted, one_back, two_back],

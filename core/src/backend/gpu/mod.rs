@@ -15,7 +15,7 @@ pub(crate) use program::{Code, Entry, Passes, Program, limit_words};
 
 use super::cpu::Cpu;
 use super::{Executor, MAX_HISTORY};
-use crate::{Layout, Result};
+use crate::{Frame, FrameImport, Layout, Result};
 
 /// How many pairs a device has in flight.
 pub(crate) const SLOTS: usize = 4;
@@ -39,11 +39,31 @@ pub(crate) trait Surface: Send + Sync {
     fn staging(&mut self) -> &mut [u8];
 }
 
+/// A picture as kernels read it.
+pub(crate) enum Picture<S> {
+    /// The host's own memory.
+    Borrowed(Frame),
+    /// A surface that is filled from its staging memory.
+    Uploaded(Arc<S>),
+    /// A surface that is filled from a frame on the same device.
+    Copied(Arc<S>, Frame),
+}
+
+impl<S> Clone for Picture<S> {
+    fn clone(&self) -> Self {
+        match self {
+            Self::Borrowed(frame) => Self::Borrowed(frame.clone()),
+            Self::Uploaded(surface) => Self::Uploaded(surface.clone()),
+            Self::Copied(surface, frame) => Self::Copied(surface.clone(), frame.clone()),
+        }
+    }
+}
+
 /// What the kernels of one pair read.
 pub(crate) struct Submission<S> {
     /// The reference, the distorted picture, then the earlier references, newest first.
-    /// The first two must be filled from their staging memory.
-    pub pictures: [Arc<S>; 2 + MAX_HISTORY],
+    /// The surfaces of the first two are still to be filled.
+    pub pictures: [Picture<S>; 2 + MAX_HISTORY],
     pub scored: bool,
 }
 
@@ -51,6 +71,9 @@ pub(crate) struct Submission<S> {
 /// Dropping it waits for the work in flight.
 pub(crate) trait Queue: Send + 'static {
     type Surface: Surface;
+
+    /// The cheapest way in which this device can get at a frame.
+    fn import_of(&self, frame: &Frame) -> FrameImport;
 
     fn new_surface(&mut self, layout: Layout) -> Result<Self::Surface>;
 

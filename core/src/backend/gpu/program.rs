@@ -88,12 +88,8 @@ impl Program {
 
     /// Each of those planes' start and pitch in staging memory, and the size of it all.
     pub fn packed_planes(&self, layout: Layout) -> ([(usize, usize); 3], usize) {
-        let (mut planes, mut end) = ([(0, 0); 3], 0usize);
-        for (plane, size) in planes.iter_mut().zip(self.planes(layout)) {
-            *plane = (end.next_multiple_of(256), size.row_bytes);
-            end = plane.0 + size.row_bytes * size.rows;
-        }
-        (planes, end)
+        self.format
+            .staged_planes(layout, self.planes(layout).count())
     }
 
     pub fn launches(&self, scored: bool) -> impl Iterator<Item = (usize, &Launch)> {

@@ -10,7 +10,6 @@ use crate::Result;
 /// One side of a barrier.
 pub type Use = (Stage, Access);
 
-pub const NOTHING: Use = (Stage::TOP_OF_PIPE, Access::empty());
 pub const COPY: Use = (
     Stage::TRANSFER,
     Access::from_raw(Access::TRANSFER_READ.as_raw() | Access::TRANSFER_WRITE.as_raw()),
@@ -20,7 +19,18 @@ pub const KERNEL: Use = (
     Access::from_raw(Access::SHADER_READ.as_raw() | Access::SHADER_WRITE.as_raw()),
 );
 pub const SAMPLING: Use = (Stage::COMPUTE_SHADER, Access::SHADER_READ);
+pub const COPY_SOURCE: Use = (Stage::TRANSFER, Access::TRANSFER_READ);
+pub const ANYTHING: Use = (
+    Stage::ALL_COMMANDS,
+    Access::from_raw(Access::MEMORY_READ.as_raw() | Access::MEMORY_WRITE.as_raw()),
+);
 pub const HOST: Use = (Stage::HOST, Access::HOST_READ);
+
+/// A host's timeline semaphore. A submission waits for this value and signals the next.
+pub struct Timeline {
+    pub semaphore: vk::Semaphore,
+    pub value: u64,
+}
 
 /// Dropping it waits for what was submitted.
 pub struct Commands {
@@ -138,17 +148,39 @@ impl Commands {
     /// # Safety
     ///
     /// It must be recording, and all that it uses must live until it is done.
-    pub unsafe fn submit(&mut self) -> Result<()> {
+    pub unsafe fn submit(&mut self, timelines: &[Timeline]) -> Result<()> {
         let context = &self.pool.context;
         let (device, buffers) = (&context.device, [self.raw]);
-        let submit = [vk::SubmitInfo::default().command_buffers(&buffers)];
+        let semaphores: Vec<_> = timelines
+            .iter()
+            .map(|timeline| timeline.semaphore)
+            .collect();
+        let [waits, signals] = [0, 1].map(|step| {
+            timelines
+                .iter()
+                .map(|timeline| timeline.value + step)
+                .collect::<Vec<_>>()
+        });
+        let stages = vec![Stage::ALL_COMMANDS; timelines.len()];
+        let mut values = vk::TimelineSemaphoreSubmitInfo::default()
+            .wait_semaphore_values(&waits)
+            .signal_semaphore_values(&signals);
+        let mut submit = vk::SubmitInfo::default().command_buffers(&buffers);
+        // A device that has no timeline semaphores must not be given their structure.
+        if !timelines.is_empty() {
+            submit = submit
+                .wait_semaphores(&semaphores)
+                .wait_dst_stage_mask(&stages)
+                .signal_semaphores(&semaphores)
+                .push_next(&mut values);
+        }
         // SAFETY: the caller vouches for the commands, the fence is idle, and the queue is held.
         unsafe {
             context.check("record commands", device.end_command_buffer(self.raw))?;
             context.check("reset a fence", device.reset_fences(&[self.fence.raw]))?;
             let mut result = Err(vk::Result::ERROR_UNKNOWN);
             context.owner.with_queue(&mut || {
-                result = device.queue_submit(context.queue, &submit, self.fence.raw)
+                result = device.queue_submit(context.queue, &[submit], self.fence.raw)
             });
             context.check("submit work", result)?;
         }

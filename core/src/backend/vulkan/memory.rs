@@ -30,6 +30,10 @@ impl MappedBuffer {
         self.buffer.handle.raw
     }
 
+    pub fn len(&self) -> usize {
+        self.bytes.len()
+    }
+
     /// No command that uses it may be in flight.
     pub fn as_mut(&mut self) -> &mut [u8] {
         // SAFETY: the mapping lasts as long as the memory, and `self` is borrowed.

@@ -3,6 +3,9 @@
 #![allow(unsafe_code)]
 
 mod commands;
+mod held;
+pub(crate) mod host;
+mod import;
 mod memory;
 mod open;
 mod pipelines;
@@ -21,11 +24,6 @@ use super::gpu::{Device, DeviceFeature, DeviceInfo, GpuExecutor, Program};
 use crate::error::error;
 use crate::{Backend, Result};
 
-/// Keeps a device alive, and keeps others from its queue while we submit.
-trait QueueLock: Send + Sync {
-    fn with_queue(&self, submit: &mut dyn FnMut());
-}
-
 /// A device and one of its compute queues, with our kernels on it.
 struct Context {
     device: ash::Device,
@@ -35,7 +33,7 @@ struct Context {
     info: DeviceInfo,
     pipelines: Mutex<pipelines::Pipelines>,
     lost: AtomicBool,
-    owner: Box<dyn QueueLock>,
+    owner: Box<dyn host::VulkanQueueLock>,
 }
 
 fn name_of(instance: &ash::Instance, physical: vk::PhysicalDevice) -> String {
@@ -72,7 +70,7 @@ impl Context {
         device: ash::Device,
         (family, queue): (u32, vk::Queue),
         features: Vec<DeviceFeature>,
-        owner: Box<dyn QueueLock>,
+        owner: Box<dyn host::VulkanQueueLock>,
     ) -> Self {
         // SAFETY: the caller vouches for the physical device.
         let (limits, memory_types) = unsafe {

@@ -4,7 +4,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use ash::vk;
 
-use super::{Context, QueueLock};
+use super::Context;
+use super::host::VulkanQueueLock;
 use crate::backend::gpu::{Device, DeviceFeature, Selection};
 
 /// Owns the instance and the device, and guards the queue.
@@ -15,7 +16,7 @@ struct Own {
     queue: Mutex<()>,
 }
 
-impl QueueLock for Own {
+impl VulkanQueueLock for Own {
     fn with_queue(&self, submit: &mut dyn FnMut()) {
         let _held = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
         submit();

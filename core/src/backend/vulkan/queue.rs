@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use ash::vk::{self, ImageLayout};
 
-use super::commands::{COPY, Commands, HOST, KERNEL, NOTHING, SAMPLING};
+use super::commands::{COPY, Commands, HOST, KERNEL, SAMPLING};
+use super::held::{Held, Reading};
+use super::import::VulkanPicture;
 use super::memory::{Buffer, Image, MappedBuffer, Plane, plane_extent};
 use super::pipelines::{BINDINGS, Compiled};
 use super::{Context, Owned};
-use crate::backend::gpu::{Program, Queue, SLOTS, Submission, Surface};
+use crate::backend::gpu::{Picture, Program, Queue, SLOTS, Submission, Surface};
 use crate::error::bail;
-use crate::{Layout, Result};
+use crate::{Frame, FrameImport, Layout, Result};
 
 pub(super) struct VulkanSurface {
     layout: Layout,
@@ -67,10 +69,53 @@ impl VulkanQueue {
         })
     }
 
+    /// How kernels see one component of a picture. Where none reads it, luma fills its place.
+    fn descriptor(
+        &self,
+        picture: &Picture<VulkanSurface>,
+        component: usize,
+        held: &Held,
+    ) -> vk::DescriptorImageInfo {
+        let component = if self.program.reads_chroma {
+            component
+        } else {
+            0
+        };
+        let (view, layout) = match picture {
+            Picture::Uploaded(surface) | Picture::Copied(surface, _) => (
+                surface.views[component].raw,
+                ImageLayout::SHADER_READ_ONLY_OPTIMAL,
+            ),
+            Picture::Borrowed(frame) => {
+                frame
+                    .device_picture::<VulkanPicture>()
+                    .map_or_else(Default::default, |picture| {
+                        let plane = frame.format().placement(frame.layout(), component).plane;
+                        (
+                            picture.views[component].raw,
+                            held.layout(picture.planes[plane].image),
+                        )
+                    })
+            }
+        };
+        vk::DescriptorImageInfo::default()
+            .image_view(view)
+            .image_layout(layout)
+    }
+
+    /// Fills a surface from its staging memory, or from a held picture on the device.
+    ///
     /// # Safety
     ///
     /// The commands must be recording, and nothing in flight may use the surface.
-    unsafe fn upload(&self, commands: &Commands, surface: &VulkanSurface) {
+    unsafe fn fill(
+        &self,
+        commands: &Commands,
+        surface: &VulkanSurface,
+        source: Option<&VulkanPicture>,
+        held: &Held,
+    ) {
+        let (device, target) = (&self.context.device, ImageLayout::TRANSFER_DST_OPTIMAL);
         let (starts, _) = self.program.packed_planes(surface.layout);
         for (index, image) in surface
             .planes
@@ -78,21 +123,39 @@ impl VulkanQueue {
             .map(|plane| plane.handle.raw)
             .enumerate()
         {
-            let region = vk::BufferImageCopy::default()
-                .buffer_offset(starts[index].0 as u64)
-                .image_subresource(Plane::whole(image).layers())
-                .image_extent(plane_extent(self.program.format, index));
-            let target = ImageLayout::TRANSFER_DST_OPTIMAL;
-            // SAFETY: the caller vouches for the state, and the staging buffer holds the plane.
+            let (layers, extent) = (
+                Plane::whole(image).layers(),
+                plane_extent(self.program.format, index),
+            );
+            // SAFETY: the caller vouches for the state, and either source holds the plane.
             unsafe {
-                commands.transition(image, (NOTHING, ImageLayout::UNDEFINED), (COPY, target));
-                self.context.device.cmd_copy_buffer_to_image(
-                    commands.raw,
-                    surface.staging.raw(),
-                    image,
-                    target,
-                    &[region],
-                );
+                commands.transition(image, (SAMPLING, ImageLayout::UNDEFINED), (COPY, target));
+                if let Some(from) = source.map(|picture| picture.planes[index]) {
+                    let region = vk::ImageCopy::default()
+                        .src_subresource(from.layers())
+                        .dst_subresource(layers)
+                        .extent(extent);
+                    device.cmd_copy_image(
+                        commands.raw,
+                        from.image,
+                        held.layout(from.image),
+                        image,
+                        target,
+                        &[region],
+                    );
+                } else {
+                    let region = vk::BufferImageCopy::default()
+                        .buffer_offset(starts[index].0 as u64)
+                        .image_subresource(layers)
+                        .image_extent(extent);
+                    device.cmd_copy_buffer_to_image(
+                        commands.raw,
+                        surface.staging.raw(),
+                        image,
+                        target,
+                        &[region],
+                    );
+                }
                 commands.transition(
                     image,
                     (COPY, target),
@@ -226,7 +289,8 @@ impl Slot {
                     );
                 }
             }
-            slot.commands.submit()?;
+            slot.commands.barrier(COPY, COPY);
+            slot.commands.submit(&[])?;
         }
         Ok(slot)
     }
@@ -234,6 +298,16 @@ impl Slot {
 
 impl Queue for VulkanQueue {
     type Surface = VulkanSurface;
+
+    fn import_of(&self, frame: &Frame) -> FrameImport {
+        let is_here =
+            |picture: &&VulkanPicture| picture.importer.context.queue == self.context.queue;
+        match frame.device_picture().filter(is_here) {
+            Some(picture) if picture.views.is_empty() => FrameImport::DeviceCopy,
+            Some(_) => FrameImport::Direct,
+            None => FrameImport::HostCopy,
+        }
+    }
 
     fn new_surface(&mut self, layout: Layout) -> Result<VulkanSurface> {
         let (context, format) = (&self.context, self.program.format);
@@ -256,32 +330,44 @@ impl Queue for VulkanQueue {
     fn submit(&mut self, index: usize, submission: &Submission<VulkanSurface>) -> Result<()> {
         self.slots[index].commands.begin()?;
         let (slot, pictures) = (&self.slots[index], &submission.pictures);
-        // Where a component is not read, luma fills its place.
-        let components: [_; 12] = std::array::from_fn(|index| {
-            let views = &pictures[index / 3].views;
-            let view = views.get(index % 3).unwrap_or(&views[0]).raw;
-            vk::DescriptorImageInfo::default()
-                .image_view(view)
-                .image_layout(ImageLayout::SHADER_READ_ONLY_OPTIMAL)
+        let of_host = pictures
+            .iter()
+            .enumerate()
+            .filter_map(|(position, picture)| match picture {
+                Picture::Borrowed(frame) => Some((frame.device_picture()?, Reading::Kernels)),
+                Picture::Copied(_, frame) if position < 2 => {
+                    Some((frame.device_picture()?, Reading::Copy))
+                }
+                _ => None,
+            });
+        let layouts = pictures.each_ref().map(|picture| match picture {
+            Picture::Borrowed(frame) => frame.layout(),
+            Picture::Uploaded(surface) | Picture::Copied(surface, _) => surface.layout,
         });
-        let write = vk::WriteDescriptorSet::default()
-            .dst_set(slot.descriptors)
-            .dst_binding(1);
-        // SAFETY: the slot is idle and recording. The executor keeps the surfaces until it is done.
+        // SAFETY: the slot is idle and recording. The executor keeps the pictures until it is done.
         unsafe {
+            let held = Held::take(&slot.commands, of_host)?;
+            let components: [_; 12] = std::array::from_fn(|index| {
+                self.descriptor(&pictures[index / 3], index % 3, &held)
+            });
+            let write = vk::WriteDescriptorSet::default()
+                .dst_set(slot.descriptors)
+                .dst_binding(1);
             self.context.device.update_descriptor_sets(
                 &[write.descriptor_type(BINDINGS[1].0).image_info(&components)],
                 &[],
             );
-            pictures[..2]
-                .iter()
-                .for_each(|surface| self.upload(&slot.commands, surface));
-            self.launch_all(
-                slot,
-                pictures.each_ref().map(|surface| surface.layout),
-                submission.scored,
-            );
-            self.slots[index].commands.submit()
+            for picture in &pictures[..2] {
+                match picture {
+                    Picture::Borrowed(_) => {}
+                    Picture::Uploaded(surface) => self.fill(&slot.commands, surface, None, &held),
+                    Picture::Copied(surface, frame) => {
+                        self.fill(&slot.commands, surface, frame.device_picture(), &held)
+                    }
+                }
+            }
+            self.launch_all(slot, layouts, submission.scored);
+            held.submit(&mut self.slots[index].commands)
         }
     }
 

@@ -1,0 +1,139 @@
+//! A host's CUDA context, and its frames.
+
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use cudarc::driver::sys;
+
+use super::driver::{Current, call};
+use super::{Context, load_driver, name_of};
+use crate::error::{bail, error};
+use crate::frame::DevicePicture;
+use crate::{Format, Frame, HostDevice, Layout, Result};
+
+impl HostDevice {
+    /// Borrows a `CUcontext`. `owner` is dropped once nothing of ours is left in the context.
+    ///
+    /// # Safety
+    ///
+    /// The context must stay valid for as long as `owner` lives.
+    pub unsafe fn cuda(context: *mut c_void, owner: impl Send + Sync + 'static) -> Result<Self> {
+        let unusable = |cause| error!(Unavailable, "the cuda backend cannot start: {cause}");
+        load_driver().map_err(unusable)?;
+        let mut context = Context::new(context.cast(), "the host's context".into(), owner);
+        let mut device = 0;
+        let current = Current::push(&context)?;
+        // SAFETY: it writes one value.
+        unsafe { call!(context, cuCtxGetDevice(&mut device)) }?;
+        drop(current);
+        context.info.name = name_of(device).map_err(unusable)?;
+        let context = Arc::new(context);
+        Ok(Self {
+            device: context.clone(),
+            importer: context,
+        })
+    }
+}
+
+pub(super) struct CudaPicture {
+    /// Each plane's address and pitch.
+    pub planes: [(sys::CUdeviceptr, usize); 3],
+    pub stream: sys::CUstream,
+    _owner: Box<dyn Send + Sync>,
+    pub context: Arc<Context>,
+}
+
+// SAFETY: a stream may be used from any thread that has its context current.
+unsafe impl Send for CudaPicture {}
+// SAFETY: as above.
+unsafe impl Sync for CudaPicture {}
+
+impl Frame {
+    /// A picture in CUDA memory, as each plane's device address and pitch in bytes. To crop it,
+    /// give the address of the first visible sample and the visible format.
+    ///
+    /// Our work waits for all that is queued on `stream` (a `CUstream`, null for the default one)
+    /// when the frame is pushed. `owner` is dropped once the device has finished with the picture.
+    ///
+    /// # Safety
+    ///
+    /// The planes and the stream must belong to the device's context and stay valid for as long as
+    /// `owner` lives. Nothing may write to the planes from the push until then.
+    pub unsafe fn cuda(
+        device: &HostDevice,
+        format: Format,
+        layout: Layout,
+        planes: &[(u64, usize)],
+        stream: *mut c_void,
+        owner: impl Send + Sync + 'static,
+    ) -> Result<Self> {
+        let Ok(context) = device.importer.clone().downcast::<Context>() else {
+            bail!(
+                Picture,
+                "a CUDA frame needs a CUDA device, not a {} one",
+                device.backend()
+            );
+        };
+        let mut checked = [(0, 0); 3];
+        for (index, size) in format.planes(layout).enumerate() {
+            let (address, pitch) = planes.get(index).copied().unwrap_or_default();
+            let is_aligned = (address as usize | pitch).is_multiple_of(format.sample_bytes());
+            // Kernels find a sample by a 32-bit offset.
+            let is_in_reach = pitch.saturating_mul(size.rows) <= u32::MAX as usize;
+            if address == 0 || pitch < size.row_bytes || !is_aligned || !is_in_reach {
+                bail!(
+                    Picture,
+                    "plane {index} of a {format} picture needs aligned rows of {} bytes within 4 GiB, \
+                     but is at {address:#x} with a pitch of {pitch}",
+                    size.row_bytes
+                );
+            }
+            checked[index] = (address, pitch);
+        }
+        let picture = CudaPicture {
+            planes: checked,
+            stream: stream.cast(),
+            _owner: Box::new(owner),
+            context,
+        };
+        Ok(Self::on_device(format, layout, picture))
+    }
+}
+
+impl DevicePicture for CudaPicture {
+    fn download(&self, format: Format, layout: Layout) -> Result<Frame> {
+        let mut bytes = vec![0u8; format.packed_size(layout)];
+        let mut start = 0;
+        let _current = Current::push(&self.context)?;
+        let copied =
+            format
+                .planes(layout)
+                .zip(self.planes)
+                .try_for_each(|(size, (address, pitch))| {
+                    let copy = sys::CUDA_MEMCPY2D {
+                        srcXInBytes: 0,
+                        srcY: 0,
+                        srcMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_DEVICE,
+                        srcHost: std::ptr::null(),
+                        srcDevice: address,
+                        srcArray: std::ptr::null_mut(),
+                        srcPitch: pitch,
+                        dstXInBytes: 0,
+                        dstY: 0,
+                        dstMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_HOST,
+                        dstHost: bytes[start..].as_mut_ptr().cast(),
+                        dstDevice: 0,
+                        dstArray: std::ptr::null_mut(),
+                        dstPitch: size.row_bytes,
+                        WidthInBytes: size.row_bytes,
+                        Height: size.rows,
+                    };
+                    start += size.row_bytes * size.rows;
+                    // SAFETY: the frame's maker vouched for the plane, and `bytes` outlives the wait below.
+                    unsafe { call!(self.context, cuMemcpy2DAsync_v2(&copy, self.stream)) }
+                });
+        // SAFETY: the frame's maker vouched for the stream.
+        copied.and(unsafe { call!(self.context, cuStreamSynchronize(self.stream)) })?;
+        Frame::packed(format, layout, bytes)
+    }
+}

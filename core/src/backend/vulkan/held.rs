@@ -1,0 +1,129 @@
+//! Holds a host's images for one submission, and gives them back as they were.
+
+use ash::vk::{self, Handle, ImageLayout};
+
+use super::commands::{ANYTHING, COPY_SOURCE, Commands, SAMPLING, Timeline, Use};
+use super::host::VulkanImageState;
+use super::import::VulkanPicture;
+use crate::Result;
+use crate::error::bail;
+
+#[derive(Clone, Copy)]
+pub enum Reading {
+    Kernels,
+    Copy,
+}
+
+struct HeldImage {
+    image: vk::Image,
+    state: VulkanImageState,
+    reading: (Use, ImageLayout),
+}
+
+/// Unlocks its pictures when it is dropped.
+pub struct Held<'a> {
+    pictures: Vec<&'a VulkanPicture>,
+    images: Vec<HeldImage>,
+    submitted: bool,
+}
+
+impl<'a> Held<'a> {
+    /// Locks the pictures, and records what makes their images readable.
+    ///
+    /// # Safety
+    ///
+    /// The commands must be recording.
+    pub unsafe fn take(
+        commands: &Commands,
+        wanted: impl IntoIterator<Item = (&'a VulkanPicture, Reading)>,
+    ) -> Result<Self> {
+        // In one order everywhere, or two scorers with the same frames could wait for each other.
+        // One frame may be both pictures of a pair, or be repeated.
+        let mut wanted: Vec<_> = wanted.into_iter().collect();
+        wanted.sort_by_key(|(picture, _)| picture.images[0]);
+        wanted.dedup_by_key(|(picture, _)| picture.images[0]);
+
+        let mut held = Self {
+            pictures: Vec::new(),
+            images: Vec::new(),
+            submitted: false,
+        };
+        for (picture, reading) in wanted {
+            let states = picture.lock.lock();
+            held.pictures.push(picture);
+            for (&image, state) in picture.images.iter().zip(states) {
+                let found = ImageLayout::from_raw(state.layout);
+                let reading = match (reading, found) {
+                    (_, ImageLayout::UNDEFINED | ImageLayout::PREINITIALIZED) => {
+                        bail!(
+                            Picture,
+                            "a Vulkan image is in the layout {found:?}, so nothing has written a picture to it"
+                        )
+                    }
+                    (Reading::Kernels, ImageLayout::GENERAL) => (SAMPLING, found),
+                    (Reading::Copy, ImageLayout::GENERAL) => (COPY_SOURCE, found),
+                    (Reading::Kernels, _) => (SAMPLING, ImageLayout::SHADER_READ_ONLY_OPTIMAL),
+                    (Reading::Copy, _) => (COPY_SOURCE, ImageLayout::TRANSFER_SRC_OPTIMAL),
+                };
+                // SAFETY: the caller vouches for the state, and the host for the layout.
+                unsafe { commands.transition(image, (ANYTHING, found), reading) };
+                held.images.push(HeldImage {
+                    image,
+                    state,
+                    reading,
+                });
+            }
+        }
+        Ok(held)
+    }
+
+    /// The layout in which a held image is read.
+    pub fn layout(&self, image: vk::Image) -> ImageLayout {
+        let held = self.images.iter().find(|held| held.image == image);
+        held.map_or(ImageLayout::UNDEFINED, |held| held.reading.1)
+    }
+
+    /// Puts the layouts back, and submits the commands between the images' semaphore values.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Commands::submit`].
+    pub unsafe fn submit(mut self, commands: &mut Commands) -> Result<()> {
+        let mut timelines: Vec<Timeline> = Vec::new();
+        for HeldImage {
+            image,
+            state,
+            reading,
+        } in &self.images
+        {
+            // SAFETY: the caller vouches for the state, and `take` set the layout.
+            unsafe {
+                commands.transition(
+                    *image,
+                    *reading,
+                    (ANYTHING, ImageLayout::from_raw(state.layout)),
+                )
+            };
+            let semaphore = vk::Semaphore::from_raw(state.semaphore);
+            if !semaphore.is_null() && timelines.iter().all(|known| known.semaphore != semaphore) {
+                timelines.push(Timeline {
+                    semaphore,
+                    value: state.value,
+                });
+            }
+        }
+        // SAFETY: the caller vouches for the commands.
+        unsafe { commands.submit(&timelines) }?;
+        self.submitted = true;
+        Ok(())
+    }
+}
+
+impl Drop for Held<'_> {
+    fn drop(&mut self) {
+        self.pictures
+            .iter()
+            .rev()
+            .for_each(|picture| picture.lock.unlock(self.submitted));
+    }
+}
