@@ -7,7 +7,7 @@ system_packages=(
     # The core, with its CUDA and Vulkan kernels
     build-essential pkg-config clang glslc
     # A Vulkan device where there is no GPU, and the layer that checks our use of it
-    libvulkan1 mesa-vulkan-drivers vulkan-validationlayers
+    libvulkan1 libvulkan-dev mesa-vulkan-drivers vulkan-validationlayers
     # The element, and codecs for its pipelines
     libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev libgstreamer-plugins-bad1.0-dev
     gstreamer1.0-tools gstreamer1.0-libav gstreamer1.0-plugins-{base,good,bad,ugly}

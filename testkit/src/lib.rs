@@ -1,5 +1,5 @@
-//! What vmaf-twin's tests share: seeded clips, the built-in models, skips for missing devices
-//! and, with the feature `oracle`, libvmaf itself.
+//! What vmaf-twin's tests share: seeded clips, the built-in models, skips for missing devices,
+//! spies on Vulkan and CUDA and, with the feature `oracle`, libvmaf itself.
 
 mod clip;
 mod device;
@@ -8,6 +8,7 @@ mod models;
 mod oracle;
 mod picture;
 mod scores;
+mod watch;
 mod y4m;
 
 pub use clip::{Clip, Content};
@@ -18,4 +19,5 @@ pub use models::{model_file, provide_models};
 pub use oracle::{Libvmaf, Oracle};
 pub use picture::{Pair, Picture};
 pub use scores::{Scores, Values, score};
+pub use watch::{Call, CallKind, Fault, Trace, Watch, missing_validation};
 pub use y4m::{write_y4m, y4m_header};
