@@ -7,9 +7,12 @@
 //! the visible added part over the same, and `adm3` a mix of the two.
 
 mod gpu;
+#[cfg(test)]
+mod hard_cases;
 mod options;
 mod params;
 mod scalar;
+mod simd;
 mod sensitivity;
 
 use std::collections::VecDeque;
@@ -18,6 +21,7 @@ use std::ops::Range;
 use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins};
 use super::{append, keys_with_ratio_parts};
 use crate::backend::DeviceFeature;
+use crate::backend::cpu::simd::{Vector, Vectorised};
 use crate::backend::cpu::{Samples, Work};
 use crate::backend::gpu::Passes;
 use crate::{Format, Result};
@@ -119,7 +123,7 @@ impl Kernel for Adm {
                         rows,
                         low_band,
                     };
-                    let sums = scalar::run(strip);
+                    let sums = work.cpu.isa.run(strip);
                     work.add(scale.index * Sums::COUNT, bytemuck::cast_slice(&[sums]));
                 });
             input = Input::LowBand(LowBand {
@@ -161,6 +165,15 @@ struct Strip<'a> {
     input: Input<'a>,
     rows: Range<usize>,
     low_band: &'a mut [i32],
+}
+
+impl Vectorised for Strip<'_> {
+type Output = Sums;
+
+fn scalar(self) -> Sums { scalar::run(self) }
+
+#[inline(always)]
+fn vector<V: Vector>(self) -> Sums { simd::run::<V>(self) }
 }
 
 struct Ratios {

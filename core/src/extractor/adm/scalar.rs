@@ -83,7 +83,7 @@ fn restored(reference: i32, distorted: i32) -> i32 {
 
 /// Splits the distorted coefficients into the kept detail and what is added. An edge that keeps
 /// its direction may also have gained contrast, up to the limit.
-fn decouple(reference: Bands, distorted: Bands, gain_limit: f64) -> [Bands; 2] {
+pub(super) fn decouple(reference: Bands, distorted: Bands, gain_limit: f64) -> [Bands; 2] {
     let is_aligned = aligned([reference[0], reference[1]], [distorted[0], distorted[1]]);
     let kept = [0, 1, 2].map(|band| {
         let kept = restored(reference[band], distorted[band]);

@@ -5,15 +5,19 @@
 //! score is the share of the reference's information that passes through.
 
 mod gpu;
+#[cfg(test)]
+mod hard_cases;
 mod options;
 mod params;
 mod scalar;
+mod simd;
 
 use std::collections::VecDeque;
 
 use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins};
 use super::{append, keys_with_ratio_parts};
 use crate::backend::DeviceFeature;
+use crate::backend::cpu::simd::{Vector, Vectorised};
 use crate::backend::cpu::{Samples, Work};
 use crate::backend::gpu::Passes;
 use crate::{Format, Result};
@@ -76,10 +80,7 @@ fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
         .map(|options| options.number(&options::GAIN_LIMIT))
         .collect();
     Ok(Extraction {
-        kernel: Box::new(Vif {
-            scales,
-            gain_limits,
-        }),
+        kernel: Box::new(Vif { filters: scales.each_ref().map(simd::Filters::new), scales, gain_limits }),
         finishers,
     })
 }
@@ -87,7 +88,8 @@ fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
 /// Its sums are one [`Sums`] for each scale.
 struct Vif {
     scales: [Scale; SCALES],
-    gain_limits: Vec<f64>,
+    filters: [simd::Filters; SCALES],
+gain_limits: Vec<f64>,
 }
 
 impl Kernel for Vif {
@@ -110,14 +112,12 @@ impl Kernel for Vif {
             let share = STRIP / 2 * (scale.width / 2);
             work.cpu
                 .each_strip_into(0..scale.height, STRIP, shrunk, share, |rows, shrunk| {
-                    let strip = Strip {
-                        scale,
-                        gain_limits: &self.gain_limits,
+                    let strip = Strip { scale, filters: &self.filters[index], gain_limits: &self.gain_limits,
                         pair,
                         rows,
                         shrunk,
                     };
-                    let sums = scalar::run(strip);
+                    let sums = work.cpu.isa.run(strip);
                     work.add(index * Sums::COUNT, bytemuck::cast_slice(&[sums]));
                 });
             pair = Samples::interleaved(shrunk, scale.width / 2, scale.height / 2);
@@ -129,10 +129,20 @@ impl Kernel for Vif {
 /// A CPU task: to sum some rows of a scale, and to make the next scale's rows from them.
 struct Strip<'a> {
     scale: &'a Scale,
-    gain_limits: &'a [f64],
+    filters: &'a simd::Filters,
+gain_limits: &'a [f64],
     pair: [Samples<'a>; 2],
     rows: std::ops::Range<usize>,
     shrunk: &'a mut [u32],
+}
+
+impl Vectorised for Strip<'_> {
+type Output = Sums;
+
+fn scalar(self) -> Sums { scalar::run(self) }
+
+#[inline(always)]
+fn vector<V: Vector>(self) -> Sums { simd::run::<V>(self) }
 }
 
 struct Ratios {
