@@ -12,8 +12,8 @@ mod hard_cases;
 mod options;
 mod params;
 mod scalar;
-mod simd;
 mod sensitivity;
+mod simd;
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -168,12 +168,16 @@ struct Strip<'a> {
 }
 
 impl Vectorised for Strip<'_> {
-type Output = Sums;
+    type Output = Sums;
 
-fn scalar(self) -> Sums { scalar::run(self) }
+    fn scalar(self) -> Sums {
+        scalar::run(self)
+    }
 
-#[inline(always)]
-fn vector<V: Vector>(self) -> Sums { simd::run::<V>(self) }
+    #[inline(always)]
+    fn vector<V: Vector>(self) -> Sums {
+        simd::run::<V>(self)
+    }
 }
 
 struct Ratios {

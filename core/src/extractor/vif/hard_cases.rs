@@ -14,7 +14,15 @@ pub fn moments() -> Vec<[i32; 3]> {
     while cases.len() < 400_000 {
         let size = random.u32(18..=30);
         let mut reference = random.i64(NOISE.into()..=1 << size);
-        let gain = [1.0, 1.05, 2.5, 100.0, random.f64(), 3.0 * random.f64(), 0.001][random.usize(..7)];
+        let gain = [
+            1.0,
+            1.05,
+            2.5,
+            100.0,
+            random.f64(),
+            3.0 * random.f64(),
+            0.001,
+        ][random.usize(..7)];
         let mut both = (reference as f64 * gain) as i64 + random.i64(-2..=2);
         if random.bool() && both > 0 {
             // A square that is a multiple of the variance, or a few units off one.
@@ -24,7 +32,8 @@ pub fn moments() -> Vec<[i32; 3]> {
         }
         let explained = both * both / reference;
         // Just around a step of the noise's logarithm, where being one off would show.
-        let distorted = explained + [0, 4 * random.i64(0..99), random.i64(0..1 << 28)][random.usize(..3)];
+        let distorted =
+            explained + [0, 4 * random.i64(0..99), random.i64(0..1 << 28)][random.usize(..3)];
         let distorted = distorted + random.i64(-2..=2);
         if both.max(distorted) <= 1 << 30 && distorted >= 0 {
             cases.push([reference, distorted, both].map(|moment| moment as i32));

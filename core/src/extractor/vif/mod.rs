@@ -80,7 +80,11 @@ fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
         .map(|options| options.number(&options::GAIN_LIMIT))
         .collect();
     Ok(Extraction {
-        kernel: Box::new(Vif { filters: scales.each_ref().map(simd::Filters::new), scales, gain_limits }),
+        kernel: Box::new(Vif {
+            filters: scales.each_ref().map(simd::Filters::new),
+            scales,
+            gain_limits,
+        }),
         finishers,
     })
 }
@@ -89,7 +93,7 @@ fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
 struct Vif {
     scales: [Scale; SCALES],
     filters: [simd::Filters; SCALES],
-gain_limits: Vec<f64>,
+    gain_limits: Vec<f64>,
 }
 
 impl Kernel for Vif {
@@ -112,7 +116,10 @@ impl Kernel for Vif {
             let share = STRIP / 2 * (scale.width / 2);
             work.cpu
                 .each_strip_into(0..scale.height, STRIP, shrunk, share, |rows, shrunk| {
-                    let strip = Strip { scale, filters: &self.filters[index], gain_limits: &self.gain_limits,
+                    let strip = Strip {
+                        scale,
+                        filters: &self.filters[index],
+                        gain_limits: &self.gain_limits,
                         pair,
                         rows,
                         shrunk,
@@ -130,19 +137,23 @@ impl Kernel for Vif {
 struct Strip<'a> {
     scale: &'a Scale,
     filters: &'a simd::Filters,
-gain_limits: &'a [f64],
+    gain_limits: &'a [f64],
     pair: [Samples<'a>; 2],
     rows: std::ops::Range<usize>,
     shrunk: &'a mut [u32],
 }
 
 impl Vectorised for Strip<'_> {
-type Output = Sums;
+    type Output = Sums;
 
-fn scalar(self) -> Sums { scalar::run(self) }
+    fn scalar(self) -> Sums {
+        scalar::run(self)
+    }
 
-#[inline(always)]
-fn vector<V: Vector>(self) -> Sums { simd::run::<V>(self) }
+    #[inline(always)]
+    fn vector<V: Vector>(self) -> Sums {
+        simd::run::<V>(self)
+    }
 }
 
 struct Ratios {

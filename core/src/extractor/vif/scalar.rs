@@ -34,7 +34,10 @@ pub(super) fn run(
         scale,
         gain_limits,
         pair,
-        rows, shrunk, .. }: Strip,
+        rows,
+        shrunk,
+        ..
+    }: Strip,
 ) -> Sums {
     let (width, radius) = (scale.width, scale.window.len() as isize / 2);
     let needed = rows.start as isize - radius..rows.end as isize + radius;

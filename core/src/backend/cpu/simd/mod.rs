@@ -35,7 +35,11 @@ impl Isa {
     pub fn best(cpumask: u64) -> Self {
         #[cfg(target_arch = "x86_64")]
         if cpumask & 8 == 0 && x86::has_avx2() {
-            return Self(if cpumask & 16 == 0 && x86::has_avx512() { Level::Avx512 } else { Level::Avx2 });
+            return Self(if cpumask & 16 == 0 && x86::has_avx512() {
+                Level::Avx512
+            } else {
+                Level::Avx2
+            });
         }
         Self(Level::Scalar)
     }
@@ -188,7 +192,9 @@ pub(crate) trait Vector: Pod {
 
     #[inline(always)]
     fn load<T: Pod>(from: &[T], at: usize) -> Self {
-        bytemuck::pod_read_unaligned(bytemuck::cast_slice(&from[at..at + size_of::<Self>() / size_of::<T>()]))
+        bytemuck::pod_read_unaligned(bytemuck::cast_slice(
+            &from[at..at + size_of::<Self>() / size_of::<T>()],
+        ))
     }
 
     #[inline(always)]
@@ -211,7 +217,9 @@ pub(crate) trait Vector: Pod {
 
     #[inline(always)]
     fn sum64(self) -> i64 {
-        bytemuck::cast::<_, [i64; MAX_LANES / 2]>(self.lanes()).into_iter().fold(0, i64::wrapping_add)
+        bytemuck::cast::<_, [i64; MAX_LANES / 2]>(self.lanes())
+            .into_iter()
+            .fold(0, i64::wrapping_add)
     }
 
     #[inline(always)]

@@ -27,7 +27,16 @@ macro_rules! instruction_set {
 }
 
 instruction_set!(has_avx2, with_avx2, Avx2(__m256i), "avx2", "fma");
-instruction_set!(has_avx512, with_avx512, Avx512(__m512i), "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vnni");
+instruction_set!(
+    has_avx512,
+    with_avx512,
+    Avx512(__m512i),
+    "avx512f",
+    "avx512bw",
+    "avx512dq",
+    "avx512vl",
+    "avx512vnni"
+);
 
 /// Implements each operation for both types. Vectors are cast to what an intrinsic takes, and back.
 macro_rules! operations {

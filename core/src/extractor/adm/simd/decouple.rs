@@ -7,14 +7,34 @@ use crate::extractor::adm::scalar;
 /// The mask of the lanes where the edges `(a, b)` and `(c, d)` are within one degree.
 #[inline(always)]
 pub fn aligned<V: Vector>(edges: [V; 4]) -> V {
-    let (a, b, c, d) = (edges[0].to_float(), edges[1].to_float(), edges[2].to_float(), edges[3].to_float());
+    let (a, b, c, d) = (
+        edges[0].to_float(),
+        edges[1].to_float(),
+        edges[2].to_float(),
+        edges[3].to_float(),
+    );
     let magnitude = V::splat(i32::MAX);
     let both = a.fmul_add(c, b.fmul(d));
-    let bound = a.fmul_add(a, b.fmul(b)).fmul(V::fsplat(ALIGNED)).fmul(c.fmul_add(c, d.fmul(d)));
+    let bound = a
+        .fmul_add(a, b.fmul(b))
+        .fmul(V::fsplat(ALIGNED))
+        .fmul(c.fmul_add(c, d.fmul(d)));
     // Adding zero turns a negative zero positive. Positive floats compare as their bits do.
     let margin = both.fmul(both.and(magnitude)).fsub(bound).fadd(V::zeroed());
-    if bound.fmul(V::fsplat(ALIGNMENT_DOUBT)).greater(margin.and(magnitude)).any() {
-        return V::load(&exactly_aligned([edges[0].lanes(), edges[1].lanes(), edges[2].lanes(), edges[3].lanes()]), 0);
+    if bound
+        .fmul(V::fsplat(ALIGNMENT_DOUBT))
+        .greater(margin.and(magnitude))
+        .any()
+    {
+        return V::load(
+            &exactly_aligned([
+                edges[0].lanes(),
+                edges[1].lanes(),
+                edges[2].lanes(),
+                edges[3].lanes(),
+            ]),
+            0,
+        );
     }
     margin.greater(V::splat(-1))
 }
@@ -31,7 +51,12 @@ fn reciprocal<V: Vector>(divisor: V) -> V {
     let inverse = V::fsplat(1.0).fdiv(divisor.to_float());
     let estimate = inverse.fmul(V::fsplat((1 << 30) as f32)).fround();
     let remainder = V::splat(1 << 30).sub(estimate.mul(divisor)).to_float();
-    estimate.add(remainder.fadd(V::fsplat(0.5)).fmul_add(inverse, V::fsplat(-0.5)).fround())
+    estimate.add(
+        remainder
+            .fadd(V::fsplat(0.5))
+            .fmul_add(inverse, V::fsplat(-0.5))
+            .fround(),
+    )
 }
 
 #[inline(always)]
@@ -49,11 +74,24 @@ pub fn restored<V: Vector, const FINEST: bool>(reference: V, distorted: V) -> V 
     // With its second bit clear, a number cannot round up to the next exponent.
     let exponent = magnitude.shr(1).clear_from(magnitude).to_float().shr(23);
     let dropped = exponent.sub(V::splat(127 + 14)).max(V::zeroed());
-    let factor = reciprocal(magnitude.add(one.shl_each(dropped).shr(1)).shr_each(dropped));
+    let factor = reciprocal(
+        magnitude
+            .add(one.shl_each(dropped).shr(1))
+            .shr_each(dropped),
+    );
     let shift = dropped.add(V::splat(14));
-    let even = factor.mul64_unsigned(along).shr64_each(shift.blend(V::zeroed()));
-    let odd = factor.odd_lanes().mul64_unsigned(along.odd_lanes()).shr64_each(shift.shr64(32));
-    V::join64(even, odd, 0).add(one).shr(1).min_unsigned(whole).mul_round(reference, 15)
+    let even = factor
+        .mul64_unsigned(along)
+        .shr64_each(shift.blend(V::zeroed()));
+    let odd = factor
+        .odd_lanes()
+        .mul64_unsigned(along.odd_lanes())
+        .shr64_each(shift.shr64(32));
+    V::join64(even, odd, 0)
+        .add(one)
+        .shr(1)
+        .min_unsigned(whole)
+        .mul_round(reference, 15)
 }
 
 #[derive(Clone, Copy)]
@@ -121,8 +159,15 @@ mod tests {
 
     fn check<const FINEST: bool>() {
         for isa in Isa::vector_sets() {
-            for (case, limit) in hard_cases::cases(FINEST).into_iter().zip(hard_cases::LIMITS.into_iter().cycle()) {
-                assert_eq!(isa.run(Split::<FINEST>(case, limit)), Split::<FINEST>(case, limit).scalar(), "{case:?}");
+            for (case, limit) in hard_cases::cases(FINEST)
+                .into_iter()
+                .zip(hard_cases::LIMITS.into_iter().cycle())
+            {
+                assert_eq!(
+                    isa.run(Split::<FINEST>(case, limit)),
+                    Split::<FINEST>(case, limit).scalar(),
+                    "{case:?}"
+                );
             }
         }
     }

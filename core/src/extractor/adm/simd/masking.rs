@@ -24,20 +24,34 @@ pub struct Weighted {
 impl Weighted {
     /// Takes the bands in order.
     #[inline(always)]
-    pub fn weigh<V: Vector, const FINEST: bool>(&mut self, band: usize, x: usize, coefficient: V, weight: V) {
+    pub fn weigh<V: Vector, const FINEST: bool>(
+        &mut self,
+        band: usize,
+        x: usize,
+        coefficient: V,
+        weight: V,
+    ) {
         let (magnitude, mut own, mut neighbour);
         if FINEST {
             let value = coefficient.mul(weight);
             magnitude = value.abs();
             // Each result is put in the high half of its lane, where it wraps as 16 bits do.
-            let masker = value.add(V::splat(FINE_MASKER_ROUNDING[band])).sar(FINE_MASKER_SHIFT[band]).shl(16).sar(16);
+            let masker = value
+                .add(V::splat(FINE_MASKER_ROUNDING[band]))
+                .sar(FINE_MASKER_SHIFT[band])
+                .shl(16)
+                .sar(16);
             let product = masker.abs().mul(V::splat(FINE_NEIGHBOUR << 4));
             let rounded = product.add(V::splat(1 << 15));
             (own, neighbour) = (rounded.add(product).sar(16), rounded.sar(16));
         } else {
             magnitude = coefficient.mul_round(weight, COARSE_WEIGHT_SHIFT).abs();
-            own = magnitude.mul_high_unsigned(V::splat(COARSE_OWN)).sub(V::splat(1));
-            neighbour = magnitude.mul_high_unsigned(V::splat(COARSE_NEIGHBOUR)).sub(V::splat(1));
+            own = magnitude
+                .mul_high_unsigned(V::splat(COARSE_OWN))
+                .sub(V::splat(1));
+            neighbour = magnitude
+                .mul_high_unsigned(V::splat(COARSE_NEIGHBOUR))
+                .sub(V::splat(1));
         }
         if band > 0 {
             own = own.add(V::load(&self.own_mask, x));
@@ -64,9 +78,18 @@ impl Weighted {
 
 /// Adds the cubes of the reference's coefficients.
 #[inline(always)]
-pub fn add_detail<V: Vector, const FINEST: bool>(scale: &Scale, bands: &Bands, scored: &Line, positions: Range<usize>, sums: &mut [i64; 3]) {
+pub fn add_detail<V: Vector, const FINEST: bool>(
+    scale: &Scale,
+    bands: &Bands,
+    scored: &Line,
+    positions: Range<usize>,
+    sums: &mut [i64; 3],
+) {
     let [square_shift, cube_shift, _] = scale.detail_shifts;
-    let (square_rounding, cube_rounding) = (V::splat64(scale.detail_rounding()), V::splat64(1 << cube_shift >> 1));
+    let (square_rounding, cube_rounding) = (
+        V::splat64(scale.detail_rounding()),
+        V::splat64(1 << cube_shift >> 1),
+    );
     for (sum, band) in sums.iter_mut().zip(&bands[1..]) {
         let mut cubes = V::zeroed();
         for x in vectors::<V>(positions.clone()) {
@@ -77,7 +100,10 @@ pub fn add_detail<V: Vector, const FINEST: bool>(scale: &Scale, bands: &Bands, s
                     square.mul64_unsigned(magnitude)
                 } else {
                     let square = square.add64(square_rounding).shr64(square_shift);
-                    square.mul64_unsigned(magnitude).add64(cube_rounding).shr64(cube_shift)
+                    square
+                        .mul64_unsigned(magnitude)
+                        .add64(cube_rounding)
+                        .shr64(cube_shift)
                 });
             }
         }
@@ -108,24 +134,45 @@ pub fn add_visible<V: Vector, const FINEST: bool>(
         }
         let mut excess = [V::zeroed(); 3];
         for (band, excess) in excess.iter_mut().enumerate() {
-            let threshold = if FINEST { threshold.shl(FINE_THRESHOLD_SHIFT[band]) } else { threshold };
-            *excess = V::load(&part.magnitudes[band], x).sub(threshold).max(V::zeroed()).and(V::load(scored, x));
+            let threshold = if FINEST {
+                threshold.shl(FINE_THRESHOLD_SHIFT[band])
+            } else {
+                threshold
+            };
+            *excess = V::load(&part.magnitudes[band], x)
+                .sub(threshold)
+                .max(V::zeroed())
+                .and(V::load(scored, x));
         }
         if !excess[0].or(excess[1]).or(excess[2]).any() {
             continue;
         }
         lifted += V::LANES as u64;
         for (band, cubes) in cubes.iter_mut().enumerate() {
-            let square_shift = if FINEST { FINE_SQUARE_SHIFT[band] } else { COARSE_SQUARE_SHIFT };
+            let square_shift = if FINEST {
+                FINE_SQUARE_SHIFT[band]
+            } else {
+                COARSE_SQUARE_SHIFT
+            };
             let cube_shift = scale.visible_shifts[band][1];
             for excess in [excess[band], excess[band].odd_lanes()] {
-                let square = excess.mul64_unsigned(excess).add64(V::splat64(1 << (square_shift - 1))).shr64(square_shift);
-                *cubes = cubes.add64(square.mul64(excess).add64(V::splat64(LIFT + (1 << cube_shift >> 1))).shr64(cube_shift));
+                let square = excess
+                    .mul64_unsigned(excess)
+                    .add64(V::splat64(1 << (square_shift - 1)))
+                    .shr64(square_shift);
+                *cubes = cubes.add64(
+                    square
+                        .mul64(excess)
+                        .add64(V::splat64(LIFT + (1 << cube_shift >> 1)))
+                        .shr64(cube_shift),
+                );
             }
         }
     }
     for (band, sum) in sums.iter_mut().enumerate() {
         let lift = (LIFT >> scale.visible_shifts[band][1]).wrapping_mul(lifted);
-        *sum = sum.wrapping_add(cubes[band].sum64()).wrapping_sub(lift as i64);
+        *sum = sum
+            .wrapping_add(cubes[band].sum64())
+            .wrapping_sub(lift as i64);
     }
 }

@@ -28,17 +28,27 @@ type Bands = [Line; 4];
 /// The start of each vector in a row, in a form that tells the compiler that it is inside a line.
 #[inline(always)]
 fn vectors<V: Vector>(positions: Range<usize>) -> impl Iterator<Item = usize> {
-    (positions.start / V::LANES..positions.end.div_ceil(V::LANES)).map(|index| (index * V::LANES) as u8 as usize)
+    (positions.start / V::LANES..positions.end.div_ceil(V::LANES))
+        .map(|index| (index * V::LANES) as u8 as usize)
 }
 
 #[inline(always)]
 pub(super) fn run<V: Vector>(strip: Strip) -> Sums {
-    if strip.scale.is_finest() { run_tiles::<V, true>(strip) } else { run_tiles::<V, false>(strip) }
+    if strip.scale.is_finest() {
+        run_tiles::<V, true>(strip)
+    } else {
+        run_tiles::<V, false>(strip)
+    }
 }
 
 #[inline(always)]
 fn run_tiles<V: Vector, const FINEST: bool>(strip: Strip) -> Sums {
-    let Strip { scale, input, rows, low_band } = strip;
+    let Strip {
+        scale,
+        input,
+        rows,
+        low_band,
+    } = strip;
     let mut wavelet = Wavelet::new(scale, input);
     let bands = &mut Aligned([[[0; SPAN + MAX_LANES]; 4]; 2]).0;
     let weighted = &mut Aligned(<[[[Weighted; 2]; MAX_VARIANTS]; 3]>::zeroed()).0;
@@ -53,7 +63,9 @@ fn run_tiles<V: Vector, const FINEST: bool>(strip: Strip) -> Sums {
         let scored = position(scale.scored.columns.start)..position(scale.scored.columns.end);
         scored_mask.fill(0);
         scored_mask[scored.clone()].fill(-1);
-        let is_scored = |y: &usize| rows.contains(y) && scale.scored.rows.contains(y) && !scale.variants.is_empty();
+        let is_scored = |y: &usize| {
+            rows.contains(y) && scale.scored.rows.contains(y) && !scale.variants.is_empty()
+        };
 
         wavelet.start_tile(left as isize - 1, count);
         for step in 0..rows.len() + 2 {
@@ -73,19 +85,43 @@ fn run_tiles<V: Vector, const FINEST: bool>(strip: Strip) -> Sums {
             if !is_needed {
                 continue;
             }
-            weigh_row::<V, FINEST>(scale, bands, scored.start - 1..scored.end + 1, &mut weighted[step % 3]);
+            weigh_row::<V, FINEST>(
+                scale,
+                bands,
+                scored.start - 1..scored.end + 1,
+                &mut weighted[step % 3],
+            );
             for part in weighted[step % 3].as_flattened_mut() {
-                part.mirror_edges(left == 0, (left + count - 2 == scale.size.0).then_some(count - 1));
+                part.mirror_edges(
+                    left == 0,
+                    (left + count - 2 == scale.size.0).then_some(count - 1),
+                );
             }
             if is_scored(&y) {
-                masking::add_detail::<V, FINEST>(scale, &bands[0], scored_mask, scored.clone(), &mut row_sums[step - 1].detail);
+                masking::add_detail::<V, FINEST>(
+                    scale,
+                    &bands[0],
+                    scored_mask,
+                    scored.clone(),
+                    &mut row_sums[step - 1].detail,
+                );
             }
             if is_scored(&above) {
-                for (variant, sums) in row_sums[step - 2].visible[..scale.variants.len()].iter_mut().enumerate() {
+                for (variant, sums) in row_sums[step - 2].visible[..scale.variants.len()]
+                    .iter_mut()
+                    .enumerate()
+                {
                     let row = |age: usize| &weighted[(step + 3 - age) % 3][variant];
                     for (part, sums) in sums.iter_mut().enumerate() {
                         let maskers = [&row(2)[1 - part], &row(1)[1 - part], &row(0)[1 - part]];
-                        masking::add_visible::<V, FINEST>(scale, &row(1)[part], maskers, scored_mask, scored.clone(), sums);
+                        masking::add_visible::<V, FINEST>(
+                            scale,
+                            &row(1)[part],
+                            maskers,
+                            scored_mask,
+                            scored.clone(),
+                            sums,
+                        );
                     }
                 }
             }
@@ -93,7 +129,10 @@ fn run_tiles<V: Vector, const FINEST: bool>(strip: Strip) -> Sums {
     }
 
     let mut total = Sums::default();
-    for (_, row) in rows.zip(&row_sums).filter(|(y, _)| scale.scored.rows.contains(y)) {
+    for (_, row) in rows
+        .zip(&row_sums)
+        .filter(|(y, _)| scale.scored.rows.contains(y))
+    {
         scale.add_row(&mut total, row);
     }
     total
@@ -110,15 +149,27 @@ fn weigh_row<V: Vector, const FINEST: bool>(
     // The low-pass lines are free by now: one takes the mask of aligned edges, one a band's split.
     let ([aligned, reference @ ..], [restored, distorted @ ..]) = (reference, distorted);
     for x in vectors::<V>(positions.clone()) {
-        let edges = [V::load(&reference[0], x), V::load(&reference[1], x), V::load(&distorted[0], x), V::load(&distorted[1], x)];
+        let edges = [
+            V::load(&reference[0], x),
+            V::load(&reference[1], x),
+            V::load(&distorted[0], x),
+            V::load(&distorted[1], x),
+        ];
         decouple::aligned(edges).store(aligned, x);
     }
     for band in 0..3 {
         for x in vectors::<V>(positions.clone()) {
-            decouple::restored::<V, FINEST>(V::load(&reference[band], x), V::load(&distorted[band], x)).store(restored, x);
+            decouple::restored::<V, FINEST>(
+                V::load(&reference[band], x),
+                V::load(&distorted[band], x),
+            )
+            .store(restored, x);
         }
         for (variant, [kept_part, added_part]) in scale.variants.iter().zip(weighted.iter_mut()) {
-            let (limit, weight) = (decouple::GainLimit::new(variant.gain_limit), V::splat(variant.weights.fixed[band]));
+            let (limit, weight) = (
+                decouple::GainLimit::new(variant.gain_limit),
+                V::splat(variant.weights.fixed[band]),
+            );
             for x in vectors::<V>(positions.clone()) {
                 let (restored, distorted) = (V::load(restored, x), V::load(&distorted[band], x));
                 let kept = V::load(aligned, x).select(limit.apply(restored, distorted), restored);

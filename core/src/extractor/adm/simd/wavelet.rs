@@ -28,7 +28,15 @@ impl<'a> Wavelet<'a> {
     #[inline(always)]
     pub fn new(scale: &'a Scale, input: Input<'a>) -> Self {
         let (inputs, halves) = (Aligned(Zeroable::zeroed()), Aligned(Zeroable::zeroed()));
-        Self { inputs, halves, held: [None; 4], scale, input, first: 0, count: 0 }
+        Self {
+            inputs,
+            halves,
+            held: [None; 4],
+            scale,
+            input,
+            first: 0,
+            count: 0,
+        }
     }
 
     pub fn start_tile(&mut self, column: isize, count: usize) {
@@ -52,7 +60,9 @@ impl<'a> Wavelet<'a> {
                 Input::LowBand(band) => {
                     let line = &mut lines[y % 4][..length];
                     let (x, inside) = inside(line, first, band.area.columns.clone());
-                    inside.copy_from_slice(&band.row(side, y)[x - band.area.columns.start..][..inside.len()]);
+                    inside.copy_from_slice(
+                        &band.row(side, y)[x - band.area.columns.start..][..inside.len()],
+                    );
                     mirror_edges(line, first, width);
                 }
             }
@@ -68,11 +78,28 @@ impl<'a> Wavelet<'a> {
             *slot = row % 4;
         }
         for (inputs, bands) in self.inputs.0.iter().zip(bands) {
-            let rows = [&inputs[slots[0]], &inputs[slots[1]], &inputs[slots[2]], &inputs[slots[3]]];
+            let rows = [
+                &inputs[slots[0]],
+                &inputs[slots[1]],
+                &inputs[slots[2]],
+                &inputs[slots[3]],
+            ];
             if FINEST {
-                fine::<V>(rows, &mut self.halves.0, self.count, self.scale.wavelet_shifts, bands);
+                fine::<V>(
+                    rows,
+                    &mut self.halves.0,
+                    self.count,
+                    self.scale.wavelet_shifts,
+                    bands,
+                );
             } else {
-                coarse::<V>(rows, &mut self.halves.0, self.count, self.scale.wavelet_shifts, bands);
+                coarse::<V>(
+                    rows,
+                    &mut self.halves.0,
+                    self.count,
+                    self.scale.wavelet_shifts,
+                    bands,
+                );
             }
         }
     }
@@ -90,7 +117,10 @@ fn inside<T>(line: &mut [T], first: isize, columns: std::ops::Range<usize>) -> (
 #[inline(always)]
 fn mirror_edges<T: Pod>(line: &mut [T], first: isize, width: usize) {
     for column in [-1, width as isize, width as isize + 1] {
-        let (to, from) = ((column - first) as usize, (mirror(column, width) as isize - first) as usize);
+        let (to, from) = (
+            (column - first) as usize,
+            (mirror(column, width) as isize - first) as usize,
+        );
         if to < line.len() {
             line[to] = line[from];
         }
@@ -103,27 +133,46 @@ fn mirror_edges<T: Pod>(line: &mut [T], first: isize, width: usize) {
 fn both_filters16<V: Vector>(first: V, second: V, bits: u32) -> [V; 2] {
     let mut sums = [V::splat(1 << bits >> 1); 2];
     for (sum, [a, b, c, d]) in sums.iter_mut().zip([LOW_PASS, HIGH_PASS]) {
-        *sum = sum.add_products16(first, V::splat16(a, b)).add_products16(second, V::splat16(c, d));
+        *sum = sum
+            .add_products16(first, V::splat16(a, b))
+            .add_products16(second, V::splat16(c, d));
     }
     sums
 }
 
 #[inline(always)]
-fn fine<V: Vector>(rows: [&InputLine; 4], halves: &mut [InputLine; 2], count: usize, [down, along]: [u32; 2], bands: &mut Bands) {
+fn fine<V: Vector>(
+    rows: [&InputLine; 4],
+    halves: &mut [InputLine; 2],
+    count: usize,
+    [down, along]: [u32; 2],
+    bands: &mut Bands,
+) {
     let middle = V::splat16(1 << (down - 1), 1 << (down - 1));
     // A lane holds two columns.
     for at in (0..(count + 1).min(2 * SPAN)).step_by(V::LANES) {
-        let (a, b) = (V::load(rows[0], at).sub16(middle), V::load(rows[1], at).sub16(middle));
-        let (c, d) = (V::load(rows[2], at).sub16(middle), V::load(rows[3], at).sub16(middle));
+        let (a, b) = (
+            V::load(rows[0], at).sub16(middle),
+            V::load(rows[1], at).sub16(middle),
+        );
+        let (c, d) = (
+            V::load(rows[2], at).sub16(middle),
+            V::load(rows[3], at).sub16(middle),
+        );
         let even = both_filters16(a.low_halves(b), c.low_halves(d), down);
         let odd = both_filters16(a.high_halves(b), c.high_halves(d), down);
         for (index, half) in halves.iter_mut().enumerate() {
-            even[index].shr(down).blend16(odd[index].shl(16 - down)).store(half, at);
+            even[index]
+                .shr(down)
+                .blend16(odd[index].shl(16 - down))
+                .store(half, at);
         }
     }
     for x in vectors::<V>(0..count) {
-        let [low, vertical] = both_filters16(V::load(&halves[0], x), V::load(&halves[0], x + 1), along);
-        let [horizontal, diagonal] = both_filters16(V::load(&halves[1], x), V::load(&halves[1], x + 1), along);
+        let [low, vertical] =
+            both_filters16(V::load(&halves[0], x), V::load(&halves[0], x + 1), along);
+        let [horizontal, diagonal] =
+            both_filters16(V::load(&halves[1], x), V::load(&halves[1], x + 1), along);
         for (band, sum) in bands.iter_mut().zip([low, horizontal, vertical, diagonal]) {
             sum.sar(along).store(band, x);
         }
@@ -136,21 +185,40 @@ fn both_filters64<V: Vector>(lines: [&InputLine; 4], at: [usize; 4], bits: u32) 
     let mut sums = [V::splat64(1 << bits >> 1); 2];
     for tap in 0..4 {
         let input = V::load(lines[tap], at[tap]);
-        sums = [sums[0].add64(input.mul64(V::splat(LOW_PASS[tap]))), sums[1].add64(input.mul64(V::splat(HIGH_PASS[tap])))];
+        sums = [
+            sums[0].add64(input.mul64(V::splat(LOW_PASS[tap]))),
+            sums[1].add64(input.mul64(V::splat(HIGH_PASS[tap]))),
+        ];
     }
     sums
 }
 
 #[inline(always)]
-fn coarse<V: Vector>(rows: [&InputLine; 4], halves: &mut [InputLine; 2], count: usize, [down, along]: [u32; 2], bands: &mut Bands) {
+fn coarse<V: Vector>(
+    rows: [&InputLine; 4],
+    halves: &mut [InputLine; 2],
+    count: usize,
+    [down, along]: [u32; 2],
+    bands: &mut Bands,
+) {
     for at in (0..(2 * count + 2).min(2 * SPAN + 2)).step_by(V::LANES) {
         // With nothing to drop, the inputs are the finest scale's 16-bit outputs.
         let results = if down == 0 {
             let first = V::load(rows[0], at).low_halves(V::load(rows[1], at));
-            both_filters16(first, V::load(rows[2], at).low_halves(V::load(rows[3], at)), 0)
+            both_filters16(
+                first,
+                V::load(rows[2], at).low_halves(V::load(rows[3], at)),
+                0,
+            )
         } else {
-            let (even, odd) = (both_filters64(rows, [at; 4], down), both_filters64(rows, [at + 1; 4], down));
-            [V::join64(even[0], odd[0], down), V::join64(even[1], odd[1], down)]
+            let (even, odd) = (
+                both_filters64(rows, [at; 4], down),
+                both_filters64(rows, [at + 1; 4], down),
+            );
+            [
+                V::join64(even[0], odd[0], down),
+                V::join64(even[1], odd[1], down),
+            ]
         };
         results[0].store(&mut halves[0], at);
         results[1].store(&mut halves[1], at);
@@ -159,9 +227,13 @@ fn coarse<V: Vector>(rows: [&InputLine; 4], halves: &mut [InputLine; 2], count: 
         let (at, next) = (2 * x, 2 * x + V::LANES);
         for (index, half) in halves.iter().enumerate() {
             let first: [V; 2] = both_filters64([half; 4], [at, at + 1, at + 2, at + 3], along);
-            let second: [V; 2] = both_filters64([half; 4], [next, next + 1, next + 2, next + 3], along);
+            let second: [V; 2] =
+                both_filters64([half; 4], [next, next + 1, next + 2, next + 3], along);
             for filter in 0..2 {
-                first[filter].shr64(along).even_lanes_of_both(second[filter].shr64(along)).store(&mut bands[2 * filter + index], x);
+                first[filter]
+                    .shr64(along)
+                    .even_lanes_of_both(second[filter].shr64(along))
+                    .store(&mut bands[2 * filter + index], x);
             }
         }
     }

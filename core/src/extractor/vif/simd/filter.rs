@@ -25,16 +25,31 @@ pub struct Taps {
 impl Taps {
     /// For a filter whose first output starts at input `first`.
     fn new(taps: &[u32], first: usize) -> Self {
-        let tap = |input: usize| input.checked_sub(first).and_then(|i| taps.get(i)).copied().unwrap_or(0);
+        let tap = |input: usize| {
+            input
+                .checked_sub(first)
+                .and_then(|i| taps.get(i))
+                .copied()
+                .unwrap_or(0)
+        };
         let mut built = Self::default();
         for pair in first / 2..(first + taps.len()).div_ceil(2) {
-            let mut rest = [tap(2 * pair), tap(2 * pair + 1), tap((2 * pair).wrapping_sub(1) & 0xff), tap(2 * pair)];
+            let mut rest = [
+                tap(2 * pair),
+                tap(2 * pair + 1),
+                tap((2 * pair).wrapping_sub(1) & 0xff),
+                tap(2 * pair),
+            ];
             // A tap too large for a signed half takes two steps.
             while rest != [0; 4] {
                 let part = rest.map(|tap| tap.min(i16::MAX as u32));
                 rest = std::array::from_fn(|i| rest[i] - part[i]);
-                let taps = [part[0] | part[1] << 16, part[2] | part[3] << 16].map(|taps| taps as i32);
-                built.steps[built.count] = Step { pair: pair as u32, taps };
+                let taps =
+                    [part[0] | part[1] << 16, part[2] | part[3] << 16].map(|taps| taps as i32);
+                built.steps[built.count] = Step {
+                    pair: pair as u32,
+                    taps,
+                };
                 built.count += 1;
             }
         }
@@ -47,7 +62,11 @@ impl Taps {
         let mut rotated = *self;
         for step in &mut rotated.steps {
             step.pair += oldest as u32;
-            step.pair -= if step.pair >= pairs as u32 { pairs as u32 } else { 0 };
+            step.pair -= if step.pair >= pairs as u32 {
+                pairs as u32
+            } else {
+                0
+            };
         }
         rotated
     }
@@ -62,7 +81,10 @@ pub struct Filters {
 impl Filters {
     pub fn new(scale: &Scale) -> Self {
         let margin = (scale.window.len() - scale.shrink.len()) / 2;
-        Self { window: Taps::new(scale.window, 0), shrink: Taps::new(scale.shrink, margin) }
+        Self {
+            window: Taps::new(scale.window, 0),
+            shrink: Taps::new(scale.shrink, margin),
+        }
     }
 }
 
@@ -91,12 +113,20 @@ fn sums<V: Vector, const N: usize, const OUTPUTS: usize>(
 
 /// Both outputs of `N` filters, each ready to be rounded off by its `rounded_bits`.
 #[inline(always)]
-pub fn filter<V: Vector, const N: usize>(taps: &Taps, rounded_bits: [u32; N], inputs: impl Fn(usize) -> [V; N]) -> [[V; N]; 2] {
+pub fn filter<V: Vector, const N: usize>(
+    taps: &Taps,
+    rounded_bits: [u32; N],
+    inputs: impl Fn(usize) -> [V; N],
+) -> [[V; N]; 2] {
     sums(taps, rounded_bits, inputs)
 }
 
 /// The first output alone, which is how a picture is halved.
 #[inline(always)]
-pub fn filter_first<V: Vector, const N: usize>(taps: &Taps, rounded_bits: u32, inputs: impl Fn(usize) -> [V; N]) -> [V; N] {
+pub fn filter_first<V: Vector, const N: usize>(
+    taps: &Taps,
+    rounded_bits: u32,
+    inputs: impl Fn(usize) -> [V; N],
+) -> [V; N] {
     sums::<V, N, 1>(taps, [rounded_bits; N], inputs)[0]
 }

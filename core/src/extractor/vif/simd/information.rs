@@ -29,20 +29,37 @@ impl<V: Vector> Pixels<V> {
     #[inline(always)]
     pub fn new() -> Self {
         let (moments, words) = (Aligned([[0; CAPACITY]; 3]), Aligned([[0; CAPACITY]; 4]));
-        Self { moments, words, count: 0, textured: V::zeroed(), flat_variance: [V::zeroed(); 2] }
+        Self {
+            moments,
+            words,
+            count: 0,
+            textured: V::zeroed(),
+            flat_variance: [V::zeroed(); 2],
+        }
     }
 
     #[inline(always)]
     pub fn push(&mut self, reference: V, distorted: V, both: V) {
         let zero = V::zeroed();
-        let (textured, distorted) = (reference.greater(V::splat(NOISE as i32 - 1)), distorted.max(zero));
+        let (textured, distorted) = (
+            reference.greater(V::splat(NOISE as i32 - 1)),
+            distorted.max(zero),
+        );
         self.textured = self.textured.sub(textured);
         let flat = textured.clear_from(distorted);
-        self.flat_variance = [self.flat_variance[0].add(flat), self.flat_variance[1].add(flat.shr(16))];
+        self.flat_variance = [
+            self.flat_variance[0].add(flat),
+            self.flat_variance[1].add(flat.shr(16)),
+        ];
 
         // With no covariance the gain is zero, and so is what the pixel keeps.
         let both = both.max(zero).and(textured).and(distorted.greater(zero));
-        for (column, value) in self.moments.0.iter_mut().zip([reference.and(textured), distorted, both]) {
+        for (column, value) in
+            self.moments
+                .0
+                .iter_mut()
+                .zip([reference.and(textured), distorted, both])
+        {
             value.store(column, self.count);
         }
         self.count += usize::from(textured.any()) * V::LANES;
@@ -81,11 +98,18 @@ impl<V: Vector> Pixels<V> {
         let [references, distorteds, boths] = &self.moments.0;
         for at in (0..count.min(CAPACITY - V::LANES)).step_by(V::LANES) {
             let reference = V::load(references, at).to_doubles();
-            let (distorted, both) = (V::load(distorteds, at).to_doubles(), V::load(boths, at).to_doubles());
+            let (distorted, both) = (
+                V::load(distorteds, at).to_doubles(),
+                V::load(boths, at).to_doubles(),
+            );
             let mut results = [[V::zeroed(); 2]; 4];
             for half in 0..2 {
                 let gain = both[half].ddiv(reference[half].dadd(V::dsplat(EPSILON)));
-                let noise = distorted[half].dsub(gain.dmul(both[half])).dmax(V::zeroed()).dtrunc().dadd(eye);
+                let noise = distorted[half]
+                    .dsub(gain.dmul(both[half]))
+                    .dmax(V::zeroed())
+                    .dtrunc()
+                    .dadd(eye);
                 (results[0][half], results[1][half]) = (reference[half].dadd(eye), noise);
                 for (result, limit) in results[2..].iter_mut().zip(limits) {
                     let gain = gain.dmin(V::dsplat(limit));
@@ -102,7 +126,9 @@ impl<V: Vector> Pixels<V> {
 /// With this polynomial, fused, and rounded to a whole number in its last step, every one of the
 /// 32768 fractions is the table's. A table would need a gather for each, which is far slower.
 /// It is a fit that keeps furthest from the rounding boundaries, then nudged until all agree.
-const LOG_SERIES: [f32; 8] = [-26.076189, 133.02557, -321.84027, 526.9944, -724.9877, 983.5581, -1477.3219, 2954.647];
+const LOG_SERIES: [f32; 8] = [
+    -26.076189, 133.02557, -321.84027, 526.9944, -724.9877, 983.5581, -1477.3219, 2954.647,
+];
 /// Where the series is zero: just below one, for libvmaf's own rounding.
 const LOG_ORIGIN: f32 = 1.0 - 5.0 / (1 << 24) as f32;
 /// Added to this, a number is rounded to a whole one in the low bits.
@@ -117,7 +143,11 @@ fn sum_of_logs<V: Vector>(words: &[i32]) -> i32 {
         for (index, offset) in offsets.iter_mut().enumerate() {
             let word = V::load(batch, index * V::LANES);
             exponents = exponents.add(word.shr(20));
-            *offset = word.shl(3).and(V::splat(0x7f_ff00)).or(V::fsplat(1.0)).fsub(V::fsplat(LOG_ORIGIN));
+            *offset = word
+                .shl(3)
+                .and(V::splat(0x7f_ff00))
+                .or(V::fsplat(1.0))
+                .fsub(V::fsplat(LOG_ORIGIN));
         }
         let mut series = [V::fsplat(LOG_SERIES[0]); BATCH];
         for &term in &LOG_SERIES[1..] {
@@ -130,7 +160,10 @@ fn sum_of_logs<V: Vector>(words: &[i32]) -> i32 {
         }
     }
     let bias = (1023 + NOISE.ilog2() as i32) * LOG_UNIT + ROUNDER.to_bits() as i32;
-    fractions.add(exponents.mul(V::splat(LOG_UNIT))).sum().wrapping_sub(bias.wrapping_mul(words.len() as i32))
+    fractions
+        .add(exponents.mul(V::splat(LOG_UNIT)))
+        .sum()
+        .wrapping_sub(bias.wrapping_mul(words.len() as i32))
 }
 
 #[cfg(test)]
@@ -155,7 +188,11 @@ mod tests {
             let (mut pixels, mut sums) = (Pixels::<V>::new(), Sums::default());
             let first_lane = V::splat(1).greater(V::positions());
             let [a, b, c] = self.0;
-            pixels.push(V::splat(a).and(first_lane), V::splat(b).and(first_lane), V::splat(c));
+            pixels.push(
+                V::splat(a).and(first_lane),
+                V::splat(b).and(first_lane),
+                V::splat(c),
+            );
             pixels.add_to(&mut sums, &self.1);
             sums
         }

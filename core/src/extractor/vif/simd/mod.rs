@@ -32,16 +32,28 @@ type Filtered = [Line; 8];
 
 #[inline(always)]
 pub(super) fn run<V: Vector>(strip: Strip) -> Sums {
-    if strip.scale.depth == 8 { run_tiles::<V, 5>(strip) } else { run_tiles::<V, 8>(strip) }
+    if strip.scale.depth == 8 {
+        run_tiles::<V, 5>(strip)
+    } else {
+        run_tiles::<V, 8>(strip)
+    }
 }
 
 #[inline(always)]
 fn run_tiles<V: Vector, const PLANES: usize>(strip: Strip) -> Sums {
-    let Strip { scale, filters, gain_limits, pair, rows, shrunk } = strip;
+    let Strip {
+        scale,
+        filters,
+        gain_limits,
+        pair,
+        rows,
+        shrunk,
+    } = strip;
     let (radius, block) = (scale.window.len() / 2, 2 * V::LANES);
     let pairs = radius + 1;
     let mut ring = Aligned([0u32; MAX_PAIRS * SPAN * 8]);
-    let ring: &mut [RowPair<V, PLANES>] = bytemuck::cast_slice_mut(&mut ring.0[..pairs * SPAN * PLANES]);
+    let ring: &mut [RowPair<V, PLANES>] =
+        bytemuck::cast_slice_mut(&mut ring.0[..pairs * SPAN * PLANES]);
     let samples = &mut Aligned([[Line::zeroed(); 2]; 2]).0;
     let filtered = &mut Aligned([[[0; SPAN + 2 * MAX_LANES]; 8]; 2]).0;
     let shrinking = &mut Aligned([[0; SPAN + 2 * MAX_LANES]; 2]).0;
@@ -56,35 +68,60 @@ fn run_tiles<V: Vector, const PLANES: usize>(strip: Strip) -> Sums {
             let top = (rows.start + 2 * step) as isize - radius as isize;
             for (side, lines) in samples.iter_mut().enumerate() {
                 for (y, line) in (top..).zip(lines) {
-                    pair[side].read_reflected(left as isize - radius as isize, y, &mut line[..span]);
+                    pair[side].read_reflected(
+                        left as isize - radius as isize,
+                        y,
+                        &mut line[..span],
+                    );
                 }
             }
             // The ring's slots for this step's rows, and for the rows at the top of the window.
             let (newest, oldest) = (step % pairs, (step + 1) % pairs);
-            let (window, shrink) = (filters.window.rotated(oldest, pairs), filters.shrink.rotated(oldest, pairs));
+            let (window, shrink) = (
+                filters.window.rotated(oldest, pairs),
+                filters.shrink.rotated(oldest, pairs),
+            );
             for (x, column) in (0..span).step_by(block).zip(ring.chunks_exact_mut(pairs)) {
                 let x = x as u8 as usize;
                 column[newest] = row_pair(samples, x);
                 if step >= radius {
-                    let [a, b, c, d] = filter_first(&shrink, scale.depth, #[inline(always)] |slot| {
-                        let [[a, b], [c, d]] = [column[slot][0], column[slot][1]];
-                        [a, b, c, d]
-                    });
+                    let [a, b, c, d] = filter_first(
+                        &shrink,
+                        scale.depth,
+                        #[inline(always)]
+                        |slot| {
+                            let [[a, b], [c, d]] = [column[slot][0], column[slot][1]];
+                            [a, b, c, d]
+                        },
+                    );
                     pack_means(a, b, scale.depth).store(&mut shrinking[0], x);
                     pack_means(c, d, scale.depth).store(&mut shrinking[1], x);
                     if scale.is_scored {
-                        down_columns(column, &window, (scale.depth, scale.product_shift()), filtered, x);
+                        down_columns(
+                            column,
+                            &window,
+                            (scale.depth, scale.product_shift()),
+                            filtered,
+                            x,
+                        );
                     }
                 }
             }
-            let Some(row) = step.checked_sub(radius) else { continue };
+            let Some(row) = step.checked_sub(radius) else {
+                continue;
+            };
 
             if let Some(out) = shrunk.chunks_exact_mut(scale.width / 2).nth(row) {
                 for x in (0..width).step_by(block) {
-                    let [a, b] = filter_first::<V, 2>(&filters.shrink, 16, #[inline(always)] |pair| {
-                        let at = (x + 2 * pair) as u8 as usize;
-                        [V::load(&shrinking[0], at), V::load(&shrinking[1], at)]
-                    });
+                    let [a, b] = filter_first::<V, 2>(
+                        &filters.shrink,
+                        16,
+                        #[inline(always)]
+                        |pair| {
+                            let at = (x + 2 * pair) as u8 as usize;
+                            [V::load(&shrinking[0], at), V::load(&shrinking[1], at)]
+                        },
+                    );
                     a.high_halves(b).store(&mut shrunk_line, x / 2);
                 }
                 out[left / 2..][..width / 2].copy_from_slice(&shrunk_line[..width / 2]);
@@ -101,7 +138,10 @@ fn run_tiles<V: Vector, const PLANES: usize>(strip: Strip) -> Sums {
 }
 
 #[inline(always)]
-fn row_pair<V: Vector, const PLANES: usize>(samples: &[[Line; 2]; 2], x: usize) -> RowPair<V, PLANES> {
+fn row_pair<V: Vector, const PLANES: usize>(
+    samples: &[[Line; 2]; 2],
+    x: usize,
+) -> RowPair<V, PLANES> {
     let mut sides = [[V::zeroed(); 2]; 2];
     for (side, [upper, lower]) in sides.iter_mut().zip(samples) {
         let (upper, lower) = (V::load(upper, x), V::load(lower, x));
@@ -124,7 +164,9 @@ fn row_pair<V: Vector, const PLANES: usize>(samples: &[[Line; 2]; 2], x: usize) 
 /// The even and the odd columns' sums, less `bits`, as a line's values.
 #[inline(always)]
 fn pack_means<V: Vector>(even: V, odd: V, bits: u32) -> V {
-    even.shr(bits).blend16(odd.shl(16 - bits)).xor(V::splat(SIGN16))
+    even.shr(bits)
+        .blend16(odd.shl(16 - bits))
+        .xor(V::splat(SIGN16))
 }
 
 /// Two planes of a column through the window: for each row, each plane's even and odd columns.
@@ -136,10 +178,15 @@ fn filter_planes<V: Vector, const PLANES: usize>(
     rounded_bits: [u32; 2],
 ) -> [[V; 4]; 2] {
     let [first, second] = rounded_bits;
-    filter(window, [first, first, second, second], #[inline(always)] |slot| {
-        let [[a, b], [c, d]] = [column[slot][planes[0]], column[slot][planes[1]]];
-        [a, b, c, d]
-    })
+    filter(
+        window,
+        [first, first, second, second],
+        #[inline(always)]
+        |slot| {
+            let [[a, b], [c, d]] = [column[slot][planes[0]], column[slot][planes[1]]];
+            [a, b, c, d]
+        },
+    )
 }
 
 #[inline(always)]
@@ -150,24 +197,41 @@ fn down_columns<V: Vector, const PLANES: usize>(
     filtered: &mut [Filtered; 2],
     x: usize,
 ) {
-    for (lines, [a, b, c, d]) in filtered.iter_mut().zip(filter_planes(column, window, [0, 1], [depth; 2])) {
+    for (lines, [a, b, c, d]) in
+        filtered
+            .iter_mut()
+            .zip(filter_planes(column, window, [0, 1], [depth; 2]))
+    {
         pack_means(a, b, depth).store(&mut lines[0], x);
         pack_means(c, d, depth).store(&mut lines[1], x);
     }
     if PLANES == 5 {
-        for (lines, [a, b, c, d]) in filtered.iter_mut().zip(filter_planes(column, window, [2, 3], [0; 2])) {
+        for (lines, [a, b, c, d]) in
+            filtered
+                .iter_mut()
+                .zip(filter_planes(column, window, [2, 3], [0; 2]))
+        {
             store_product(lines, 0, x, a, b);
             store_product(lines, 1, x, c, d);
         }
-        for (lines, [a, b]) in filtered.iter_mut().zip(filter(window, [0; 2], #[inline(always)] |slot| column[slot][4])) {
+        for (lines, [a, b]) in filtered.iter_mut().zip(filter(
+            window,
+            [0; 2],
+            #[inline(always)]
+            |slot| column[slot][4],
+        )) {
             store_product(lines, 2, x, a, b);
         }
     } else {
         for index in 0..3 {
             let rows = filter_planes(column, window, [2 + index, 5 + index], [product_shift, 0]);
             for (lines, [even_low, odd_low, even_high, odd_high]) in filtered.iter_mut().zip(rows) {
-                let even = even_high.shl(16 - product_shift).add(even_low.shr(product_shift));
-                let odd = odd_high.shl(16 - product_shift).add(odd_low.shr(product_shift));
+                let even = even_high
+                    .shl(16 - product_shift)
+                    .add(even_low.shr(product_shift));
+                let odd = odd_high
+                    .shl(16 - product_shift)
+                    .add(odd_low.shr(product_shift));
                 store_product(lines, index, x, even, odd);
             }
         }
@@ -176,17 +240,36 @@ fn down_columns<V: Vector, const PLANES: usize>(
 
 #[inline(always)]
 fn store_product<V: Vector>(lines: &mut Filtered, index: usize, x: usize, even: V, odd: V) {
-    even.low_halves(odd).xor(V::splat(SIGN16)).store(&mut lines[2 + 2 * index], x);
-    even.high_halves(odd).xor(V::splat(SIGN16)).store(&mut lines[3 + 2 * index], x);
+    even.low_halves(odd)
+        .xor(V::splat(SIGN16))
+        .store(&mut lines[2 + 2 * index], x);
+    even.high_halves(odd)
+        .xor(V::splat(SIGN16))
+        .store(&mut lines[3 + 2 * index], x);
 }
 
 /// Four lines through the window, for the even pixels from `x` on and for the odd ones.
 #[inline(always)]
-fn filter_lines<V: Vector>(lines: &[Line], filters: &Filters, x: usize, rounded_bits: [u32; 4]) -> [[V; 4]; 2] {
-    filter(&filters.window, rounded_bits, #[inline(always)] |pair| {
-        let at = (x + 2 * pair) as u8 as usize;
-        [V::load(&lines[0], at), V::load(&lines[1], at), V::load(&lines[2], at), V::load(&lines[3], at)]
-    })
+fn filter_lines<V: Vector>(
+    lines: &[Line],
+    filters: &Filters,
+    x: usize,
+    rounded_bits: [u32; 4],
+) -> [[V; 4]; 2] {
+    filter(
+        &filters.window,
+        rounded_bits,
+        #[inline(always)]
+        |pair| {
+            let at = (x + 2 * pair) as u8 as usize;
+            [
+                V::load(&lines[0], at),
+                V::load(&lines[1], at),
+                V::load(&lines[2], at),
+                V::load(&lines[3], at),
+            ]
+        },
+    )
 }
 
 #[inline(always)]
@@ -195,13 +278,15 @@ fn along_row<V: Vector>(lines: &Filtered, filters: &Filters, width: usize, pixel
         let first = filter_lines::<V>(&lines[..4], filters, x, [0, 0, 16, 0]);
         let second = filter_lines::<V>(&lines[4..], filters, x, [16, 0, 16, 0]);
         for parity in 0..2 {
-            let ([a, b, aa_low, aa_high], [bb_low, bb_high, ab_low, ab_high]) = (first[parity], second[parity]);
+            let ([a, b, aa_low, aa_high], [bb_low, bb_high, ab_low, ab_high]) =
+                (first[parity], second[parity]);
             let mut reference = aa_high.add(aa_low.shr(16)).sub(a.mul_high_unsigned(a));
             let mut distorted = bb_high.add(bb_low.shr(16)).sub(b.mul_high_unsigned(b));
             let both = ab_high.add(ab_low.shr(16)).sub(a.mul_high_unsigned(b));
             if x + 2 * V::LANES > width {
                 // Flat pixels with no variance add nothing.
-                let inside = V::splat((width - x) as i32 - parity as i32).greater(V::positions().shl(1));
+                let inside =
+                    V::splat((width - x) as i32 - parity as i32).greater(V::positions().shl(1));
                 (reference, distorted) = (reference.and(inside), distorted.and(inside));
             }
             pixels.push(reference, distorted, both);
