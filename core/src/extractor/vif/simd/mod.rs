@@ -55,8 +55,8 @@ fn run_tiles<V: Vector, const PLANES: usize>(strip: Strip) -> Sums {
     let ring: &mut [RowPair<V, PLANES>] =
         bytemuck::cast_slice_mut(&mut ring.0[..pairs * SPAN * PLANES]);
     let samples = &mut Aligned([[Line::zeroed(); 2]; 2]).0;
-    let filtered = &mut Aligned([[[0; SPAN + 2 * MAX_LANES]; 8]; 2]).0;
-    let shrinking = &mut Aligned([[0; SPAN + 2 * MAX_LANES]; 2]).0;
+    let filtered = &mut Aligned([Filtered::zeroed(); 2]).0;
+    let shrinking = &mut Aligned([Line::zeroed(); 2]).0;
     let mut pixels = Pixels::<V>::new();
     let mut shrunk_line = [0u32; SPAN / 2];
     let mut sums = Sums::default();
