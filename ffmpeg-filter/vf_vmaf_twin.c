@@ -6,15 +6,13 @@
 
 #include "libavutil/internal.h"
 #include "libavutil/opt.h"
-#include "libavutil/pixdesc.h"
 #include "avfilter.h"
 #include "filters.h"
-#include "formats.h"
 #include "framesync.h"
 #include "version_major.h"
 #include "vmaf_twin.h"
 
-enum { DISTORTED, REFERENCE };
+enum { DISTORTED = VMAF_TWIN_DISTORTED, REFERENCE = VMAF_TWIN_REFERENCE };
 enum { PAIR_BY_TIMESTAMP, PAIR_BY_ORDER };
 
 typedef struct TwinContext {
@@ -174,7 +172,7 @@ static int config_output(AVFilterLink *output)
     const AVRational rounding = av_cmp_q(rate, av_make_q(250, 1)) == 1 ? av_div_q(av_make_q(1, 4), rate) : av_make_q(1, 1000);
     int ret;
 
-    /* Size, aspect ratio and time base come from the first input by default. */
+    /* Size, aspect ratio, time base and hardware context come from the first input by default. */
     ff_filter_link(output)->frame_rate = rate;
 
     if ((ret = ff_framesync_init_dualinput(&s->sync, ctx)) < 0)
@@ -187,18 +185,7 @@ static int config_output(AVFilterLink *output)
     s->sync.in[REFERENCE].time_base = s->sync.time_base; /* align_reference() rescales */
     s->rounding = av_rescale_q_rnd(1, rounding, s->sync.time_base, AV_ROUND_DOWN);
 
-    return vmaf_twin_configure(s->twin, describe(distorted), describe(ctx->inputs[REFERENCE]));
-}
-
-static int query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **inputs, AVFilterFormatsConfig **outputs)
-{
-    AVFilterFormats *formats = NULL;
-    int ret;
-
-    for (enum AVPixelFormat format = 0; av_pix_fmt_desc_get(format); format++)
-        if (vmaf_twin_reads_format(format) && (ret = ff_add_format(&formats, format)) < 0)
-            return ret;
-    return ff_set_common_formats2(ctx, inputs, outputs, formats);
+    return vmaf_twin_configure(s->twin, describe(distorted), describe(ctx->inputs[REFERENCE]), ff_vmaf_twin_hardware());
 }
 
 static av_cold int init(AVFilterContext *ctx)
@@ -232,16 +219,20 @@ typedef FFFilter Filter;
 typedef AVFilter Filter;
 #endif
 
-const Filter ff_vf_libvmaf = {
-    PUBLIC(name)        = "libvmaf",
-    PUBLIC(description) = NULL_IF_CONFIG_SMALL("Score a video against its reference with VMAF (vmaf-twin)."),
-    PUBLIC(priv_class)  = &libvmaf_class,
-    .priv_size          = sizeof(TwinContext),
-    .preinit            = libvmaf_framesync_preinit,
-    .init               = init,
-    .uninit             = uninit,
-    .activate           = activate,
-    FILTER_INPUTS(input_pads),
-    FILTER_OUTPUTS(output_pads),
-    FILTER_QUERY_FUNC2(query_formats),
-};
+#define DEFINE_FILTER(filter_name, help)                       \
+    const Filter ff_vf_##filter_name = {                       \
+        PUBLIC(name)        = #filter_name,                    \
+        PUBLIC(description) = NULL_IF_CONFIG_SMALL(help),      \
+        PUBLIC(priv_class)  = &libvmaf_class,                  \
+        .priv_size          = sizeof(TwinContext),             \
+        .preinit            = libvmaf_framesync_preinit,       \
+        .init               = init,                            \
+        .uninit             = uninit,                          \
+        .activate           = activate,                        \
+        FILTER_INPUTS(input_pads),                             \
+        FILTER_OUTPUTS(output_pads),                           \
+        FILTER_QUERY_FUNC2(ff_vmaf_twin_query_formats),        \
+    }
+
+DEFINE_FILTER(libvmaf, "Score a video against its reference with VMAF (vmaf-twin).");
+DEFINE_FILTER(libvmaf_cuda, "The same as libvmaf, which takes CUDA frames too (vmaf-twin).");

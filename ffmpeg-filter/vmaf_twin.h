@@ -1,5 +1,5 @@
 /*
- * What the Rust half of the libvmaf filter offers to the C half; src/lib.rs describes each function.
+ * What the Rust and C halves of the libvmaf filter share; the Rust files describe each item.
  * SPDX-License-Identifier: BSD-2-Clause-Patent
  */
 
@@ -7,7 +7,11 @@
 #define AVFILTER_VMAF_TWIN_H
 
 #include "libavutil/frame.h"
+#include "libavutil/hwcontext.h"
 #include "libavutil/pixfmt.h"
+#include "avfilter.h"
+
+enum { VMAF_TWIN_DISTORTED, VMAF_TWIN_REFERENCE };
 
 typedef struct VmafTwin VmafTwin;
 
@@ -41,9 +45,63 @@ enum VmafTwinPairing {
     VMAF_TWIN_REFERENCE_ENDED,
 };
 
+/* Access and Handles in src/hardware/cuda.rs. */
+typedef struct VmafTwinCudaDevice {
+    void *context;
+    void *stream;
+} VmafTwinCudaDevice;
+
+typedef struct VmafTwinCuda {
+    VmafTwinCudaDevice (*describe)(const AVHWDeviceContext *device);
+} VmafTwinCuda;
+
+/* Access, Handles and Image in src/hardware/vulkan.rs. */
+typedef struct VmafTwinVulkanDevice {
+    const void *get_instance_proc_addr;
+    void *instance;
+    void *physical_device;
+    void *device;
+    void *queue;
+    uint32_t queue_family;
+    uint32_t shader_int64;
+    uint32_t shader_float64;
+} VmafTwinVulkanDevice;
+
+typedef struct VmafTwinVulkanImage {
+    uint64_t image;
+    uint64_t semaphore;
+    uint64_t value;
+    int32_t format;
+    int32_t layout;
+    uint32_t usage;
+    uint32_t flags;
+    uint32_t queue_family;
+} VmafTwinVulkanImage;
+
+enum { VMAF_TWIN_MAX_IMAGES = 3 }; /* a fourth would be alpha */
+
+typedef struct VmafTwinVulkan {
+    VmafTwinVulkanDevice (*describe)(const AVHWDeviceContext *device);
+    void (*lock_queue)(AVHWDeviceContext *device, uint32_t family);
+    void (*unlock_queue)(AVHWDeviceContext *device, uint32_t family);
+    int (*lock_frame)(const AVFrame *frame, VmafTwinVulkanImage images[VMAF_TWIN_MAX_IMAGES]);
+    void (*unlock_frame)(const AVFrame *frame, int submitted);
+} VmafTwinVulkan;
+
+/* Hardware in src/hardware/mod.rs. */
+typedef struct VmafTwinHardware {
+    const VmafTwinCuda *cuda;
+    const VmafTwinVulkan *vulkan;
+} VmafTwinHardware;
+
+/* In C. */
+VmafTwinHardware ff_vmaf_twin_hardware(void);
+int ff_vmaf_twin_query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **inputs, AVFilterFormatsConfig **outputs);
+
+/* In src/lib.rs. */
 int vmaf_twin_reads_format(enum AVPixelFormat format);
 int vmaf_twin_open(VmafTwin **twin, void *log_context, const VmafTwinOptions *options, int graph_threads);
-int vmaf_twin_configure(VmafTwin *twin, VmafTwinInput distorted, VmafTwinInput reference);
+int vmaf_twin_configure(VmafTwin *twin, VmafTwinInput distorted, VmafTwinInput reference, VmafTwinHardware hardware);
 int vmaf_twin_send(VmafTwin *twin, AVFrame *distorted, const AVFrame *reference, enum VmafTwinPairing pairing);
 int vmaf_twin_receive(VmafTwin *twin, AVFrame **frame);
 int vmaf_twin_end_input(VmafTwin *twin);

@@ -10,7 +10,7 @@ use ffmpeg_sys_next as sys;
 use crate::failure::{Failure, Result};
 
 /// Text for C, which cannot hold a NUL. One could only come from a model file.
-fn c_text(text: &str) -> CString {
+pub fn c_text(text: &str) -> CString {
     CString::new(text.replace('\0', "\u{fffd}")).unwrap_or_default()
 }
 
@@ -121,13 +121,25 @@ impl OwnedFrame {
         }
     }
 
-    pub fn set_metadata(&mut self, key: &str, value: &str) -> Result<()> {
+    /// The pool that it came from, if it is on a device.
+    pub fn hardware_pool(&self) -> Option<&sys::AVHWFramesContext> {
+        // SAFETY: that buffer holds such a context, and the frame's reference keeps it alive.
+        unsafe {
+            self.hw_frames_ctx
+                .as_ref()?
+                .data
+                .cast::<sys::AVHWFramesContext>()
+                .as_ref()
+        }
+    }
+
+    pub fn set_metadata(&mut self, key: &CStr, value: &CStr) -> Result<()> {
         // SAFETY: the dictionary belongs to this frame alone, and copies both strings.
         allocated(unsafe {
             sys::av_dict_set(
                 &mut self.0.as_mut().metadata,
-                c_text(key).as_ptr(),
-                c_text(value).as_ptr(),
+                key.as_ptr(),
+                value.as_ptr(),
                 0,
             )
         })
@@ -161,5 +173,35 @@ impl Drop for OwnedFrame {
     fn drop(&mut self) {
         // SAFETY: the frame is ours, and is not used again.
         unsafe { sys::av_frame_free(&mut self.0.as_ptr()) }
+    }
+}
+
+/// A reference that keeps one of FFmpeg's devices open.
+pub struct DeviceRef(NonNull<sys::AVBufferRef>);
+
+// SAFETY: the reference is counted atomically, and an open device's context does not change.
+unsafe impl Send for DeviceRef {}
+// SAFETY: as above.
+unsafe impl Sync for DeviceRef {}
+
+impl DeviceRef {
+    pub fn of(pool: &sys::AVHWFramesContext) -> Result<Self> {
+        // SAFETY: a pool holds a valid reference to its device.
+        let reference = unsafe { sys::av_buffer_ref(pool.device_ref) };
+        NonNull::new(reference)
+            .map(Self)
+            .ok_or_else(Failure::out_of_memory)
+    }
+
+    pub fn context(&self) -> *mut sys::AVHWDeviceContext {
+        // SAFETY: our reference is valid until we drop it.
+        unsafe { self.0.as_ref() }.data.cast()
+    }
+}
+
+impl Drop for DeviceRef {
+    fn drop(&mut self) {
+        // SAFETY: the reference is ours, and is not used again.
+        unsafe { sys::av_buffer_unref(&mut self.0.as_ptr()) }
     }
 }

@@ -5,8 +5,9 @@ use vmaf_twin::{Precision, Summary};
 use crate::av::{Log, OwnedFrame};
 use crate::caveats::{Caveats, Pairing};
 use crate::failure::{Failure, Result};
+use crate::hardware::Hardware;
 use crate::options::Settings;
-use crate::picture::{Importer, Input};
+use crate::picture::Input;
 use crate::stream::Stream;
 
 pub struct Filter {
@@ -15,7 +16,7 @@ pub struct Filter {
     caveats: Caveats,
     /// From configuration until the output ends or something fails.
     stream: Option<Stream>,
-    /// Once the output has ended.
+    /// Once the output has ended, if any pair went out.
     summary: Option<Summary>,
 }
 
@@ -30,12 +31,8 @@ impl Filter {
         }
     }
 
-    pub fn configure(&mut self, distorted: Input, reference: Input) -> Result<()> {
-        self.stream = Some(Stream::start(
-            self.log,
-            &self.settings,
-            Importer::new(distorted, reference)?,
-        )?);
+    pub fn configure(&mut self, links: [Input; 2], hardware: Hardware) -> Result<()> {
+        self.stream = Some(Stream::start(self.log, &self.settings, links, hardware)?);
         Ok(())
     }
 
@@ -66,7 +63,11 @@ impl Filter {
 
     pub fn end_output(&mut self) -> Result<()> {
         if let Some(stream) = self.stream.take() {
-            self.summary = Some(stream.conclude()?);
+            self.summary = stream.conclude()?;
+            if self.summary.is_none() {
+                self.log
+                    .warning("no pair of frames arrived, so there is no score");
+            }
         }
         Ok(())
     }
@@ -86,11 +87,6 @@ impl Filter {
     }
 
     fn print(&self, summary: &Summary) -> Result<()> {
-        if summary.frames == 0 {
-            self.log
-                .warning("no pair of frames arrived, so there is no score");
-            return Ok(());
-        }
         self.log.info(&format!(
             "VMAF receipt: {}",
             serde_json::to_string(&summary.receipt)?

@@ -8,8 +8,11 @@ mod av;
 mod caveats;
 mod failure;
 mod filter;
+mod hardware;
+mod import;
 mod options;
 mod picture;
+mod scoring;
 mod stream;
 
 use std::ffi::{c_int, c_void};
@@ -21,6 +24,7 @@ use av::{Log, OwnedFrame};
 use caveats::Pairing;
 use failure::{Failure, Result};
 use filter::Filter;
+use hardware::Hardware;
 use options::Options;
 use picture::Input;
 
@@ -75,10 +79,17 @@ unsafe extern "C" fn vmaf_twin_open(
     })
 }
 
-/// Starts the scorer and opens the report.
+/// Opens the report and, unless an input is on a device, starts the scorer.
 #[unsafe(no_mangle)]
-extern "C" fn vmaf_twin_configure(twin: &mut Filter, distorted: Input, reference: Input) -> c_int {
-    step(twin, |twin| twin.configure(distorted, reference))
+extern "C" fn vmaf_twin_configure(
+    twin: &mut Filter,
+    distorted: Input,
+    reference: Input,
+    hardware: Hardware,
+) -> c_int {
+    step(twin, |twin| {
+        twin.configure([distorted, reference], hardware)
+    })
 }
 
 /// Takes over `distorted`, to score it against `reference`, or to pass it on if there is none.

@@ -1,21 +1,29 @@
-//! FFmpeg's pixel formats and frames, as the core's.
+//! FFmpeg's pixel formats, as the core's.
 
 use std::ffi::{CStr, c_int};
-use std::{fmt, slice};
+use std::fmt;
 
 use ffmpeg_sys_next::{self as sys, AVPixFmtDescriptor, AVPixelFormat};
-use vmaf_twin::{Chroma, Format, Frame, HostPlanes, Layout};
+use vmaf_twin::{Chroma, Format, Layout};
 
-use crate::av::OwnedFrame;
 use crate::failure::{Failure, Result};
 
-/// `VmafTwinInput`: what was negotiated on a link.
+/// `VmafTwinInput`: a size and a pixel format, as negotiated on a link.
 #[repr(C)]
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Input {
-    width: c_int,
-    height: c_int,
-    format: AVPixelFormat,
+    pub width: c_int,
+    pub height: c_int,
+    pub format: AVPixelFormat,
+}
+
+impl Input {
+    pub fn is_on_device(self) -> bool {
+        matches!(
+            self.format,
+            AVPixelFormat::AV_PIX_FMT_CUDA | AVPixelFormat::AV_PIX_FMT_VULKAN
+        )
+    }
 }
 
 impl fmt::Display for Input {
@@ -90,112 +98,68 @@ fn sampling(format: &AVPixFmtDescriptor) -> Option<(Chroma, u32, Layout)> {
 
 /// The size of a plane without its padding.
 #[derive(Clone, Copy)]
-struct Extent {
-    row_bytes: c_int,
-    rows: usize,
+pub struct Extent {
+    pub row_bytes: usize,
+    pub rows: usize,
 }
 
-/// Turns the frames of both inputs into the core's.
-pub struct Importer {
-    input: Input,
-    format: Format,
-    layout: Layout,
+/// How the pictures of one input are stored.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub input: Input,
+    pub format: Format,
+    pub layout: Layout,
     /// Planes that the format lacks have no bytes in a row.
-    planes: [Extent; 3],
+    pub planes: [Extent; 3],
+    descriptor: &'static AVPixFmtDescriptor,
 }
 
-impl Importer {
-    pub fn new(distorted: Input, reference: Input) -> Result<Self> {
-        if distorted != reference {
-            return Err(Failure::invalid(format!(
-                "the inputs must have the same size and format, but the distorted (first) one is \
-                 {distorted} and the reference (second) is {reference}; scale one to match the other"
-            )));
-        }
-        let input = distorted;
-        let unreadable = || Failure::invalid(format!("cannot score {input} pictures"));
+impl Shape {
+    pub fn new(input: Input) -> Result<Self> {
+        let unreadable = || {
+            Failure::invalid(format!(
+                "cannot score {input} pictures; convert them to a planar or semi-planar YUV format"
+            ))
+        };
         let descriptor = descriptor(input.format).ok_or_else(unreadable)?;
         let (chroma, depth, layout) = sampling(descriptor).ok_or_else(unreadable)?;
         let (width, height) = (input.width.unsigned_abs(), input.height.unsigned_abs());
         let format = Format::new(width, height, chroma, depth)?;
-
-        let mut row_bytes = [0; 4];
-        // SAFETY: the function fills four numbers.
-        if unsafe {
-            sys::av_image_fill_linesizes(row_bytes.as_mut_ptr(), input.format, input.width)
-        } < 0
-        {
-            return Err(unreadable());
-        }
-        let chroma_rows = height.div_ceil(1 << descriptor.log2_chroma_h);
-        let planes = [0, 1, 2].map(|plane| Extent {
-            row_bytes: row_bytes[plane],
-            rows: if plane == 0 { height } else { chroma_rows } as usize,
-        });
+        let planes = extents(descriptor, width as usize, height as usize);
         Ok(Self {
             input,
             format,
             layout,
             planes,
+            descriptor,
         })
     }
 
-    pub fn format(&self) -> Format {
-        self.format
+    /// How many bytes and rows of each plane lie before a pixel, if that pixel starts a chroma sample.
+    pub fn margins(&self, left: usize, top: usize) -> Option<[Extent; 3]> {
+        let AVPixFmtDescriptor {
+            log2_chroma_w,
+            log2_chroma_h,
+            ..
+        } = *self.descriptor;
+        let is_whole =
+            left.is_multiple_of(1 << log2_chroma_w) && top.is_multiple_of(1 << log2_chroma_h);
+        is_whole.then(|| extents(self.descriptor, left, top))
     }
+}
 
-    /// Lends the frame's own pixels to the core. Only rows that run backwards, as after `vflip`, are copied.
-    pub fn import(&self, frame: OwnedFrame) -> Result<Frame> {
-        let input = self.input;
-        if (frame.width, frame.height, frame.format)
-            != (input.width, input.height, input.format as c_int)
-        {
-            return Err(Failure::invalid(format!(
-                "the stream began as {input}, but a {}x{} frame has another size or format; \
-                 put scale and format before this filter",
-                frame.width, frame.height
-            )));
-        }
-        let runs_forward = self
-            .planes
-            .iter()
-            .zip(frame.linesize)
-            .all(|(plane, stride)| plane.row_bytes == 0 || stride >= plane.row_bytes);
-        let frame = if runs_forward {
-            frame
+fn extents(format: &AVPixFmtDescriptor, width: usize, height: usize) -> [Extent; 3] {
+    [0, 1, 2].map(|plane| {
+        let (across, down) = if plane == 0 {
+            (0, 0)
         } else {
-            frame.copy_pixels()?
+            (format.log2_chroma_w, format.log2_chroma_h)
         };
-        Ok(Frame::host(
-            self.format,
-            self.layout,
-            SoftwareFrame {
-                frame,
-                planes: self.planes,
-            },
-        )?)
-    }
-}
-
-/// A frame in system memory whose planes have these extents, and strides no smaller than their rows.
-struct SoftwareFrame {
-    frame: OwnedFrame,
-    planes: [Extent; 3],
-}
-
-impl HostPlanes for SoftwareFrame {
-    fn plane(&self, index: usize) -> (&[u8], usize) {
-        let Some(extent) = self.planes.get(index).filter(|extent| extent.row_bytes > 0) else {
-            return (&[], 0);
-        };
-        let stride = self.frame.linesize[index] as usize;
-        // A cropped frame's last row may have no padding after it.
-        let length = stride * (extent.rows - 1) + extent.row_bytes as usize;
-        // SAFETY: the plane has `rows` rows, `stride` apart. Our reference keeps its buffer alive, and
-        // makes it read-only for all other holders.
-        (
-            unsafe { slice::from_raw_parts(self.frame.data[index], length) },
-            stride,
-        )
-    }
+        let mut components = format.comp.iter().take(format.nb_components.into());
+        let step = components.find(|c| c.plane == plane).map_or(0, |c| c.step);
+        Extent {
+            row_bytes: width.div_ceil(1 << across) * step as usize,
+            rows: height.div_ceil(1 << down),
+        }
+    })
 }

@@ -2,13 +2,16 @@
 
 use std::collections::VecDeque;
 
-use vmaf_twin::{Precision, Report, Scorer, Summary};
+use vmaf_twin::{Precision, Report, Request, Summary};
 
-use crate::annotate;
+use crate::annotate::Annotator;
 use crate::av::{Log, OwnedFrame};
 use crate::failure::Result;
+use crate::hardware::Hardware;
+use crate::import::Importer;
 use crate::options::Settings;
-use crate::picture::Importer;
+use crate::picture::Input;
+use crate::scoring::Scoring;
 
 struct Held {
     frame: OwnedFrame,
@@ -16,26 +19,44 @@ struct Held {
 }
 
 pub struct Stream {
-    importer: Importer,
-    scorer: Scorer,
+    log: Log,
+    request: Request,
+    /// The distorted input, then the reference.
+    links: [Input; 2],
+    hardware: Hardware,
+    /// With an input on a device, from the first pair on: only its frames tell how they are cropped.
+    scoring: Option<Scoring>,
     report: Option<Report>,
     side_data: bool,
+    annotator: Option<Annotator>,
     held: VecDeque<Held>,
 }
 
 impl Stream {
-    pub fn start(log: Log, settings: &Settings, importer: Importer) -> Result<Self> {
-        let scorer = Scorer::new(&settings.request, importer.format())?;
-        for warning in scorer.warnings() {
-            log.warning(&warning.to_string());
-        }
+    pub fn start(
+        log: Log,
+        settings: &Settings,
+        links: [Input; 2],
+        hardware: Hardware,
+    ) -> Result<Self> {
+        let request = settings.request.clone();
+        let scoring = if links.into_iter().any(Input::is_on_device) {
+            None
+        } else {
+            let [distorted, reference] = links.map(Importer::for_software);
+            Some(Scoring::start(log, &request, distorted?, reference?)?)
+        };
         let create = |path| Report::create(path, settings.log_format, Precision::Legacy);
         let report = settings.log_path.as_deref().map(create).transpose()?;
         Ok(Self {
-            importer,
-            scorer,
+            log,
+            request,
+            links,
+            hardware,
+            scoring,
             report,
             side_data: settings.side_data,
+            annotator: None,
             held: VecDeque::new(),
         })
     }
@@ -43,30 +64,43 @@ impl Stream {
     pub fn send(&mut self, frame: OwnedFrame, reference: Option<OwnedFrame>) -> Result<()> {
         let has_partner = reference.is_some();
         if let Some(reference) = reference {
-            self.scorer.push(
-                self.importer.import(reference)?,
-                self.importer.import(frame.try_clone()?)?,
-            )?;
+            let scoring = match &mut self.scoring {
+                Some(scoring) => scoring,
+                unstarted => unstarted.insert(Scoring::start(
+                    self.log,
+                    &self.request,
+                    Importer::for_frames_like(&frame, self.links[0], self.hardware)?,
+                    Importer::for_frames_like(&reference, self.links[1], self.hardware)?,
+                )?),
+            };
+            scoring.push(frame.try_clone()?, reference)?;
         }
         self.held.push_back(Held { frame, has_partner });
         Ok(())
     }
 
     pub fn receive(&mut self) -> Result<Option<OwnedFrame>> {
-        let Some(Held { frame, has_partner }) = self.held.front_mut() else {
-            return Ok(None);
-        };
-        if *has_partner {
-            let Some(scores) = self.scorer.pull()? else {
+        if let Some(Held {
+            frame,
+            has_partner: true,
+        }) = self.held.front_mut()
+            && let Some(scoring) = &mut self.scoring
+        {
+            let Some(scores) = scoring.scorer.pull()? else {
                 return Ok(None);
             };
             if let Some(report) = &mut self.report {
                 report.add(&scores)?;
             }
             if scores.is_scored() {
-                annotate::add_metadata(frame, &scores, self.scorer.receipt())?;
+                // Nothing else in a receipt changes once the first pair is in.
+                let annotator = match &mut self.annotator {
+                    Some(current) if current.frame_import() == scoring.frame_import() => current,
+                    stale => stale.insert(Annotator::new(&scores, scoring.receipt())?),
+                };
+                annotator.add_metadata(frame, &scores)?;
                 if self.side_data {
-                    annotate::add_side_data(frame, &scores, self.scorer.receipt())?;
+                    annotator.add_side_data(frame, &scores)?;
                 }
             }
         }
@@ -74,14 +108,21 @@ impl Stream {
     }
 
     pub fn end_input(&mut self) -> Result<()> {
-        Ok(self.scorer.finish()?)
+        Ok(self
+            .scoring
+            .as_mut()
+            .map_or(Ok(()), |scoring| scoring.scorer.finish())?)
     }
 
     /// Pools the frames that were received. With none, an earlier report stays as it is.
-    pub fn conclude(self) -> Result<Summary> {
-        let summary = self.scorer.summary();
-        if let Some(report) = self.report.filter(|_| summary.frames > 0) {
-            report.finish(&summary)?;
+    pub fn conclude(self) -> Result<Option<Summary>> {
+        let summary = self
+            .scoring
+            .as_ref()
+            .map(Scoring::summary)
+            .filter(|summary| summary.frames > 0);
+        if let Some((report, summary)) = self.report.zip(summary.as_ref()) {
+            report.finish(summary)?;
         }
         Ok(summary)
     }

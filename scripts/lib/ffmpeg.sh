@@ -108,8 +108,8 @@ prepare_ffmpeg() {
 # Links this checkout's filter, whose Rust half is the archive $2, into the tree $1, and stages the programs.
 build_ffmpeg() {
     local tree=$1 archive=$2 file
-    for file in vf_vmaf_twin.c vmaf_twin.h; do
-        update_file "$root/ffmpeg-filter/$file" "$tree/src/libavfilter/$file"
+    for file in "$root"/ffmpeg-filter/*.[ch]; do
+        update_file "$file" "$tree/src/libavfilter/${file##*/}"
     done
     # FFmpeg's makefiles do not know that the programs depend on the archive.
     cmp --silent "$archive" "$tree/lib/${archive##*/}" || rm -f "$tree"/src/ff{mpeg,probe}{,_g}

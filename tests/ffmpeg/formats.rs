@@ -88,6 +88,16 @@ fn other_ways_to_hold_the_same_picture() {
 }
 
 #[test]
+fn the_receipt_shows_the_copy_of_rows_that_run_backwards() {
+    let scene = Scene::new(3);
+    for (way, import) in [("null", "direct"), ("vflip", "host-copy")] {
+        let run = scene.graph(&format!("[1]{way}[r];[0][r]libvmaf,{PRINT}"));
+        assert_eq!(run.receipt()["frame_import"], import);
+        assert_eq!(run.frames()[0]["lavfi.vmaf.frame_import"], import);
+    }
+}
+
+#[test]
 fn a_full_range_encode_is_converted_to_its_references_range_as_for_the_stock_filter() {
     let scene = Scene::new(3);
     scene

@@ -1,9 +1,9 @@
 //! A folder with a pair of clips, and runs of the staged ffmpeg in it.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -54,6 +54,21 @@ impl Scene {
         serde_json::from_str(&self.read(name)).unwrap()
     }
 
+    /// The JSON of each frame's side data, from a stream that libx264 wrote with `-udu_sei 1`.
+    pub fn side_data(&self, name: &str) -> Vec<Value> {
+        let stream = fs::read(self.path(name)).unwrap();
+        let uuid = 0x93d12141_4b7b_4d75_83dc_d43c42d3c1bb_u128.to_be_bytes();
+        let payloads = (0..stream.len()).filter_map(|start| stream[start..].strip_prefix(&uuid));
+        let first_value = |bytes| {
+            serde_json::Deserializer::from_slice(bytes)
+                .into_iter()
+                .next()
+        };
+        payloads
+            .map(|bytes| first_value(bytes).unwrap().unwrap())
+            .collect()
+    }
+
     /// The core's scores for the first `frames` pairs.
     pub fn expected_for(&self, request: &Request, frames: usize) -> Scores {
         let pairs = self
@@ -70,7 +85,8 @@ impl Scene {
 
     /// The arguments are split at spaces. A run that hangs is killed.
     pub fn command(&self, arguments: &str) -> Command {
-        let ffmpeg = Path::new(env!("CARGO_MANIFEST_DIR")).join("../target/stage/bin/ffmpeg");
+        let staged = Path::new(env!("CARGO_MANIFEST_DIR")).join("../target/stage/bin/ffmpeg");
+        let ffmpeg = env::var_os("VMAF_TEST_FFMPEG").map_or(staged, PathBuf::from);
         assert!(ffmpeg.exists(), "run scripts/setup first");
         let mut command = Command::new("timeout");
         command.args(["-s", "KILL", "120"]).arg(ffmpeg).args([
@@ -99,6 +115,9 @@ pub fn graph_arguments(graph: &str) -> String {
     format!("-i dis.y4m -i ref.y4m -lavfi {graph} -fps_mode passthrough -f null -")
 }
 
+/// What `timeout` exits with when it has killed the program.
+const KILLED: i32 = 137;
+
 pub struct Run {
     code: Option<i32>,
     pub stdout: String,
@@ -126,7 +145,7 @@ impl Run {
     #[track_caller]
     pub fn fails_naming(&self, causes: &[&str]) {
         assert!(
-            self.code.is_some_and(|code| code != 0),
+            self.code.is_some_and(|code| code != 0 && code != KILLED),
             "exit {:?}\n{}",
             self.code,
             self.log

@@ -90,18 +90,7 @@ fn side_data_reaches_an_encoder_only_when_asked_for() {
                 "-i dis.y4m -i ref.y4m -lavfi {graph} -c:v libx264 -bf 0 -udu_sei 1 out.h264"
             ))
             .succeeds();
-        let stream = fs::read(scene.path("out.h264")).unwrap();
-        let uuid = 0x93d12141_4b7b_4d75_83dc_d43c42d3c1bb_u128.to_be_bytes();
-        let payloads = (0..stream.len()).filter_map(|start| stream[start..].strip_prefix(&uuid));
-        payloads
-            .map(|bytes| {
-                serde_json::Deserializer::from_slice(bytes)
-                    .into_iter()
-                    .next()
-                    .unwrap()
-                    .unwrap()
-            })
-            .collect()
+        scene.side_data("out.h264")
     };
     assert!(records(0).is_empty());
 

@@ -1,0 +1,112 @@
+//! The filter on each device back end, and with frames in each device's memory.
+
+mod failures;
+mod frames;
+mod nvdec;
+mod rig;
+#[path = "../scene.rs"]
+pub mod scene;
+mod software;
+
+use std::process::ExitCode;
+
+use vmaf_twin::Backend::{self, Cuda, Vulkan};
+use vmaf_twin::Chroma::{Yuv400, Yuv420, Yuv422, Yuv444};
+use vmaf_twin_testkit::libtest_mimic::{self, Arguments, Trial};
+use vmaf_twin_testkit::{device_trial, missing_device, missing_validation, provide_models};
+
+use rig::{Memory, Pixels};
+
+fn trial(backend: Backend, name: &str, test: impl FnOnce() + Send + 'static) -> Trial {
+    device_trial(format!("{backend}::{name}"), backend, move || {
+        test();
+        Ok(())
+    })
+}
+
+/// For what a device may lack: a skip by name, and a failure under `--include-ignored`.
+fn unless(lack: Option<String>, trial: Trial) -> Trial {
+    match lack {
+        Some(lack) => Trial::test(trial.name(), || Err(lack.into())).with_ignored_flag(true),
+        None => trial,
+    }
+}
+
+/// Names each trial after its function.
+macro_rules! trials {
+    ($backend:expr, $argument:expr; $($test:path),+ $(,)?) => {
+        [$(trial($backend, stringify!($test), move || $test($argument))),+]
+    };
+}
+
+fn in_place(backend: Backend, memory: Memory) -> impl Iterator<Item = Trial> {
+    let formats = [
+        Pixels::NV12,
+        Pixels::P010,
+        Pixels("p016le", Yuv420, 16),
+        Pixels::YUV420P,
+        Pixels("yuv420p10le", Yuv420, 10),
+        Pixels("yuv422p", Yuv422, 8),
+        Pixels("yuv444p16le", Yuv444, 16),
+    ];
+    formats.into_iter().map(move |pixels| {
+        let name = format!("{}::{}", memory.name, pixels.0);
+        trial(backend, &name, move || {
+            frames::are_read_in_place(memory, pixels)
+        })
+    })
+}
+
+fn main() -> ExitCode {
+    provide_models();
+    let mut all = Vec::new();
+    for memory in [Memory::CUDA, Memory::VULKAN] {
+        let backend = memory.backend;
+        all.extend(trials!(backend, backend; software::gives_the_cpus_scores));
+        all.extend(trials!(backend, memory;
+            frames::give_the_models_scores_at_8_bits,
+            frames::give_the_models_scores_at_10_bits,
+            frames::may_be_cropped,
+            frames::are_downloaded_once_for_the_cpu,
+            frames::pair_with_software_frames,
+            frames::may_differ_in_colour_range,
+            frames::feed_four_instances_from_a_small_pool,
+            failures::unlike_inputs,
+            failures::a_lost_device,
+            failures::each_allocation,
+        ));
+    }
+
+    all.extend(in_place(Cuda, Memory::CUDA));
+    all.extend(trials!(Cuda, Memory::CUDA;
+        frames::may_be_cropped_at_the_top_left,
+        frames::pair_with_those_of_another_cuda_context,
+    ));
+    all.extend(nvdec::TESTS.map(|(name, test)| trial(Cuda, &format!("nvdec::{name}"), test)));
+
+    all.extend(in_place(Vulkan, Memory::VULKAN_PLANES));
+    let lack = missing_device(Vulkan).or_else(frames::missing_multi_planar_images);
+    all.extend(in_place(Vulkan, Memory::VULKAN).map(|trial| unless(lack.clone(), trial)));
+    all.extend(trials!(Vulkan, Vulkan; software::a_fallback_is_a_warning_or_an_error));
+    all.extend(trials!(Vulkan, Memory::VULKAN;
+        frames::serve_a_twin_and_a_fallback_together,
+        failures::a_crop_at_the_top_left,
+    ));
+    for pixels in [Pixels("gray", Yuv400, 8), Pixels("yuva420p", Yuv420, 8)] {
+        let test = move || frames::are_read_in_place(Memory::VULKAN, pixels);
+        all.push(trial(Vulkan, &format!("frames::{}", pixels.0), test));
+    }
+    for memory in [Memory::VULKAN, Memory::VULKAN_PLANES] {
+        let test = move || frames::pass_validation(memory);
+        let lack = missing_validation().or(lack.clone().filter(|_| memory == Memory::VULKAN));
+        all.push(unless(
+            lack,
+            trial(Vulkan, &format!("{}::validation", memory.name), test),
+        ));
+    }
+    all.extend(
+        trials!(Vulkan, Memory::VULKAN; frames::pair_with_those_of_another_cuda_context)
+            .map(|trial| unless(missing_device(Cuda), trial)),
+    );
+    libtest_mimic::run(&Arguments::from_args(), all).exit_code()
+}
