@@ -16,7 +16,8 @@ typedef unsigned long long u64;
 #define precise
 #define PARAMS const Params &p;
 
-#define THREAD int(__nvvm_read_ptx_sreg_tid_x())
+// The mask tells the compiler its range, without which it cannot fold offsets into addresses.
+#define THREAD int(__nvvm_read_ptx_sreg_tid_x() & (GROUP_SIZE - 1))
 #define GROUP_X int(__nvvm_read_ptx_sreg_ctaid_x())
 #define GROUP_Y int(__nvvm_read_ptx_sreg_ctaid_y())
 
@@ -52,6 +53,12 @@ struct Kernel {
     static FN int findMSB(uint x) { return 31 - __builtin_clz(x); }
     static FN uint floatBitsToUint(float x) { return __builtin_bit_cast(uint, x); }
     static FN float uintBitsToFloat(uint x) { return __builtin_bit_cast(float, x); }
+    // Left to itself, the compiler often takes three multiplications for this.
+    static FN i64 wide_product(int a, int b) {
+        i64 product;
+        asm("mul.wide.s32 %0, %1, %2;" : "=l"(product) : "r"(a), "r"(b));
+        return product;
+    }
     static FN void barrier() { __syncthreads(); }
 
     FN uint pixel(int picture, int component, int x, int y) {
@@ -72,6 +79,11 @@ struct Kernel {
 #include "kernel.cuh"
 };
 
-extern "C" __attribute__((global, launch_bounds(GROUP_SIZE))) void SYMBOL(const Kernel::Params p, const Pictures pictures, uint *arena) {
+// How many threads must fit a multiprocessor, which bounds the registers of each.
+#ifndef RESIDENT
+#define RESIDENT 512
+#endif
+
+extern "C" __attribute__((global, launch_bounds(GROUP_SIZE, RESIDENT / GROUP_SIZE))) void SYMBOL(const Kernel::Params p, const Pictures pictures, uint *arena) {
     Kernel{pictures, arena, p}.run();
 }

@@ -27,6 +27,7 @@ layout(binding = 0, std430) buffer Arena { uint arena[]; };
 layout(binding = 1) uniform texture2D components[12];
 
 float reciprocal(float x) { return 1.0 / x; }
+i64 wide_product(int a, int b) { return i64(a) * i64(b); }
 
 uint to_sample(int picture, float texel);
 // A macro, so that the index is a constant: dynamic indexing is an optional feature.

@@ -15,13 +15,13 @@ FN bool exactly_aligned(int a, int b, int c, int d) {
     return !soft_less(soft_product(both, both), bound);
 }
 
-// Whether the edges (a, b) and (c, d) are within one degree.
-FN bool aligned(int a, int b, int c, int d) {
+// Whether the edges (a, b) and (c, d) are within one degree, unless that is in doubt.
+FN bool seems_aligned(int a, int b, int c, int d, INOUT(bool) in_doubt) {
     float fa = float(a), fb = float(b), fc = float(c), fd = float(d);
     float both = fa * fc + fb * fd;
     float bound = ALIGNED * (fa * fa + fb * fb) * (fc * fc + fd * fd);
     float margin = both * abs(both) - bound;
-    if (abs(margin) < ALIGNMENT_DOUBT * bound) return exactly_aligned(a, b, c, d);
+    in_doubt = abs(margin) < ALIGNMENT_DOUBT * bound;
     return margin >= 0.0f;
 }
 
@@ -36,15 +36,27 @@ FN int restored(int reference, int distorted) {
     uint dropped = uint(max(findMSB(magnitude) - 14, 0));
     uint divisor = (magnitude + half_unit(dropped)) >> dropped;
     u64 share = (u64(0x40000000u / divisor) * u64(along) + u64(16384u << dropped)) >> (15u + dropped);
-    return int((i64(int(min(share, u64(32768)))) * i64(reference) + 16384) >> 15);
+    return int((wide_product(int(min(share, u64(32768))), reference) + 16384) >> 15);
 #endif
 }
 
-// A restored coefficient with its gain, for a limit as `limit_words` makes it.
-FN int gained(int kept, int distorted, uint whole, uint low_bits, uint high_bits) {
-    uint magnitude = uint(abs(kept));
-    u64 product = u64(magnitude) * u64(whole);
-    if (whole == 0u && kept != 0) product = soft_floor(soft_product(soft_whole(magnitude), soft_from_bits(low_bits, high_bits)));
-    int result = int(min(product, u64(uint(abs(distorted)))));
+FN int capped(u64 gained, int kept, int distorted) {
+    int result = int(min(gained, u64(uint(abs(distorted)))));
     return kept < 0 ? -result : result;
+}
+
+// A restored coefficient with its gain, for a limit that is a whole number.
+FN int gained_by_whole(int kept, int distorted, uint limit) {
+#ifdef PICTURES
+    // These coefficients have 16 bits and the limit is at most 100.
+    return clamp(kept * int(limit), -abs(distorted), abs(distorted));
+#else
+    return capped(u64(uint(abs(kept))) * u64(limit), kept, distorted);
+#endif
+}
+
+// The same for any limit, given as the halves of a double.
+FN int gained_by_fraction(int kept, int distorted, uint low_bits, uint high_bits) {
+    if (kept == 0) return 0;
+    return capped(soft_floor(soft_product(soft_whole(uint(abs(kept))), soft_from_bits(low_bits, high_bits))), kept, distorted);
 }
