@@ -3,7 +3,7 @@
 
 system_packages=(
     # The scripts
-    ca-certificates curl jq patch shellcheck xz-utils
+    ca-certificates curl debootstrap jq patch shellcheck xz-utils
     # The core, with its CUDA and Vulkan kernels
     build-essential pkg-config clang glslc
     # A Vulkan device where there is no GPU, and the layer that checks our use of it
