@@ -6,6 +6,7 @@ use gst::{EventType, EventView, QueryViewMut, glib, subclass::prelude::*};
 use gst_base::{AggregatorPad, prelude::*, subclass::prelude::*};
 
 use crate::{
+    allocation, hardware,
     negotiation::{self, Negotiation},
     pairing::Side,
     picture,
@@ -99,6 +100,7 @@ impl Element {
         if pad == self.output_pad() {
             possible = self.obj().src_pad().peer_query_caps(Some(&possible));
         }
+        let possible = negotiation::convertible(pad.upcast_ref(), possible, offer);
         if let Some(offer) = offer
             && !negotiation::may_feed_both(side, &self.pads)
         {
@@ -262,6 +264,7 @@ impl AggregatorImpl for Element {
     fn sink_query(&self, pad: &AggregatorPad, query: &mut gst::QueryRef) -> bool {
         match query.view_mut() {
             QueryViewMut::Caps(query) => {
+                hardware::pace_uploader(pad.upcast_ref());
                 let caps = self.sink_caps(pad, query.filter());
                 query.set_result(&caps);
                 true
@@ -270,7 +273,10 @@ impl AggregatorImpl for Element {
                 let held = self.with_stream(|stream, _| stream.buffers_needed(self.side(pad)));
                 let element = self.obj();
                 let src_pad = (pad == self.output_pad()).then(|| element.src_pad().upcast_ref());
-                negotiation::answer_allocation(query, held.flatten().unwrap_or(0), src_pad)
+                allocation::answer(query, held.flatten().unwrap_or(0), src_pad)
+            }
+            QueryViewMut::Context(query) => {
+                hardware::context::answer(self.obj().upcast_ref(), pad.upcast_ref(), query)
             }
             _ => self.parent_sink_query(pad, query),
         }
@@ -286,9 +292,17 @@ impl AggregatorImpl for Element {
     }
 
     fn src_query(&self, query: &mut gst::QueryRef) -> bool {
-        match query.view() {
+        match query.view_mut() {
             // The base class always says no, although it passes seeks on.
-            gst::QueryView::Seeking(_) => self.output_pad().peer_query(query),
+            QueryViewMut::Seeking(_) => self.output_pad().peer_query(query),
+            QueryViewMut::Context(query) => {
+                let element = self.obj();
+                hardware::context::answer(
+                    element.upcast_ref(),
+                    element.src_pad().upcast_ref(),
+                    query,
+                )
+            }
             _ => self.parent_src_query(query),
         }
     }

@@ -6,14 +6,23 @@ use gst::ClockTime;
 use gst_base::prelude::*;
 use gst_video::VideoInfo;
 
-use crate::{message::Times, pairing::Slot};
+use crate::{hardware::Memory, message::Times, pairing::Slot};
 
 pub struct VideoCaps {
     pub caps: gst::Caps,
     pub info: VideoInfo,
+    pub memory: Memory,
 }
 
 impl VideoCaps {
+    pub fn new(caps: gst::Caps) -> Option<VideoCaps> {
+        Some(VideoCaps {
+            info: VideoInfo::from_caps(&caps).ok()?,
+            memory: Memory::of(caps.features(0)),
+            caps,
+        })
+    }
+
     fn frame_duration(&self) -> Option<ClockTime> {
         let fps = self.info.fps();
         let frames = u64::try_from(fps.numer()).ok().filter(|&n| n > 0)?;

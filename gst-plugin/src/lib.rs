@@ -7,9 +7,11 @@
 //!
 //! docs/gstreamer.md describes its properties, messages and meta.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
+mod allocation;
 mod element;
+mod hardware;
 mod input;
 mod measurement;
 mod message;
@@ -17,9 +19,11 @@ mod negotiation;
 mod outbox;
 mod pairing;
 mod picture;
+mod preparation;
 mod reporter;
 mod settings;
 mod stream;
+mod upstream;
 
 use gst::{glib, prelude::*};
 

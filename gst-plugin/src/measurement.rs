@@ -5,12 +5,15 @@ use std::collections::VecDeque;
 use vmaf_twin::{Format, Frame, Report, Request, Result, Scorer};
 
 use crate::{
+    hardware::Device,
     message::{Composer, Times},
     settings::Settings,
 };
 
 pub struct Measurement {
-    pub format: Format,
+    format: Format,
+    /// The frames' device when it began.
+    device: Option<Device>,
     pub scorer: Scorer,
     pub report: Option<Report>,
     composer: Composer,
@@ -24,10 +27,19 @@ pub struct Measurement {
 }
 
 impl Measurement {
-    pub fn new(settings: &Settings, request: &Request, format: Format) -> Result<Self> {
-        let scorer = Scorer::new(request, format)?;
+    pub fn new(
+        settings: &Settings,
+        request: &Request,
+        format: Format,
+        device: Option<Device>,
+    ) -> Result<Self> {
+        let scorer = match &device {
+            Some(device) => Scorer::on_device(request, format, &device.host),
+            None => Scorer::new(request, format),
+        }?;
         Ok(Measurement {
             format,
+            device,
             composer: Composer::new(scorer.receipt(), settings.psnr),
             scorer,
             report: None,
@@ -47,6 +59,10 @@ impl Measurement {
 
     pub fn takes(&self, format: Format) -> bool {
         !self.finished && self.format == format
+    }
+
+    pub fn is_on(&self, device: Option<&Device>) -> bool {
+        self.device.as_ref() == device
     }
 
     pub fn pairs(&self) -> u64 {

@@ -1,4 +1,4 @@
-//! Brings the two inputs to one size and format, and answers their allocation queries.
+//! Brings the two inputs to one size and format, each in the cheapest memory.
 
 use std::{
     sync::{Condvar, Mutex},
@@ -7,7 +7,11 @@ use std::{
 
 use gst::prelude::*;
 
-use crate::pairing::Side;
+use crate::{
+    hardware::Memory,
+    pairing::Side,
+    upstream::{self, links},
+};
 
 const SIZE: &[&str] = &["width", "height"];
 const FORMAT: &[&str] = &["format"];
@@ -54,6 +58,24 @@ fn restrict(caps: &gst::CapsRef, fields: &[&str]) -> gst::Caps {
         )
     };
     caps.iter().map(keep).collect()
+}
+
+/// Any caps, in any memory, that agree with `caps` in `fields`.
+fn like(caps: &gst::CapsRef, fields: &[&str]) -> gst::Caps {
+    let mut like = restrict(caps, fields);
+    let any_memory = gst::CapsFeatures::new_any();
+    like.make_mut().set_features_simple(Some(any_memory));
+    like
+}
+
+/// The part of `caps` in device memory, and the part in system memory.
+fn split_by_memory(caps: &gst::CapsRef) -> [gst::Caps; 2] {
+    [false, true].map(|wants_system| {
+        let all = caps.iter_with_features();
+        all.filter(|(_, features)| (Memory::of(Some(features)) == Memory::System) == wants_system)
+            .map(|(structure, features)| (structure.to_owned(), features.to_owned()))
+            .collect()
+    })
 }
 
 #[derive(Default)]
@@ -143,7 +165,7 @@ impl Negotiation {
             a.intersect_with_mode(b, gst::CapsIntersectMode::First)
         };
         let other = self.state.lock().unwrap().caps[side.other() as usize].clone();
-        let like_other = |fields| Some(restrict(other.as_ref()?, fields));
+        let like_other = |fields| Some(like(other.as_ref()?, fields));
         let Some(offer) = offer else {
             let Some(same) = like_other(SIZE_AND_FORMAT) else {
                 return possible;
@@ -152,7 +174,9 @@ impl Negotiation {
             preferred_first.make_mut().append(possible);
             return preferred_first;
         };
-        let possible = intersect(offer, &possible);
+        // Uploaders take our first choice, and offer to pass system memory through.
+        let [mut possible, in_system] = split_by_memory(&intersect(offer, &possible));
+        possible.make_mut().append(in_system);
         [SIZE_AND_FORMAT, SIZE, FORMAT]
             .into_iter()
             .filter_map(|fields| Some(intersect(&possible, like_other(fields)?.as_ref())))
@@ -169,49 +193,33 @@ pub fn may_feed_both(side: Side, pads: &[impl IsA<gst::Pad>; 2]) -> bool {
 }
 
 fn fork_without_caps(pad: &gst::Pad) -> Option<gst::Pad> {
-    let links = |pad: &gst::Pad| {
-        pad.iterate_internal_links()
-            .into_iter()
-            .map_while(Result::ok)
-    };
     let upstream =
         |sink: &gst::Pad| links(&sink.peer().filter(|src| !src.has_current_caps())?).next();
     std::iter::successors(upstream(pad), upstream).find(|sink| links(sink).count() > 1)
 }
 
-/// Asks what feeds `pad` for the size and format of `caps`. False if it cannot make them.
-pub fn ask_to_follow(pad: &gst::Pad, caps: &gst::CapsRef) -> bool {
-    let offer = pad.peer_query_caps(Some(&restrict(caps, SIZE)));
-    !offer.is_empty() && pad.push_event(gst::event::Reconfigure::new())
+/// Leaves device memory out of `possible` if a converter for system memory feeds `pad`. It would
+/// let the decoder before it choose device memory, which it can only pass through.
+pub fn convertible(pad: &gst::Pad, possible: gst::Caps, offer: Option<&gst::CapsRef>) -> gst::Caps {
+    let needs_system = upstream::sources(pad).find_map(|src| {
+        let [on_device, _] = split_by_memory(&src.pad_template_caps());
+        if !on_device.is_empty() {
+            return Some(false);
+        }
+        let element = src.parent_element()?;
+        let kind = element.metadata(gst::ELEMENT_METADATA_KLASS)?;
+        (kind.contains("Converter") || kind.contains("Scaler")).then_some(true)
+    });
+    let [_, in_system] = split_by_memory(&possible);
+    let can_have_it = !in_system.is_empty() && offer.is_none_or(|o| o.can_intersect(&in_system));
+    match needs_system == Some(true) && can_have_it {
+        true => in_system,
+        false => possible,
+    }
 }
 
-/// Tells upstream that we keep `held` buffers. Buffers that go on through `src_pad` may have padded
-/// rows only if downstream can read those, and are kept there too.
-pub fn answer_allocation(
-    query: &mut gst::query::Allocation,
-    held: usize,
-    src_pad: Option<&gst::Pad>,
-) -> bool {
-    let caps = query.get_owned().0;
-    let Some(info) = caps
-        .as_ref()
-        .and_then(|caps| gst_video::VideoInfo::from_caps(caps).ok())
-    else {
-        return false;
-    };
-    let (mut min_buffers, mut reads_strides) = (held as u32, true);
-    if let Some(src_pad) = src_pad {
-        let mut downstream = gst::query::Allocation::new(caps.as_ref(), false);
-        src_pad.peer_query(&mut downstream);
-        let needs = downstream.allocation_pools().map(|(_, _, min, _)| min);
-        min_buffers += needs.max().unwrap_or(0);
-        reads_strides = downstream
-            .find_allocation_meta::<gst_video::VideoMeta>()
-            .is_some();
-    }
-    query.add_allocation_pool(None::<&gst::BufferPool>, info.size() as u32, min_buffers, 0);
-    if reads_strides {
-        query.add_allocation_meta::<gst_video::VideoMeta>(None);
-    }
-    true
+/// Asks what feeds `pad` for the size and format of `caps`. False if it cannot make them.
+pub fn ask_to_follow(pad: &gst::Pad, caps: &gst::CapsRef) -> bool {
+    let offer = pad.peer_query_caps(Some(&like(caps, SIZE)));
+    !offer.is_empty() && pad.push_event(gst::event::Reconfigure::new())
 }

@@ -3,7 +3,7 @@
 use gst_video::{VideoFormat, VideoFrame, VideoInfo, VideoMeta, prelude::*, video_frame::Readable};
 use vmaf_twin::{Chroma, Format, Frame, HostPlanes, Layout};
 
-use crate::reporter::Halt;
+use crate::{hardware::Memory, reporter::Halt};
 
 const FORMATS: [VideoFormat; 19] = [
     VideoFormat::I420,
@@ -27,10 +27,13 @@ const FORMATS: [VideoFormat; 19] = [
     VideoFormat::Gray16Le,
 ];
 
-/// Every kind of buffer that [`frame`] can read.
+/// Every kind of buffer that we can read.
 pub fn supported_caps() -> gst::Caps {
-    let builder = gst_video::VideoCapsBuilder::new();
-    builder.format_list(FORMATS).build()
+    let in_memory = |memory: Memory| {
+        let builder = gst_video::VideoCapsBuilder::new().format_list(FORMATS);
+        builder.features([memory.feature()]).build()
+    };
+    Memory::readable().map(in_memory).collect()
 }
 
 pub fn format(info: &VideoInfo) -> vmaf_twin::Result<Format> {
@@ -44,24 +47,31 @@ pub fn format(info: &VideoInfo) -> vmaf_twin::Result<Format> {
     Format::new(info.width(), info.height(), chroma, info.comp_depth(0))
 }
 
-/// Maps `buffer`, which stays referenced until the scorer drops the frame.
-pub fn frame(buffer: gst::Buffer, info: &VideoInfo) -> Result<Frame, Halt> {
-    let unreadable = || {
-        let (width, height, name) = (info.width(), info.height(), info.name());
-        let text =
-            format!("a buffer does not hold the {width}x{height} {name} picture of its caps");
-        Halt::failure(gst::StreamError::Format, text)
-    };
-    let meta = buffer.meta::<VideoMeta>();
-    if meta.is_some_and(|meta| !meta_is_sound(&meta, &buffer, info)) {
-        return Err(unreadable());
-    }
-    let mapped = VideoFrame::from_buffer_readable(buffer, info).map_err(|_| unreadable())?;
-    let layout = match info.n_planes() {
+pub fn layout(info: &VideoInfo) -> Layout {
+    match info.n_planes() {
         2 => Layout::SemiPlanar,
         _ => Layout::Planar,
-    };
-    Ok(Frame::host(format(info)?, layout, MappedPlanes(mapped))?)
+    }
+}
+
+pub fn unreadable(info: &VideoInfo) -> Halt {
+    let (width, height, name) = (info.width(), info.height(), info.name());
+    let text = format!("a buffer does not hold the {width}x{height} {name} picture of its caps");
+    Halt::failure(gst::StreamError::Format, text)
+}
+
+/// Maps a buffer in system memory.
+pub fn frame(buffer: gst::Buffer, info: &VideoInfo) -> Result<Frame, Halt> {
+    // Mapping trusts a video meta blindly, so a wrong one would have us read outside the buffer.
+    if let Some(meta) = buffer.meta::<VideoMeta>() {
+        checked_planes(info, &buffer, Stored::from(&*meta)).ok_or_else(|| unreadable(info))?;
+    }
+    let mapped = VideoFrame::from_buffer_readable(buffer, info).map_err(|_| unreadable(info))?;
+    Ok(Frame::host(
+        format(info)?,
+        layout(info),
+        MappedPlanes(mapped),
+    )?)
 }
 
 /// The bytes from a plane's first sample to its last. The last row need not be padded.
@@ -72,22 +82,52 @@ fn plane_span(info: &VideoInfo, component: u8, size: (u32, u32), stride: usize) 
     rows.saturating_sub(1) * stride + samples * info.comp_pstride(component) as usize
 }
 
-/// Mapping trusts a video meta blindly, so a wrong one would have us read outside the buffer.
-fn meta_is_sound(meta: &VideoMeta, buffer: &gst::BufferRef, info: &VideoInfo) -> bool {
-    let size = (meta.width(), meta.height());
-    let plane_fits = |component: u8| {
+/// How a buffer says that it stores its picture.
+pub struct Stored<'a> {
+    format: VideoFormat,
+    size: (u32, u32),
+    offsets: &'a [usize],
+    strides: &'a [i32],
+}
+
+macro_rules! stored_from {
+    ($($source:ty),*) => {$(
+        impl<'a> From<&'a $source> for Stored<'a> {
+            fn from(source: &'a $source) -> Self {
+                Stored {
+                    format: source.format(),
+                    size: (source.width(), source.height()),
+                    offsets: source.offset(),
+                    strides: source.stride(),
+                }
+            }
+        }
+    )*};
+}
+stored_from!(VideoMeta, VideoInfo);
+
+/// Each plane's offset and stride in the core's order, if they make a picture of `info` and each
+/// lies within one memory.
+pub fn checked_planes(
+    info: &VideoInfo,
+    buffer: &gst::BufferRef,
+    stored: Stored,
+) -> Option<[(usize, usize); 3]> {
+    let size = stored.size;
+    if stored.format != info.format() || size.0 < info.width() || size.1 < info.height() {
+        return None;
+    }
+    let mut planes = [(0, 0); 3];
+    for (checked, component) in planes.iter_mut().zip(0..info.n_planes() as u8) {
         let plane = info.comp_plane(component) as usize;
-        let stride = usize::try_from(*meta.stride().get(plane)?).ok()?;
-        let start = *meta.offset().get(plane)?;
+        let stride = usize::try_from(*stored.strides.get(plane)?).ok()?;
+        let start = *stored.offsets.get(plane)?;
         let end = start.checked_add(plane_span(info, component, size, stride))?;
         (end <= buffer.size()).then_some(())?;
         let (memories, _) = buffer.find_memory(start..end)?;
-        Some(memories.len() == 1)
-    };
-    meta.format() == info.format()
-        && size.0 >= info.width()
-        && size.1 >= info.height()
-        && (0..info.n_planes() as u8).all(|component| plane_fits(component) == Some(true))
+        *checked = (memories.len() == 1).then_some((start, stride))?;
+    }
+    Some(planes)
 }
 
 struct MappedPlanes(VideoFrame<Readable>);

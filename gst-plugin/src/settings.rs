@@ -80,6 +80,12 @@ pub enum Backend {
     Cuda,
     #[enum_value(name = "A Vulkan device")]
     Vulkan,
+    #[enum_value(name = "Unavailable")]
+    Sycl,
+    #[enum_value(name = "Unavailable")]
+    Metal,
+    #[enum_value(name = "Unavailable")]
+    Hip,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, glib::Enum)]
@@ -145,9 +151,7 @@ impl Settings {
         request.features = self.feature_specs()?;
         request.backend = match self.backend {
             Backend::Auto => BackendChoice::FollowFrames,
-            Backend::Cpu => BackendChoice::Named(vmaf_twin::Backend::Cpu),
-            Backend::Cuda => BackendChoice::Named(vmaf_twin::Backend::Cuda),
-            Backend::Vulkan => BackendChoice::Named(vmaf_twin::Backend::Vulkan),
+            named => BackendChoice::Named(format!("{named:?}").parse()?),
         };
         request.device = given(&self.device).map(str::to_owned);
         request.fallback = self.fallback;

@@ -4,21 +4,20 @@ use std::sync::Arc;
 
 use gst::FlowError;
 use gst_base::{Aggregator, AggregatorPad, prelude::*};
-use vmaf_twin::{Format, Report, Request};
+use vmaf_twin::{Format, Report};
 
 use crate::{
+    hardware::{Device, Devices},
     input::{Input, VideoCaps},
     measurement::Measurement,
     negotiation,
     outbox::Outbox,
     pairing::{self, Decision, Side},
     picture,
+    preparation::Preparation,
     reporter::{self, Halt, Reporter},
     settings::{LogLevel, Pairing, Settings},
 };
-
-/// Buffers of an input that we have beyond the hold limit: one in hand, two in its pad's queue.
-const BUFFERS_ARRIVING: usize = 3;
 
 /// How many pairs a scaler may take to follow a change of size: more than a default `queue` holds.
 const MAX_PAIRS_TO_FOLLOW: u32 = 256;
@@ -43,14 +42,13 @@ struct Progress {
 
 pub struct Stream {
     pub settings: Settings,
-    request: Request,
+    preparation: Preparation,
+    devices: Devices,
     reporter: Reporter,
     pads: [AggregatorPad; 2],
     video: [Option<Arc<VideoCaps>>; 2],
     /// Opened before any work, so that a bad path fails at once.
     first_report: Option<Report>,
-    /// Started ahead of its first pair, to learn how many buffers it will hold.
-    prepared: Option<Measurement>,
     progress: Progress,
     reached_end: bool,
 }
@@ -58,13 +56,13 @@ pub struct Stream {
 impl Stream {
     pub fn new(settings: Settings, pads: [AggregatorPad; 2]) -> Result<Stream, Halt> {
         Ok(Stream {
-            request: settings.request()?,
+            preparation: Preparation::new(settings.request()?),
+            devices: Devices::new(pads.clone().map(Cast::upcast)),
             first_report: settings.create_report(1)?,
             reporter: Reporter::new(settings.log_level),
             settings,
             pads,
             video: Default::default(),
-            prepared: None,
             progress: Progress::default(),
             reached_end: false,
         })
@@ -75,14 +73,14 @@ impl Stream {
     }
 
     pub fn set_caps(&mut self, element: &Aggregator, side: Side, caps: gst::Caps) -> bool {
-        let Ok(info) = gst_video::VideoInfo::from_caps(&caps) else {
+        let Some(video) = VideoCaps::new(caps) else {
             return false;
         };
         // Downstream needs caps before the allocation query, but not ahead of older frames.
         if side == self.settings.output_side() && self.progress.outbox.frames_held() == 0 {
-            element.set_src_caps(&caps);
+            element.set_src_caps(&video.caps);
         }
-        self.video[side as usize] = Some(Arc::new(VideoCaps { caps, info }));
+        self.video[side as usize] = Some(Arc::new(video));
         true
     }
 
@@ -96,17 +94,23 @@ impl Stream {
 
     /// How many of an input's buffers we may have at once. `None` if it cannot be scored, which
     /// its first pair will report.
-    pub fn buffers_needed(&mut self, side: Side) -> Option<usize> {
+    pub fn buffers_needed(&mut self, side: Side) -> Option<u32> {
         let format = picture::format(&self.video[side as usize].as_ref()?.info).ok()?;
         let current = self.progress.measurement.as_ref();
-        let limit = match current.filter(|measurement| measurement.takes(format)) {
-            Some(measurement) => measurement.hold_limit(),
-            None => {
-                let measurement = self.prepare(format).ok()?;
-                self.prepared.insert(measurement).hold_limit()
-            }
-        };
-        Some(limit + BUFFERS_ARRIVING)
+        if let Some(measurement) = current.filter(|measurement| measurement.takes(format)) {
+            return Some(self.preparation.promise(side, measurement));
+        }
+        let devices = Side::BOTH.map(|side| {
+            let memory = self.video[side as usize].as_ref()?.memory;
+            self.devices.announced(side, memory)
+        });
+        let measurement = self
+            .preparation
+            .take(&self.settings, format, devices)
+            .ok()?;
+        let held = self.preparation.promise(side, &measurement);
+        self.preparation.keep(measurement);
+        Some(held)
     }
 
     /// Consumes at least one buffer, or ends the stream.
@@ -226,12 +230,21 @@ impl Stream {
         for pad in &self.pads {
             pad.drop_buffer();
         }
+        let mut import = |side: Side, video| {
+            self.devices
+                .frame(side, &inputs[side as usize].buffer, video)
+        };
+        let (reference, reference_device) = import(Side::Reference, &reference)?;
+        let (distorted, distorted_device) = import(Side::Distorted, &distorted)?;
         let current = self.progress.measurement.as_ref();
         if !current.is_some_and(|measurement| measurement.takes(format)) {
-            self.begin(element, format, &inputs)?;
+            self.begin(
+                element,
+                format,
+                &inputs,
+                [reference_device, distorted_device],
+            )?;
         }
-        let reference = picture::frame(inputs[0].buffer.clone(), &reference.info)?;
-        let distorted = picture::frame(inputs[1].buffer.clone(), &distorted.info)?;
         let output = match (self.settings.output_side(), inputs) {
             (Side::Reference, [input, _]) | (Side::Distorted, [_, input]) => input,
         };
@@ -273,18 +286,12 @@ impl Stream {
         Ok(())
     }
 
-    fn prepare(&mut self, format: Format) -> vmaf_twin::Result<Measurement> {
-        match self.prepared.take() {
-            Some(prepared) if prepared.takes(format) => Ok(prepared),
-            _ => Measurement::new(&self.settings, &self.request, format),
-        }
-    }
-
     fn begin(
         &mut self,
         element: &Aggregator,
         format: Format,
         inputs: &[Input; 2],
+        devices: [Option<Device>; 2],
     ) -> Result<(), Halt> {
         self.progress.parts += 1;
         let part = self.progress.parts;
@@ -297,7 +304,11 @@ impl Stream {
             let text = format!("the video goes on as {format}, in a new measurement{file}");
             self.reporter.warn(element, &text);
         }
-        let mut measurement = self.prepare(format)?;
+        let mut measurement = self.preparation.take(&self.settings, format, devices)?;
+        for side in Side::BOTH {
+            let pad = self.pad(side).upcast_ref();
+            self.preparation.correct_promise(side, pad, &measurement);
+        }
         measurement.report = match self.first_report.take() {
             Some(report) => Some(report),
             None => self.settings.create_report(part)?,
@@ -380,7 +391,8 @@ impl Stream {
             self.reporter.warn(element, "there were no frames to score");
             return Ok(());
         };
-        let pooled = measurement.conclude(&self.settings, &self.request, reference + distorted)?;
+        let request = &self.preparation.request;
+        let pooled = measurement.conclude(&self.settings, request, reference + distorted)?;
         self.reporter.log(element, LogLevel::Info, &pooled);
         reporter::post_scores(element, pooled);
         Ok(())

@@ -1,0 +1,162 @@
+//! Frames in CUDA and Vulkan memory, and the devices that they lie on.
+
+#![allow(unsafe_code)]
+
+mod abi;
+pub mod context;
+mod cuda;
+mod images;
+mod uploader;
+mod vulkan;
+
+use std::ffi::CStr;
+
+use gst::glib::GStr;
+pub use uploader::pace_uploader;
+use vmaf_twin::{Frame, HostDevice};
+
+use crate::{input::VideoCaps, pairing::Side, picture, reporter::Halt};
+
+/// Where an input's pixels lie.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Memory {
+    Cuda,
+    Vulkan,
+    System,
+}
+
+impl Memory {
+    /// Those that we can read under this version of GStreamer, the cheapest first.
+    pub fn readable() -> impl Iterator<Item = Memory> {
+        let all = [Memory::Cuda, Memory::Vulkan, Memory::System].into_iter();
+        all.filter(|&memory| memory != Memory::Vulkan || vulkan::is_known_version())
+    }
+
+    pub fn of(features: Option<&gst::CapsFeaturesRef>) -> Memory {
+        let features = features.filter(|features| !features.is_any());
+        let is_named = |memory: &Memory| features.is_some_and(|f| f.contains(memory.feature()));
+        Memory::readable().find(is_named).unwrap_or(Memory::System)
+    }
+
+    pub fn feature(self) -> &'static GStr {
+        match self {
+            Memory::Cuda => gst::glib::gstr!("memory:CUDAMemory"),
+            Memory::Vulkan => gst::glib::gstr!("memory:VulkanImage"),
+            Memory::System => gst::CAPS_FEATURE_MEMORY_SYSTEM_MEMORY,
+        }
+    }
+}
+
+/// One of GStreamer's contexts or devices, borrowed for the core.
+#[derive(Clone)]
+pub struct Device {
+    /// The `GstCudaContext` or `GstVulkanDevice`.
+    object: gst::Object,
+    pub host: HostDevice,
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Device) -> bool {
+        self.object == other.object
+    }
+}
+
+/// Each input's latest device.
+pub struct Devices {
+    pads: [gst::Pad; 2],
+    known: [Option<Device>; 2],
+}
+
+impl Devices {
+    pub fn new(pads: [gst::Pad; 2]) -> Devices {
+        let known = Default::default();
+        Devices { pads, known }
+    }
+
+    /// The device that an input says it will use, before it has sent a frame.
+    pub fn announced(&mut self, side: Side, memory: Memory) -> Option<Device> {
+        let name = match memory {
+            Memory::Cuda => cuda::CONTEXT,
+            Memory::Vulkan => vulkan::DEVICE_CONTEXT,
+            Memory::System => return None,
+        };
+        let object = context::object_beyond(&self.pads[side as usize], name)?;
+        self.borrow(side, memory, object).ok()
+    }
+
+    /// The picture in `buffer`, which stays referenced until the scorer drops the frame.
+    pub fn frame(
+        &mut self,
+        side: Side,
+        buffer: &gst::Buffer,
+        video: &VideoCaps,
+    ) -> Result<(Frame, Option<Device>), Halt> {
+        let (memory, info) = (video.memory, &video.info);
+        let misplaced = || {
+            let text = format!("a buffer is not in the {} of its caps", memory.feature());
+            Halt::failure(gst::StreamError::Format, text)
+        };
+        match memory {
+            Memory::System => Ok((picture::frame(buffer.clone(), info)?, None)),
+            Memory::Cuda => {
+                let surface = cuda::Surface::of(buffer).ok_or_else(misplaced)?;
+                let device = self.borrow(side, memory, surface.context())?;
+                Ok((surface.frame(&device.host, info)?, Some(device)))
+            }
+            Memory::Vulkan => {
+                let images = images::Images::of(buffer).ok_or_else(misplaced)?;
+                let device = self.borrow(side, memory, images.device())?;
+                Ok((images.frame(&device.host, info)?, Some(device)))
+            }
+        }
+    }
+
+    fn borrow(&mut self, side: Side, memory: Memory, object: gst::Object) -> Result<Device, Halt> {
+        let mut known = self.known.iter().flatten();
+        let device = match known.find(|device| device.object == object) {
+            Some(device) => device.clone(),
+            None if memory == Memory::Cuda => Device {
+                host: cuda::borrow(&object)?,
+                object,
+            },
+            None => Device {
+                host: vulkan::borrow(&object, &self.pads[side as usize])?,
+                object,
+            },
+        };
+        Ok(self.known[side as usize].insert(device).clone())
+    }
+}
+
+/// One of GStreamer's optional libraries. Whatever makes its memory has loaded it already.
+struct Library(libloading::os::unix::Library);
+
+impl Library {
+    fn open(file: &str) -> Library {
+        use libloading::os::unix::Library as Loaded;
+        // SAFETY: GStreamer's libraries run nothing when they are loaded.
+        let loaded = unsafe { Loaded::new(file) };
+        // A static build of GStreamer has the functions in the program itself.
+        Library(loaded.unwrap_or_else(|_| Loaded::this()))
+    }
+
+    /// # Safety
+    ///
+    /// `F` must be the function's type, and must not outlive the library.
+    unsafe fn function<F: Copy>(&self, name: &CStr) -> Option<F> {
+        // SAFETY: the caller vouches for the type.
+        let symbol = unsafe { self.0.get::<F>(name.to_bytes_with_nul()) };
+        symbol.ok().map(|symbol| *symbol)
+    }
+}
+
+fn unusable(text: impl std::fmt::Display) -> Halt {
+    Halt::failure(gst::ResourceError::NotFound, text)
+}
+
+/// The C structure behind `object`, if it has the type of that name.
+fn instance_of<T>(object: &gst::Object, type_name: &str) -> Option<*mut T> {
+    use gst::prelude::*;
+    let is_one = gst::glib::Type::from_name(type_name).is_some_and(|t| object.type_().is_a(t));
+    is_one.then(|| object.as_ptr().cast())
+}
