@@ -6,7 +6,7 @@ use std::thread;
 use serde_json::Value;
 use vmaf_twin_testkit::Watch;
 
-use crate::rig::{RECORD, Work};
+use crate::rig::{RECORD, Work, take_copies};
 use crate::scene::{Run, Scene};
 
 pub const TESTS: [(&str, fn()); 4] = [
@@ -102,8 +102,7 @@ fn the_decoders_own_surfaces() {
     );
     let run = Run::of(watch.apply(&mut encodes.scene.command(&arguments)));
     assert_eq!(run.receipt()["frame_import"], "direct");
-    let trace = watch.take_trace();
-    let mut copies = trace.copies(1920 * 1080 / 4);
+    let mut copies = take_copies(&watch, 1920 * 1080 / 4);
     // The decoder's library moves the bitstream and its own pictures.
     copies.retain(|call| !call.library.contains("nvcuvid"));
     assert!(copies.is_empty(), "{copies:?}");

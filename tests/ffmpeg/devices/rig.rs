@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use vmaf_twin::{Backend, Chroma, Request};
-use vmaf_twin_testkit::{Scores, Watch};
+use vmaf_twin_testkit::{Call, CallKind, Scores, Watch};
 
 use crate::scene::{Run, Scene, format};
 
@@ -85,6 +85,18 @@ impl Work {
 /// Writes the side data of the software frames labelled `out` into a file. It has the scores to the last bit.
 pub const RECORD: &str = "-map [out] -fps_mode passthrough -s 32x32 -pix_fmt yuv420p -c:v libx264 -preset ultrafast -udu_sei 1 out.h264";
 
+/// The copies of at least this size since the last call, but for the kernels' tables, which CUDA
+/// uploads before the first launch.
+pub fn take_copies(watch: &Watch, least_size: u64) -> Vec<Call> {
+    let mut trace = watch.take_trace();
+    let mut has_launched = false;
+    trace.calls.retain(|call| {
+        has_launched |= call.kind == CallKind::Submit;
+        has_launched || !call.function.starts_with("cuMemcpyHtoD")
+    });
+    trace.copies(least_size).into_iter().cloned().collect()
+}
+
 pub struct Rig {
     pub scene: Scene,
     pub watch: Watch,
@@ -126,7 +138,7 @@ impl Rig {
 
     /// The copies of a frame's size since the last call.
     pub fn take_copies(&self) -> usize {
-        self.watch.take_trace().copies(Self::FRAME_SIZED).len()
+        take_copies(&self.watch, Self::FRAME_SIZED).len()
     }
 
     pub fn expected(&self, work: Work) -> Scores {
