@@ -77,3 +77,11 @@ fn a_failed_run_leaves_an_earlier_report_whole() {
     drop(rig);
     assert_eq!(std::fs::read_to_string(path).unwrap(), "earlier");
 }
+
+#[test]
+fn a_back_end_that_we_lack_names_its_stand_in() {
+    for name in ["sycl", "metal", "hip"] {
+        let outcome = Rig::fed(&format!("backend={name}")).outcome();
+        outcome.assert_failed(&[&format!("the {name} backend is unavailable; use vulkan")]);
+    }
+}

@@ -58,6 +58,11 @@ const SCENES: &[Scene] = {
             ALL,
         ),
         ("converter", a_converter_gets_system_memory, &[PretendCuda]),
+        (
+            "allocation",
+            upstream_learns_how_many_buffers_are_held,
+            REAL,
+        ),
         ("small_pool", a_pool_of_the_size_asked_for_is_enough, ALL),
         ("repeated", every_run_gives_the_same_scores, REAL),
         ("four_instances", four_elements_share_the_frames, ALL),

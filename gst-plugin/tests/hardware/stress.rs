@@ -1,9 +1,13 @@
 //! Reuse, repetition, sharing and faults.
 
-use std::{path::PathBuf, process::Command, sync::LazyLock};
+use std::{
+    path::PathBuf,
+    process::Command,
+    sync::{LazyLock, mpsc},
+};
 
-use gst::prelude::*;
-use gst_video::VideoFormat::Nv12;
+use gst::{prelude::*, query::Allocation};
+use gst_video::VideoFormat::{I420, Nv12};
 use vmaf_twin_testkit::{CallKind, Fault, Watch};
 
 use crate::{
@@ -11,24 +15,72 @@ use crate::{
     native,
     run::Run,
     scenes::{PLUGIN, SINK, Setup},
-    video::{Device, Images, Video},
+    video::{Device, Feed, Images, Video},
 };
+
+/// Shows `see` each of the element's answers to an input's allocation queries.
+fn on_allocation(run: &Run, pad: &str, see: impl Fn(&mut Allocation) + Send + Sync + 'static) {
+    let answered = gst::PadProbeType::QUERY_DOWNSTREAM | gst::PadProbeType::PULL;
+    let source = run.pad("v", pad).peer().unwrap();
+    source.add_probe(answered, move |_, probed| {
+        if let gst::QueryViewMut::Allocation(query) = probed.query_mut().unwrap().view_mut() {
+            see(query);
+        }
+        gst::PadProbeReturn::Ok
+    });
+}
 
 /// Lets each input's pool have no more buffers than the element asks for.
 fn limit_pools(run: &Run) {
-    for name in ["ref_sink", "dist_sink"] {
-        let answered = gst::PadProbeType::QUERY_DOWNSTREAM | gst::PadProbeType::PULL;
-        let source = run.pad("v", name).peer().unwrap();
-        source.add_probe(answered, |_, probed| {
-            if let Some(gst::QueryViewMut::Allocation(query)) =
-                probed.query_mut().map(|query| query.view_mut())
-            {
-                let (pool, size, min, _) = query.allocation_pools().next().unwrap();
-                query.set_nth_allocation_pool(0, pool.as_ref(), size, min, min);
-            }
-            gst::PadProbeReturn::Ok
+    for pad in ["ref_sink", "dist_sink"] {
+        on_allocation(run, pad, |query| {
+            let (pool, size, min, _) = query.allocation_pools().next().unwrap();
+            query.set_nth_allocation_pool(0, pool.as_ref(), size, min, min);
         });
     }
+}
+
+/// Whether each answer to the reference has a pool, and its least and most buffers.
+fn answers(run: Run, feeds: &[Feed; 2]) -> Vec<(bool, u32, u32)> {
+    let (sender, seen) = mpsc::channel();
+    on_allocation(&run, "ref_sink", move |query| {
+        let (pool, _, min, max) = query.allocation_pools().next().unwrap();
+        sender.send((pool.is_some(), min, max)).unwrap();
+    });
+    assert_eq!(run.feed(feeds).errors, []);
+    seen.try_iter().collect()
+}
+
+pub fn upstream_learns_how_many_buffers_are_held(setup: &Setup) {
+    let (video, upload) = (Video::new(Nv12, 24), setup.upload());
+    let properties = setup.work(false).0 + " threads=1";
+    let uploading = || Run::around(&properties, [&upload, &upload], SINK);
+    let feeds = video.in_system_memory();
+    let (_, held, _) = answers(uploading(), &feeds)[0];
+
+    let run = uploading();
+    let asked = gst::PadProbeType::QUERY_DOWNSTREAM | gst::PadProbeType::PUSH;
+    run.pad("v", "src").add_probe(asked, |_, probed| {
+        let gst::QueryViewMut::Allocation(query) = probed.query_mut().unwrap().view_mut() else {
+            return gst::PadProbeReturn::Ok;
+        };
+        query.add_allocation_pool(Some(&gst::BufferPool::new()), 1, 2, 3);
+        gst::PadProbeReturn::Handled
+    });
+    assert_eq!(answers(run, &feeds)[0], (true, held + 2, held + 3));
+
+    // An appsrc does not name its device, so the first answer is the CPU's, which holds fewer.
+    let [_, on_device] = Device::new(setup.memory).frames(video, Images::NV12);
+    let [planar, _] = Video::new(I420, 24).in_system_memory();
+    let convert = "videoconvert ! video/x-raw,format=NV12 !";
+    let told = answers(
+        Run::around(&properties, [convert, ""], SINK),
+        &[planar, on_device],
+    );
+    assert!(
+        told[0].1 < held && told[told.len() - 1].1 == held,
+        "{told:?}"
+    );
 }
 
 pub fn a_pool_of_the_size_asked_for_is_enough(setup: &Setup) {
