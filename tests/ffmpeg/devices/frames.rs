@@ -6,7 +6,7 @@ use vmaf_twin_testkit::CallKind;
 use crate::rig::{Memory, Pixels, RECORD, Rig, Work};
 use crate::scene::Run;
 
-fn scored(distorted: &str, reference: &str, filter: &str) -> String {
+pub fn scored(distorted: &str, reference: &str, filter: &str) -> String {
     format!("[0]{distorted}[d];[1]{reference}[r];[d][r]{filter}")
 }
 
@@ -160,32 +160,4 @@ pub fn may_differ_in_colour_range(memory: Memory) {
     let run = rig.run(&(graph + ",DOWN[out]"), RECORD);
     run.warns_once("colour range");
     rig.check(&run, Work::LIGHT, memory.backend, "direct");
-}
-
-/// Four graphs, each on a thread of its own, share the device and its queue.
-pub fn feed_four_instances_from_a_small_pool(memory: Memory) {
-    let rig = Rig::new(memory, Pixels::NV12);
-    let graph = |instance, upload| {
-        scored(upload, upload, &Work::LIGHT.filter()) + &format!(",DOWN[out{instance}]")
-    };
-    let outputs = (0..4).map(|instance| RECORD.replace("out", &format!("out{instance}")));
-    let small = "UP=extra_hw_frames=0";
-    let graphs = [
-        graph(0, small),
-        graph(1, small),
-        graph(2, "UP"),
-        graph(3, "UP"),
-    ];
-    let run = rig.run(
-        &graphs.join(" -filter_complex "),
-        &outputs.collect::<Vec<_>>().join(" "),
-    );
-    for instance in 0..4 {
-        std::fs::rename(
-            rig.scene.path(&format!("out{instance}.h264")),
-            rig.scene.path("out.h264"),
-        )
-        .unwrap();
-        rig.check(&run, Work::LIGHT, memory.backend, "direct");
-    }
 }

@@ -2,6 +2,7 @@
 
 mod failures;
 mod frames;
+mod load;
 mod nvdec;
 mod rig;
 #[path = "../scene.rs"]
@@ -70,7 +71,8 @@ fn main() -> ExitCode {
             frames::are_downloaded_once_for_the_cpu,
             frames::pair_with_software_frames,
             frames::may_differ_in_colour_range,
-            frames::feed_four_instances_from_a_small_pool,
+            load::four_instances_and_small_pools,
+            load::memory_is_flat_over_500_starts,
             failures::unlike_inputs,
             failures::a_lost_device,
             failures::each_allocation,
@@ -90,6 +92,7 @@ fn main() -> ExitCode {
     all.extend(trials!(Vulkan, Vulkan; software::a_fallback_is_a_warning_or_an_error));
     all.extend(trials!(Vulkan, Memory::VULKAN;
         frames::serve_a_twin_and_a_fallback_together,
+        load::the_same_scores_in_20_runs,
         failures::a_crop_at_the_top_left,
     ));
     for pixels in [Pixels("gray", Yuv400, 8), Pixels("yuva420p", Yuv420, 8)] {
