@@ -6,6 +6,7 @@ shopt -s inherit_errexit
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/vmaf-twin
+# shellcheck disable=SC2034 # not every script stages
 stage=$root/target/stage
 
 # Where rustup installs. It comes first because the distribution's own Rust is often too old.

@@ -146,7 +146,11 @@ impl Outcome {
         let found = ["backend-used", "frame-import"].map(|name| pooled.get::<&str>(name).unwrap());
         assert_eq!((found, scores.len()), (receipt, expected.len()), "{pooled}");
         for (index, (found, expected)) in scores.iter().zip(expected).enumerate() {
-            assert_eq!(found, expected, "frame {index}");
+            let wrong: Vec<_> = found.iter().zip(expected).filter(|(a, b)| a != b).collect();
+            assert!(
+                found == expected,
+                "frame {index}, ours and the CPU's: {wrong:?}"
+            );
         }
     }
 }
