@@ -9,7 +9,8 @@ FN Soft single_dot(int a, int b, int c, int d) {
 // The definition of `aligned`, for edges that are known to be near one degree apart.
 FN bool exactly_aligned(int a, int b, int c, int d) {
     Soft both = single_dot(a, b, c, d);
-    Soft bound = soft_whole(uint(ALIGNED * 16777216.0f));
+    // From its bits, since glslc folds arithmetic on constants in double precision.
+    Soft bound = soft_whole((floatBitsToUint(ALIGNED) & 0x7fffffu) | 0x800000u);
     bound.power -= 24;
     bound = soft_product(soft_product(bound, single_dot(a, b, a, b)), single_dot(c, d, c, d));
     return !soft_less(soft_product(both, both), bound);
