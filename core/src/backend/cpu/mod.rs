@@ -5,8 +5,8 @@ mod samples;
 pub(crate) mod simd;
 
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::{Arc, Mutex};
 
 pub(crate) use executor::CpuExecutor;
 use rayon::prelude::*;
@@ -82,6 +82,25 @@ impl Cpu {
             }),
             _ => items.chunks_mut(chunk).enumerate().for_each(task),
         }
+    }
+
+    /// Runs short tasks on at most `threads`, the caller's among them. It wakes the others all at
+    /// once, where [`Self::each_chunk`] has each wake the next.
+    pub fn share_out<T>(
+        &self,
+        threads: usize,
+        tasks: impl Iterator<Item = T> + Send,
+        run: impl Fn(T) + Sync,
+    ) {
+        let Some(pool) = self.pool.as_ref().filter(|_| threads > 1) else {
+            return tasks.for_each(run);
+        };
+        let tasks = Mutex::new(tasks);
+        let work = || std::iter::from_fn(|| tasks.lock().ok()?.next()).for_each(&run);
+        pool.in_place_scope(|scope| {
+            (1..threads.min(self.threads())).for_each(|_| scope.spawn(|_| work()));
+            work();
+        });
     }
 
     /// Runs a task for each strip of `height` rows.

@@ -3,12 +3,11 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::{Picture, Program, Queue, SLOTS, Submission, Surface};
+use super::{Picture, Program, Queue, SLOTS, Submission, Surface, staging};
 use crate::backend::cpu::Cpu;
 use crate::backend::{Executor, History, Job, Source};
 use crate::error::error;
-use crate::frame::HostFrame;
-use crate::{FrameImport, Result};
+use crate::{Frame, FrameImport, Result};
 
 pub(crate) struct GpuExecutor<Q: Queue> {
     /// First, so that its drop waits for the device before any picture is let go.
@@ -37,26 +36,8 @@ impl<Q: Queue> GpuExecutor<Q> {
         })
     }
 
-    /// Copies a frame into staging memory, on all threads: one core cannot keep up with the bus.
-    fn pack(&self, frame: &HostFrame, staging: &mut [u8]) {
-        const TASK_BYTES: usize = 256 << 10;
-        let (starts, _) = self.program.packed_planes(frame.layout);
-        for (index, size) in self.program.planes(frame.layout).enumerate() {
-            let plane = &mut staging[starts[index].0..][..size.row_bytes * size.rows];
-            let (bytes, stride) = frame.planes.plane(index);
-            let rows = TASK_BYTES.div_ceil(size.row_bytes);
-            self.cpu
-                .each_chunk(plane, rows * size.row_bytes, |task, plane| {
-                    let source = bytes[task * rows * stride..].chunks(stride);
-                    for (to, from) in plane.chunks_mut(size.row_bytes).zip(source) {
-                        to.copy_from_slice(&from[..size.row_bytes]);
-                    }
-                });
-        }
-    }
-
-    fn import(&mut self, source: &Source) -> Result<Picture<Q::Surface>> {
-        let frame = &source.frame;
+    /// How kernels will read a frame. A surface for it leaves the pool, so that it can be written.
+    fn picture(&mut self, frame: &Frame) -> Result<Picture<Q::Surface>> {
         let import = self.queue.import_of(frame);
         self.costliest_import = self.costliest_import.max(import);
         if import == FrameImport::Direct {
@@ -65,20 +46,36 @@ impl<Q: Queue> GpuExecutor<Q> {
         let fits = |surface: &Arc<Q::Surface>| {
             Arc::strong_count(surface) == 1 && surface.layout() == frame.layout()
         };
-        let mut surface = match self.surfaces.iter().position(fits) {
+        let surface = match self.surfaces.iter().position(fits) {
             Some(free) => self.surfaces.swap_remove(free),
             None => Arc::new(self.queue.new_surface(frame.layout())?),
         };
-        if import == FrameImport::HostCopy {
-            let free = Arc::get_mut(&mut surface)
-                .ok_or_else(|| error!(Device, "a surface is still in use"))?;
-            self.pack(&source.on_host()?, free.staging());
-        }
-        self.surfaces.push(surface.clone());
         Ok(match import {
             FrameImport::HostCopy => Picture::Uploaded(surface),
             _ => Picture::Copied(surface, frame.clone()),
         })
+    }
+
+    fn import(&mut self, sources: [&Source; 2]) -> Result<[Picture<Q::Surface>; 2]> {
+        let mut pictures = [
+            self.picture(&sources[0].frame)?,
+            self.picture(&sources[1].frame)?,
+        ];
+        let mut uploads = [None, None];
+        for ((upload, picture), source) in uploads.iter_mut().zip(&mut pictures).zip(sources) {
+            if let Picture::Uploaded(surface) = picture {
+                let free = Arc::get_mut(surface)
+                    .ok_or_else(|| error!(Device, "a surface is still in use"))?;
+                *upload = Some((source.on_host()?, free.staging()));
+            }
+        }
+        staging::fill(&self.cpu, &self.program, &mut uploads);
+        for picture in &pictures {
+            if let Picture::Uploaded(surface) | Picture::Copied(surface, _) = picture {
+                self.surfaces.push(surface.clone());
+            }
+        }
+        Ok(pictures)
     }
 }
 
@@ -88,7 +85,7 @@ impl<Q: Queue> Executor for GpuExecutor<Q> {
     }
 
     fn submit(&mut self, job: &Job) -> Result<()> {
-        let (reference, distorted) = (self.import(&job.reference)?, self.import(&job.distorted)?);
+        let [reference, distorted] = self.import([&job.reference, &job.distorted])?;
         let [one_back, two_back] = self.history.advance(&reference);
         let submission = Submission {
             pictures: [reference, distorted, one_back, two_back],

@@ -5,6 +5,7 @@ mod executor;
 mod info;
 mod open;
 mod program;
+mod staging;
 
 use std::sync::Arc;
 
