@@ -1,6 +1,8 @@
+use std::sync::LazyLock;
+
 use super::Vif;
-use super::params::{EPSILON, LOG_FRACTIONS, STEP_HEIGHT, Sums, TILE_WIDTH};
-use crate::backend::gpu::{Passes, limit_words};
+use super::params::{EPSILON, LOG_FRACTIONS, LOG_LINES, STEP_HEIGHT, Sums, TILE_WIDTH};
+use crate::backend::gpu::Passes;
 
 include!(concat!(env!("OUT_DIR"), "/vif_scale.rs"));
 
@@ -8,10 +10,59 @@ include!(concat!(env!("OUT_DIR"), "/vif_scale.rs"));
 const ENOUGH_GROUPS: usize = 600;
 const MAX_STEPS: usize = 8;
 
-pub(super) const FIXED_EPSILON: u32 = (EPSILON * (1u64 << 45) as f64) as u32;
+/// Below this gain, the drift in `quick_channel` is less than a third.
+const QUICK_GAIN: f64 = 200.0;
+
+/// For each stretch of the table of logarithms, a line that gives all its values exactly. A word is
+/// the line's start, with 20 fraction bits, and its last 9 bits are also the slope.
+static LINES: LazyLock<Vec<u32>> = LazyLock::new(|| {
+    let line = |fractions: &[u16]| {
+        let with_slope = |slope: u32| {
+            let rises = (0..).map(|step| step * (slope << 8));
+            let points = fractions
+                .iter()
+                .map(|&fraction| u32::from(fraction))
+                .zip(rises);
+            let least = points
+                .clone()
+                .map(|(fraction, rise)| (fraction << 20).saturating_sub(rise))
+                .max()?;
+            let word = least.next_multiple_of(512) + slope;
+            points
+                .into_iter()
+                .all(|(fraction, rise)| (word + rise) >> 20 == fraction)
+                .then_some(word)
+        };
+        (0..512)
+            .find_map(with_slope)
+            .expect("every stretch has a line")
+    };
+    LOG_FRACTIONS
+        .chunks(LOG_FRACTIONS.len() / LOG_LINES as usize)
+        .map(line)
+        .collect()
+});
+
+/// The parameters that information.h reads.
+pub(super) fn information_params(gain_limits: &[f64], passes: &mut Passes) -> Params {
+    let limits = [0, 1].map(|variant| gain_limits[variant % gain_limits.len()]);
+    // Whole limits are applied in integers. Gains near any other one take the long way.
+    let squared_limits = limits.map(|limit| limit.ceil().powi(2) as u32);
+    let fractional = limits.into_iter().filter(|limit| limit.fract() != 0.0);
+    Params {
+        variants: gain_limits.len() as i32,
+        limits: bytemuck::cast(limits),
+        squared_limits,
+        largest_references: squared_limits.map(|square| u32::MAX / square),
+        quick_gain: (0.99999 * fractional.fold(QUICK_GAIN, f64::min)) as f32,
+        epsilon: (EPSILON * (1u64 << 45) as f64) as u32,
+        log_lines: passes.table(LINES.clone()),
+        ..bytemuck::Zeroable::zeroed()
+    }
+}
 
 pub(super) fn add_passes(vif: &Vif, passes: &mut Passes) {
-    let log_table = passes.table(bytemuck::pod_collect_to_vec(&LOG_FRACTIONS));
+    let common = information_params(&vif.gain_limits, passes);
     let mut source = 0;
     for (index, scale) in vif.scales.iter().enumerate() {
         let shrunk = passes.reserve(scale.shrunk_words());
@@ -23,17 +74,11 @@ pub(super) fn add_passes(vif: &Vif, passes: &mut Passes) {
             steps: steps as i32,
             depth: scale.depth,
             product_shift: scale.product_shift(),
-            variants: if scale.is_scored {
-                vif.gain_limits.len() as i32
-            } else {
-                0
-            },
-            limits: limit_words(vif.gain_limits.iter().copied().cycle()),
-            epsilon: FIXED_EPSILON,
-            log_table,
+            variants: if scale.is_scored { common.variants } else { 0 },
             source,
             shrunk,
             sums: passes.sum(index * Sums::COUNT),
+            ..common
         };
         let entry = [&SCALE0, &SCALE1, &SCALE2, &SCALE3][index];
         passes.add(

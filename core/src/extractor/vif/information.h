@@ -1,21 +1,25 @@
 // One pixel's share of VIF's sums, with the bits of scalar.rs but no doubles.
 //
-// It needs `p.limits` as `limit_words` makes them, `p.log_table` and `p.epsilon`.
+// It needs the parameters of `information_params` in gpu.rs.
 
 #include "soft_double.h"
 
-// The logarithm of the first 16 bits of a number of at least 2^16.
+SHARED uint log_lines[LOG_LINES];
+
+// A barrier must come between this and `fixed_log`.
+FN void load_log_lines() {
+    UNROLL for (int first = 0; first < int(LOG_LINES); first += GROUP_SIZE) {
+        log_lines[first + THREAD] = arena[p.log_lines + uint(first + THREAD)];
+    }
+}
+
+// The logarithm, less the noise's, of the first 16 bits of a number of at least 2^16.
 FN int fixed_log(uint number) {
     // With the bit after those 16 clear, the conversion cannot round into them.
     uint bits = floatBitsToUint(float(number & ~(number >> 16)));
-    float mantissa = uintBitsToFloat((bits & 0x7fff00u) | 0x3f800000u);
-    // Between 2 and 4 a float has 22 fraction bits: our 11, and 11 that say how close the rounding
-    // is. The card's logarithm is good to two of those last units, so the table settles what is
-    // within eight. 1026 is a half, and the two by which libvmaf's own rounding moves the boundary.
-    uint estimate = floatBitsToUint(log2(mantissa) + (2.0f + (1026.0f + 8.0f) / 4194304.0f));
-    uint fraction = estimate >> 11 & 0xfffu;
-    if ((estimate & 0x7f0u) == 0u) fraction = arena[p.log_table + (bits >> 9 & 0x3fffu)] >> (bits >> 4 & 16u) & 0xffffu;
-    return (int(bits >> 23) - 127) * LOG_UNIT + int(fraction);
+    uint line = log_lines[bits >> 15 & 0xffu];
+    uint fraction = (line + (line & 0x1ffu) * (bits & 0x7f00u)) >> 20;
+    return (int(bits >> 23) - 127 - findMSB(NOISE)) * LOG_UNIT + int(fraction);
 }
 
 // The variance of the added noise, and that of the reference as it comes through with each limit.
@@ -42,7 +46,7 @@ FN Channel exact_channel(uint reference, uint distorted, uint both) {
         if (fraction > (vanishing < 0 ? u64(0) : u64(1) << min(vanishing, 63))) channel.noise -= 1u;
     }
     UNROLL for (int variant = 0; variant < 2; variant++) {
-        Soft limited = soft_from_bits(p.limits[3 * variant + 1], p.limits[3 * variant + 2]);
+        Soft limited = soft_from_bits(p.limits[2 * variant], p.limits[2 * variant + 1]);
         if (soft_less(gain, limited)) limited = gain;
         channel.signal[variant] = uint(soft_floor(soft_product(soft_product(limited, limited), soft_whole(reference))));
     }
@@ -60,21 +64,45 @@ FN bool quick_channel(uint reference, uint distorted, uint both, INOUT(Channel) 
     int error = int(i64(square - u64(quotient) * u64(reference)) >> 12);
     quotient += uint(int(floor(float(error) * (4096.0f * inverse_reference) + 0.5f)));
     int remainder = int(uint(square) - quotient * reference);
-    if (remainder < 0) {
-        quotient -= 1u;
-        remainder += int(reference);
-    }
-    float drift = gain * gain * 6.6e-6f;
-    bool is_sure = remainder == 0 ? drift < 0.3f : float(remainder) * inverse_reference > 3.0f * drift + 1e-6f;
+    quotient += uint(remainder >> 31);
+    remainder += (remainder >> 31) & int(reference);
 
-    channel.noise = uint(max(int(distorted - quotient) - int(remainder != 0), 0));
+    channel.noise = uint(max(int(distorted - quotient) - min(remainder, 1), 0));
+    uint signal = uint(max(int(quotient) - 1 + min(remainder, 1), 0));
     UNROLL for (int variant = 0; variant < 2; variant++) {
-        uint whole = p.limits[3 * variant];
-        // A limit's first 21 bits, less a margin.
-        float limit = uintBitsToFloat((p.limits[3 * variant + 2] - 0x38000000u) << 3) * 0.99999f;
-        is_sure = is_sure && (whole != 0u || gain < limit);
-        bool is_limited = whole != 0u && u64(both) > u64(whole) * u64(reference);
-        channel.signal[variant] = is_limited ? whole * whole * reference : quotient - uint(remainder == 0);
+        channel.signal[variant] = min(signal, p.squared_limits[variant] * min(reference, p.largest_references[variant]));
     }
+    bool is_clear = float(remainder) * inverse_reference > gain * gain * 2e-5f + 1e-6f;
+    return gain < p.quick_gain && (remainder == 0 || is_clear);
+}
+
+// `Sums` in params.rs.
+struct Sums {
+    int textured;
+    i64 flat_variance;
+    int information;
+    int kept[2];
+};
+
+FN void add_kept(INOUT(Sums) sums, Channel channel, bool counts) {
+    uint noise = channel.noise + NOISE;
+    int noise_log = fixed_log(noise);
+    sums.kept[0] += fixed_log((counts ? channel.signal[0] : 0u) + noise) - noise_log;
+    if (p.variants > 1) sums.kept[1] += fixed_log((counts ? channel.signal[1] : 0u) + noise) - noise_log;
+}
+
+// Adds a pixel, with no branch on its values, so that its long waits overlap. If it returns
+// false, `add_kept` must follow with `exact_channel`.
+FN bool add_pixel(INOUT(Sums) sums, int reference, int distorted, int both) {
+    bool is_textured = reference >= int(NOISE);
+    distorted = max(distorted, 0);
+    sums.textured += int(is_textured);
+    sums.flat_variance += i64(uint(is_textured ? 0 : distorted));
+    sums.information += fixed_log(uint(is_textured ? reference : 0) + NOISE);
+    // With no covariance the gain is zero, and so is what the pixel keeps.
+    both = is_textured && distorted > 0 ? max(both, 0) : 0;
+    Channel channel;
+    bool is_sure = quick_channel(uint(max(reference, int(NOISE))), uint(distorted), uint(both), channel);
+    add_kept(sums, channel, is_sure);
     return is_sure;
 }

@@ -33,6 +33,9 @@ pub const EPSILON: f64 = 65536.0 * 1e-10;
 /// Logarithms are in units of one over this.
 pub const LOG_UNIT: i32 = 2048;
 
+/// Devices take the logarithm from this many straight lines.
+pub const LOG_LINES: u32 = 256;
+
 /// The fraction of the base-2 logarithm, for each value of the 15 bits after a number's first.
 pub static LOG_FRACTIONS: LazyLock<Vec<u16>> = LazyLock::new(|| {
     // libvmaf rounds the logarithm to single precision first.
