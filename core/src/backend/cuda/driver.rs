@@ -3,6 +3,8 @@
 use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use cudarc::driver::DriverError;
 use cudarc::driver::sys::{self, CUresult};
@@ -75,6 +77,29 @@ pub(super) type Stream = Owned<sys::CUstream>;
 pub(super) type Event = Owned<sys::CUevent>;
 pub(super) type DeviceMemory = Owned<sys::CUdeviceptr>;
 
+impl Event {
+    /// Whether the work before it is done. The context must be current.
+    ///
+    /// The driver's own waits either spin for the whole time or, with interrupts, cost a quarter of
+    /// a fast card's rate. This one spins briefly, then sleeps for a share of the time so far.
+    pub fn has_passed(&self, wait: bool) -> Result<bool> {
+        const SPIN: Duration = Duration::from_micros(300);
+        const LONGEST_SLEEP: Duration = Duration::from_millis(1);
+        let start = Instant::now();
+        loop {
+            // SAFETY: the event is alive.
+            match unsafe { sys::cuEventQuery(self.raw) } {
+                CUresult::CUDA_ERROR_NOT_READY if !wait => return Ok(false),
+                CUresult::CUDA_ERROR_NOT_READY if start.elapsed() < SPIN => thread::yield_now(),
+                CUresult::CUDA_ERROR_NOT_READY => {
+                    thread::sleep(LONGEST_SLEEP.min(start.elapsed() / 8))
+                }
+                code => return self.context.check("a kernel", code).map(|()| true),
+            }
+        }
+    }
+}
+
 /// Page-locked host memory, which the device copies to and from without the CPU.
 pub(super) struct Pinned {
     memory: Owned<*mut c_void>,
@@ -117,10 +142,8 @@ impl Context {
         self.create(null_mut(), create, sys::cuStreamDestroy_v2)
     }
 
-    /// An event whose waiters sleep, which leaves their cores to the decoders.
     pub(super) fn event(self: &Arc<Self>) -> Result<Event> {
-        use sys::CUevent_flags::{CU_EVENT_BLOCKING_SYNC, CU_EVENT_DISABLE_TIMING};
-        let flags = CU_EVENT_BLOCKING_SYNC as u32 | CU_EVENT_DISABLE_TIMING as u32;
+        let flags = sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32;
         // SAFETY: it writes one handle.
         let create = |raw: &mut _| unsafe { call!(self, cuEventCreate(raw, flags)) };
         self.create(null_mut(), create, sys::cuEventDestroy_v2)

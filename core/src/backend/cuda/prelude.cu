@@ -79,11 +79,7 @@ struct Kernel {
 #include "kernel.cuh"
 };
 
-// How many threads must fit a multiprocessor, which bounds the registers of each.
-#ifndef RESIDENT
-#define RESIDENT 512
-#endif
-
-extern "C" __attribute__((global, launch_bounds(GROUP_SIZE, RESIDENT / GROUP_SIZE))) void SYMBOL(const Kernel::Params p, const Pictures pictures, uint *arena) {
+// Room for 512 threads on a multiprocessor bounds each to 128 registers.
+extern "C" __attribute__((global, launch_bounds(GROUP_SIZE, 512 / GROUP_SIZE))) void SYMBOL(const Kernel::Params p, const Pictures pictures, uint *arena) {
     Kernel{pictures, arena, p}.run();
 }

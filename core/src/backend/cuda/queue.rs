@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-use cudarc::driver::sys::{self, CUresult};
+use cudarc::driver::sys;
 
 use super::Context;
 use super::driver::{Current, DeviceMemory, Event, Pinned, Stream, call};
@@ -234,17 +234,8 @@ impl Queue for CudaQueue {
     fn sums(&mut self, slot: usize, wait: bool) -> Result<Option<&[i64]>> {
         let (context, slot) = (&self.context, &mut self.slots[slot]);
         let _current = Current::push(context)?;
-        let poll = if wait {
-            sys::cuEventSynchronize
-        } else {
-            sys::cuEventQuery
-        };
-        // SAFETY: the event is alive.
-        match unsafe { poll(slot.done.raw) } {
-            CUresult::CUDA_ERROR_NOT_READY => return Ok(None),
-            code => context.check("a kernel", code)?,
-        }
-        Ok(Some(bytemuck::cast_slice(slot.sums.as_mut())))
+        let is_done = slot.done.has_passed(wait)?;
+        Ok(is_done.then(|| bytemuck::cast_slice(slot.sums.as_mut())))
     }
 }
 
