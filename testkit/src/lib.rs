@@ -1,8 +1,9 @@
 //! What vmaf-twin's tests share: seeded clips, the built-in models, skips for missing devices,
-//! spies on Vulkan and CUDA and, with the feature `oracle`, libvmaf itself.
+//! devices with frames on them, spies on Vulkan and CUDA and, with the feature `oracle`, libvmaf itself.
 
 mod clip;
 mod device;
+mod host;
 mod models;
 #[cfg(feature = "oracle")]
 mod oracle;
@@ -13,6 +14,7 @@ mod y4m;
 
 pub use clip::{Clip, Content};
 pub use device::{device_trial, missing_device};
+pub use host::{CudaHost, Host, VulkanHost};
 pub use libtest_mimic;
 pub use models::{model_file, provide_models};
 #[cfg(feature = "oracle")]

@@ -6,9 +6,7 @@ use vmaf_twin::{
     Backend, BackendChoice, Chroma, ErrorKind, Format, Frame, FrameImport, HostDevice, Layout,
     Receipt, Request, Result, Scorer,
 };
-use vmaf_twin_testkit::{CallKind, Clip, Content, Fault, Picture, Watch, score};
-
-use crate::Host;
+use vmaf_twin_testkit::{CallKind, Clip, Content, Fault, Host, Picture, Watch, score};
 
 /// The samples in the smallest plane. The sums that are read back take fewer bytes.
 pub const FRAME_SIZED: u64 = 50 * 38;

@@ -3,33 +3,16 @@
 
 mod checks;
 mod cuda;
-mod surface;
 mod vulkan;
 
 use std::env;
 use std::process::{Command, ExitCode};
 
-use vmaf_twin::{Backend, Frame, HostDevice, Layout};
+use vmaf_twin::Backend;
 use vmaf_twin_testkit::libtest_mimic::{self, Arguments, Trial};
-use vmaf_twin_testkit::{Picture, Watch, device_trial, missing_device, missing_validation};
-
-/// A device of the program's own.
-trait Host: Sized {
-    const BACKEND: Backend;
-
-    fn open() -> Self;
-
-    fn lend(&self) -> HostDevice;
-
-    /// A frame in a surface that is wider and taller than the picture, with rubbish in the rest.
-    fn frame(&self, device: &HostDevice, picture: &Picture, layout: Layout) -> Frame;
-
-    /// How many frames and lent devices the core has not given back.
-    fn loans(&self) -> usize;
-
-    /// The device's free memory, where its API tells.
-    fn free_bytes(&self) -> Option<usize>;
-}
+use vmaf_twin_testkit::{
+    CudaHost, Host, VulkanHost, Watch, device_trial, missing_device, missing_validation,
+};
 
 /// Runs the test `name` of this program again, as a child under this watch.
 fn rerun(name: &str, watch: &Watch) {
@@ -114,7 +97,7 @@ fn vulkan_trials<const MULTI_PLANAR: bool>(kind: &str, lack: Option<String>) -> 
             vulkan::unusable_are_refused::<MULTI_PLANAR>,
         ),
     ];
-    let tests = for_any_host::<vulkan::Gpu<MULTI_PLANAR>>()
+    let tests = for_any_host::<VulkanHost<MULTI_PLANAR>>()
         .into_iter()
         .chain(only_here);
     let mut trials = Vec::new();
@@ -144,7 +127,7 @@ fn main() -> ExitCode {
         ("wait_for_their_stream", cuda::wait_for_their_stream),
         ("unusable_are_refused", cuda::unusable_are_refused),
     ];
-    let tests = for_any_host::<cuda::Gpu>().into_iter().chain(only_cuda);
+    let tests = for_any_host::<CudaHost>().into_iter().chain(only_cuda);
     let mut trials: Vec<_> = tests
         .map(|(name, test)| trial(Backend::Cuda, &format!("pitched::{name}"), None, test))
         .collect();

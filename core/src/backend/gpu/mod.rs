@@ -12,7 +12,7 @@ use std::sync::Arc;
 pub(crate) use executor::GpuExecutor;
 pub(crate) use info::{DeviceFeature, DeviceInfo};
 pub(crate) use open::{Selection, open};
-pub(crate) use program::{Code, Entry, Passes, Program, limit_words};
+pub(crate) use program::{Code, Entry, Launch, Passes, Program, limit_words};
 
 use super::cpu::Cpu;
 use super::{Executor, MAX_HISTORY};
@@ -48,6 +48,15 @@ pub(crate) enum Picture<S> {
     Uploaded(Arc<S>),
     /// A surface that is filled from a frame on the same device.
     Copied(Arc<S>, Frame),
+}
+
+impl<S: Surface> Picture<S> {
+    pub fn layout(&self) -> Layout {
+        match self {
+            Self::Borrowed(frame) => frame.layout(),
+            Self::Uploaded(surface) | Self::Copied(surface, _) => surface.layout(),
+        }
+    }
 }
 
 impl<S> Clone for Picture<S> {

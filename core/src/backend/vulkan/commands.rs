@@ -2,13 +2,19 @@
 
 use std::sync::Arc;
 
+use arrayvec::ArrayVec;
 use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stage};
 
 use super::{Context, Owned};
 use crate::Result;
+use crate::backend::MAX_HISTORY;
 
 /// One side of a barrier.
 pub type Use = (Stage, Access);
+pub type ImageUse = (Use, vk::ImageLayout);
+
+/// A list with room for every image that two pairs read.
+pub type PerImage<T> = ArrayVec<T, { 2 * 3 * (2 + MAX_HISTORY) }>;
 
 pub const COPY: Use = (
     Stage::TRANSFER,
@@ -71,6 +77,10 @@ impl Commands {
         }
     }
 
+    pub fn device(&self) -> &ash::Device {
+        &self.pool.context.device
+    }
+
     pub fn begin(&mut self) -> Result<()> {
         self.is_done(true)?;
         let context = &self.pool.context;
@@ -94,7 +104,7 @@ impl Commands {
         let memory = [vk::MemoryBarrier::default()
             .src_access_mask(before.1)
             .dst_access_mask(after.1)];
-        let device = &self.pool.context.device;
+        let device = self.device();
         // SAFETY: the caller vouches for the state.
         unsafe {
             device.cmd_pipeline_barrier(
@@ -109,40 +119,45 @@ impl Commands {
         };
     }
 
-    /// Takes a whole image from one use and layout to another.
+    /// Takes whole images from one use and layout to another, all in one barrier.
     ///
     /// # Safety
     ///
-    /// It must be recording, and the image must be in the first layout when the command runs.
+    /// It must be recording, and each image must be in its first layout when the command runs.
     pub unsafe fn transition(
         &self,
-        image: vk::Image,
-        before: (Use, vk::ImageLayout),
-        after: (Use, vk::ImageLayout),
+        changes: impl IntoIterator<Item = (vk::Image, ImageUse, ImageUse)>,
     ) {
-        let (((from_stage, from_access), from), ((to_stage, to_access), to)) = (before, after);
-        let barrier = vk::ImageMemoryBarrier::default()
-            .image(image)
-            .subresource_range(super::memory::Plane::whole(image).range())
-            .src_access_mask(from_access)
-            .dst_access_mask(to_access)
-            .old_layout(from)
-            .new_layout(to)
-            .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
-            .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED);
-        let device = &self.pool.context.device;
-        // SAFETY: the caller vouches for the state.
-        unsafe {
-            device.cmd_pipeline_barrier(
-                self.raw,
-                from_stage,
-                to_stage,
-                Default::default(),
-                &[],
-                &[],
-                &[barrier],
-            )
-        };
+        let (mut from_stages, mut to_stages) = (Stage::empty(), Stage::empty());
+        let mut barriers = PerImage::new();
+        for (image, ((from_stage, from_access), from), ((to_stage, to_access), to)) in changes {
+            (from_stages, to_stages) = (from_stages | from_stage, to_stages | to_stage);
+            let barrier = vk::ImageMemoryBarrier::default()
+                .image(image)
+                .subresource_range(super::memory::Plane::whole(image).range())
+                .src_access_mask(from_access)
+                .dst_access_mask(to_access)
+                .old_layout(from)
+                .new_layout(to)
+                .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
+                .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED);
+            barriers.push(barrier);
+        }
+        if !barriers.is_empty() {
+            let device = self.device();
+            // SAFETY: the caller vouches for the state.
+            unsafe {
+                device.cmd_pipeline_barrier(
+                    self.raw,
+                    from_stages,
+                    to_stages,
+                    Default::default(),
+                    &[],
+                    &[],
+                    &barriers,
+                )
+            };
+        }
     }
 
     /// # Safety
@@ -151,7 +166,7 @@ impl Commands {
     pub unsafe fn submit(&mut self, timelines: &[Timeline]) -> Result<()> {
         let context = &self.pool.context;
         let (device, buffers) = (&context.device, [self.raw]);
-        let semaphores: Vec<_> = timelines
+        let semaphores: PerImage<_> = timelines
             .iter()
             .map(|timeline| timeline.semaphore)
             .collect();
@@ -159,9 +174,9 @@ impl Commands {
             timelines
                 .iter()
                 .map(|timeline| timeline.value + step)
-                .collect::<Vec<_>>()
+                .collect::<PerImage<_>>()
         });
-        let stages = vec![Stage::ALL_COMMANDS; timelines.len()];
+        let stages: PerImage<_> = timelines.iter().map(|_| Stage::ALL_COMMANDS).collect();
         let mut values = vk::TimelineSemaphoreSubmitInfo::default()
             .wait_semaphore_values(&waits)
             .signal_semaphore_values(&signals);

@@ -2,7 +2,7 @@
 
 use ash::vk::{self, Handle, ImageLayout};
 
-use super::commands::{ANYTHING, COPY_SOURCE, Commands, SAMPLING, Timeline, Use};
+use super::commands::{ANYTHING, COPY_SOURCE, Commands, ImageUse, PerImage, SAMPLING, Timeline};
 use super::host::VulkanImageState;
 use super::import::VulkanPicture;
 use crate::Result;
@@ -17,13 +17,19 @@ pub enum Reading {
 struct HeldImage {
     image: vk::Image,
     state: VulkanImageState,
-    reading: (Use, ImageLayout),
+    reading: ImageUse,
+}
+
+impl HeldImage {
+    fn as_found(&self) -> ImageUse {
+        (ANYTHING, ImageLayout::from_raw(self.state.layout))
+    }
 }
 
 /// Unlocks its pictures when it is dropped.
 pub struct Held<'a> {
-    pictures: Vec<&'a VulkanPicture>,
-    images: Vec<HeldImage>,
+    pictures: PerImage<&'a VulkanPicture>,
+    images: PerImage<HeldImage>,
     submitted: bool,
 }
 
@@ -39,16 +45,16 @@ impl<'a> Held<'a> {
     ) -> Result<Self> {
         // In one order everywhere, or two scorers with the same frames could wait for each other.
         // One frame may be both pictures of a pair, or be repeated.
-        let mut wanted: Vec<_> = wanted.into_iter().collect();
-        wanted.sort_by_key(|(picture, _)| picture.images[0]);
-        wanted.dedup_by_key(|(picture, _)| picture.images[0]);
+        let mut wanted: PerImage<_> = wanted.into_iter().collect();
+        wanted.sort_unstable_by_key(|(picture, _)| picture.images[0]);
 
         let mut held = Self {
-            pictures: Vec::new(),
-            images: Vec::new(),
+            pictures: PerImage::new(),
+            images: PerImage::new(),
             submitted: false,
         };
-        for (picture, reading) in wanted {
+        for same in wanted.chunk_by(|a, b| a.0.images[0] == b.0.images[0]) {
+            let (picture, reading) = same[0];
             let states = picture.lock.lock();
             held.pictures.push(picture);
             for (&image, state) in picture.images.iter().zip(states) {
@@ -65,8 +71,6 @@ impl<'a> Held<'a> {
                     (Reading::Kernels, _) => (SAMPLING, ImageLayout::SHADER_READ_ONLY_OPTIMAL),
                     (Reading::Copy, _) => (COPY_SOURCE, ImageLayout::TRANSFER_SRC_OPTIMAL),
                 };
-                // SAFETY: the caller vouches for the state, and the host for the layout.
-                unsafe { commands.transition(image, (ANYTHING, found), reading) };
                 held.images.push(HeldImage {
                     image,
                     state,
@@ -74,6 +78,14 @@ impl<'a> Held<'a> {
                 });
             }
         }
+        // SAFETY: the caller vouches for the state, and the host for the layouts.
+        unsafe {
+            commands.transition(
+                held.images
+                    .iter()
+                    .map(|held| (held.image, held.as_found(), held.reading)),
+            )
+        };
         Ok(held)
     }
 
@@ -89,21 +101,8 @@ impl<'a> Held<'a> {
     ///
     /// As for [`Commands::submit`].
     pub unsafe fn submit(mut self, commands: &mut Commands) -> Result<()> {
-        let mut timelines: Vec<Timeline> = Vec::new();
-        for HeldImage {
-            image,
-            state,
-            reading,
-        } in &self.images
-        {
-            // SAFETY: the caller vouches for the state, and `take` set the layout.
-            unsafe {
-                commands.transition(
-                    *image,
-                    *reading,
-                    (ANYTHING, ImageLayout::from_raw(state.layout)),
-                )
-            };
+        let mut timelines: PerImage<Timeline> = PerImage::new();
+        for HeldImage { state, .. } in &self.images {
             let semaphore = vk::Semaphore::from_raw(state.semaphore);
             if !semaphore.is_null() && timelines.iter().all(|known| known.semaphore != semaphore) {
                 timelines.push(Timeline {
@@ -112,8 +111,15 @@ impl<'a> Held<'a> {
                 });
             }
         }
-        // SAFETY: the caller vouches for the commands.
-        unsafe { commands.submit(&timelines) }?;
+        // SAFETY: the caller vouches for the commands, and `take` set the layouts.
+        unsafe {
+            commands.transition(
+                self.images
+                    .iter()
+                    .map(|held| (held.image, held.reading, held.as_found())),
+            );
+            commands.submit(&timelines)?;
+        }
         self.submitted = true;
         Ok(())
     }

@@ -10,6 +10,7 @@ mod memory;
 mod open;
 mod pipelines;
 mod queue;
+mod surface;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};

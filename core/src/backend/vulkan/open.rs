@@ -49,9 +49,13 @@ fn candidates(instance: &ash::Instance, hardware_only: bool) -> Vec<(vk::Physica
                 _ => 1,
             };
             let families = instance.get_physical_device_queue_family_properties(physical);
-            let family = families
+            // A family that cannot draw has cheaper barriers, and leaves the desktop its queue.
+            let computing = families
                 .iter()
-                .position(|f| f.queue_flags.contains(vk::QueueFlags::COMPUTE))?;
+                .enumerate()
+                .filter(|(_, f)| f.queue_flags.contains(vk::QueueFlags::COMPUTE));
+            let (family, _) =
+                computing.min_by_key(|(_, f)| f.queue_flags.contains(vk::QueueFlags::GRAPHICS))?;
             (properties.api_version >= vk::API_VERSION_1_1).then_some((
                 rank,
                 physical,

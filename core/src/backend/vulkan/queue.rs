@@ -1,39 +1,32 @@
-//! Runs a program with one command buffer for each pair in flight.
+//! Runs a program on one queue.
+//!
+//! A barrier drains the whole device, and the small passes cannot fill it. So while the device is
+//! busy, a pair waits for the next, and the two share their barriers and their submission.
 
 use std::sync::Arc;
 
 use ash::vk::{self, ImageLayout};
 
-use super::commands::{COPY, Commands, HOST, KERNEL, SAMPLING};
+use super::commands::{COPY, Commands, HOST, KERNEL};
 use super::held::{Held, Reading};
 use super::import::VulkanPicture;
-use super::memory::{Buffer, Image, MappedBuffer, Plane, plane_extent};
+use super::memory::{Buffer, MappedBuffer};
 use super::pipelines::{BINDINGS, Compiled};
+use super::surface::VulkanSurface;
 use super::{Context, Owned};
-use crate::backend::gpu::{Picture, Program, Queue, SLOTS, Submission, Surface};
+use crate::backend::gpu::{Launch, Picture, Program, Queue, SLOTS, Submission};
 use crate::error::bail;
 use crate::{Frame, FrameImport, Layout, Result};
 
-pub(super) struct VulkanSurface {
-    layout: Layout,
-    staging: MappedBuffer,
-    views: Vec<Owned<vk::ImageView>>,
-    planes: Vec<Image>,
-}
+const POINT: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
 
-impl Surface for VulkanSurface {
-    fn layout(&self) -> Layout {
-        self.layout
-    }
-
-    fn staging(&mut self) -> &mut [u8] {
-        self.staging.as_mut()
-    }
-}
+/// A slot, and what its kernels read.
+type Pair<'a> = (usize, &'a Submission<VulkanSurface>);
 
 struct Slot {
-    /// First, so that it is waited for before the rest is destroyed.
     commands: Commands,
+    /// The slot whose commands have this one's pair: itself, or the next.
+    carrier: usize,
     arena: Buffer,
     sums: MappedBuffer,
     descriptors: vk::DescriptorSet,
@@ -42,6 +35,8 @@ struct Slot {
 
 pub(super) struct VulkanQueue {
     slots: Vec<Slot>,
+    /// A pair that is not yet submitted, with its slot.
+    waiting: Option<(usize, Submission<VulkanSurface>)>,
     context: Arc<Context>,
     program: Program,
     compiled: Compiled,
@@ -63,6 +58,7 @@ impl VulkanQueue {
             .collect::<Result<_>>()?;
         Ok(Self {
             slots,
+            waiting: None,
             context,
             program,
             compiled,
@@ -103,125 +99,125 @@ impl VulkanQueue {
             .image_layout(layout)
     }
 
-    /// Fills a surface from its staging memory, or from a held picture on the device.
-    ///
-    /// # Safety
-    ///
-    /// The commands must be recording, and nothing in flight may use the surface.
-    unsafe fn fill(
-        &self,
-        commands: &Commands,
-        surface: &VulkanSurface,
-        source: Option<&VulkanPicture>,
-        held: &Held,
-    ) {
-        let (device, target) = (&self.context.device, ImageLayout::TRANSFER_DST_OPTIMAL);
-        let (starts, _) = self.program.packed_planes(surface.layout);
-        for (index, image) in surface
-            .planes
+    fn is_idle(&mut self) -> Result<bool> {
+        self.slots
+            .iter_mut()
+            .try_fold(true, |idle, slot| Ok(idle && slot.commands.is_done(false)?))
+    }
+
+    /// Submits one pair or two, with the commands of the last one's slot.
+    fn run(&mut self, pairs: &[Pair]) -> Result<()> {
+        let carrier = pairs[pairs.len() - 1].0;
+        pairs
             .iter()
-            .map(|plane| plane.handle.raw)
-            .enumerate()
-        {
-            let (layers, extent) = (
-                Plane::whole(image).layers(),
-                plane_extent(self.program.format, index),
-            );
-            // SAFETY: the caller vouches for the state, and either source holds the plane.
-            unsafe {
-                commands.transition(image, (SAMPLING, ImageLayout::UNDEFINED), (COPY, target));
-                if let Some(from) = source.map(|picture| picture.planes[index]) {
-                    let region = vk::ImageCopy::default()
-                        .src_subresource(from.layers())
-                        .dst_subresource(layers)
-                        .extent(extent);
-                    device.cmd_copy_image(
-                        commands.raw,
-                        from.image,
-                        held.layout(from.image),
-                        image,
-                        target,
-                        &[region],
-                    );
-                } else {
-                    let region = vk::BufferImageCopy::default()
-                        .buffer_offset(starts[index].0 as u64)
-                        .image_subresource(layers)
-                        .image_extent(extent);
-                    device.cmd_copy_buffer_to_image(
-                        commands.raw,
-                        surface.staging.raw(),
-                        image,
-                        target,
-                        &[region],
-                    );
-                }
-                commands.transition(
-                    image,
-                    (COPY, target),
-                    (SAMPLING, ImageLayout::SHADER_READ_ONLY_OPTIMAL),
-                );
+            .for_each(|(slot, _)| self.slots[*slot].carrier = carrier);
+        self.slots[carrier].commands.begin()?;
+        let commands = &self.slots[carrier].commands;
+        let all_pictures = pairs
+            .iter()
+            .flat_map(|(_, pair)| pair.pictures.iter().enumerate());
+        let of_host = all_pictures.filter_map(|(position, picture)| match picture {
+            Picture::Borrowed(frame) => Some((frame.device_picture()?, Reading::Kernels)),
+            Picture::Copied(_, frame) if position < 2 => {
+                Some((frame.device_picture()?, Reading::Copy))
             }
+            _ => None,
+        });
+        // SAFETY: the slots are idle, and the commands recording. The executor keeps the pictures until they are done.
+        unsafe {
+            let held = Held::take(commands, of_host)?;
+            for (slot, Submission { pictures, .. }) in pairs {
+                let components: [_; 12] = std::array::from_fn(|index| {
+                    self.descriptor(&pictures[index / 3], index % 3, &held)
+                });
+                let write = vk::WriteDescriptorSet::default()
+                    .dst_set(self.slots[*slot].descriptors)
+                    .dst_binding(1);
+                commands.device().update_descriptor_sets(
+                    &[write.descriptor_type(BINDINGS[1].0).image_info(&components)],
+                    &[],
+                );
+                for picture in &pictures[..2] {
+                    match picture {
+                        Picture::Borrowed(_) => {}
+                        Picture::Uploaded(surface) => {
+                            surface.fill(commands, &self.program, None, &held)
+                        }
+                        Picture::Copied(surface, frame) => {
+                            surface.fill(commands, &self.program, frame.device_picture(), &held)
+                        }
+                    }
+                }
+            }
+            self.launch_all(commands, pairs);
+            held.submit(&mut self.slots[carrier].commands)
         }
     }
 
     /// # Safety
     ///
-    /// The slot's commands must be recording, and its descriptors up to date.
-    unsafe fn launch_all(&self, slot: &Slot, layouts: [Layout; 4], scored: bool) {
-        let (device, commands, arena) =
-            (&self.context.device, &slot.commands, slot.arena.handle.raw);
-        let (format, layout, sum_bytes) = (
-            self.program.format,
-            self.compiled.layout,
-            8 * self.program.sums as u64,
-        );
-        let (point, stage) = (
-            vk::PipelineBindPoint::COMPUTE,
-            vk::ShaderStageFlags::COMPUTE,
-        );
-        let pictures =
-            layouts.map(|layout| format.placement(layout, 0).shift << 16 | format.max_sample());
-        // SAFETY: the caller vouches for the state. The constants are laid out as the prelude's.
+    /// The commands must be recording, and the slots' descriptors up to date.
+    unsafe fn launch_all(&self, commands: &Commands, pairs: &[Pair]) {
+        let (device, sum_bytes) = (commands.device(), 8 * self.program.sums as u64);
+        let slots = || pairs.iter().map(|(slot, _)| &self.slots[*slot]);
+        // SAFETY: the caller vouches for the state, and the sums lie at the start of each arena.
         unsafe {
-            device.cmd_fill_buffer(commands.raw, arena, 0, sum_bytes, 0);
+            slots().for_each(|slot| {
+                device.cmd_fill_buffer(commands.raw, slot.arena.handle.raw, 0, sum_bytes, 0)
+            });
             commands.barrier(COPY, KERNEL);
-            device.cmd_bind_descriptor_sets(
-                commands.raw,
-                point,
-                layout,
-                0,
-                &[slot.descriptors],
-                &[],
-            );
-            device.cmd_push_constants(
-                commands.raw,
-                layout,
-                stage,
-                0,
-                bytemuck::cast_slice(&pictures),
-            );
             let mut current_stage = 0;
-            for (index, launch) in self.program.launches(scored) {
+            for (launch, &pipeline) in self.program.launches.iter().zip(&self.compiled.pipelines) {
                 if std::mem::replace(&mut current_stage, launch.stage) != launch.stage {
                     commands.barrier(KERNEL, KERNEL);
                 }
-                device.cmd_bind_pipeline(commands.raw, point, self.compiled.pipelines[index]);
-                let (offset, params) = (
-                    size_of_val(&pictures) as u32,
-                    bytemuck::cast_slice(&launch.params),
-                );
-                device.cmd_push_constants(commands.raw, layout, stage, offset, params);
-                device.cmd_dispatch(commands.raw, launch.groups[0], launch.groups[1], 1);
+                device.cmd_bind_pipeline(commands.raw, POINT, pipeline);
+                for pair in pairs
+                    .iter()
+                    .filter(|(_, pair)| pair.scored || launch.every_frame)
+                {
+                    self.dispatch(commands, launch, pair);
+                }
             }
             commands.barrier(KERNEL, COPY);
-            device.cmd_copy_buffer(
-                commands.raw,
-                arena,
-                slot.sums.raw(),
-                &[vk::BufferCopy::default().size(sum_bytes)],
-            );
+            let whole = [vk::BufferCopy::default().size(sum_bytes)];
+            slots().for_each(|slot| {
+                device.cmd_copy_buffer(commands.raw, slot.arena.handle.raw, slot.sums.raw(), &whole)
+            });
             commands.barrier(COPY, HOST);
+        }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Self::launch_all`], and the launch's pipeline must be bound.
+    unsafe fn dispatch(&self, commands: &Commands, launch: &Launch, (slot, pair): &Pair) {
+        let (device, format, layout) =
+            (commands.device(), self.program.format, self.compiled.layout);
+        let pictures = pair
+            .pictures
+            .each_ref()
+            .map(|picture| format.placement(picture.layout(), 0).shift << 16 | format.max_sample());
+        // SAFETY: the caller vouches for the state. The constants are laid out as the prelude's.
+        unsafe {
+            device.cmd_bind_descriptor_sets(
+                commands.raw,
+                POINT,
+                layout,
+                0,
+                &[self.slots[*slot].descriptors],
+                &[],
+            );
+            for (offset, words) in [(0, &pictures[..]), (size_of_val(&pictures), &launch.params)] {
+                device.cmd_push_constants(
+                    commands.raw,
+                    layout,
+                    vk::ShaderStageFlags::COMPUTE,
+                    offset as u32,
+                    bytemuck::cast_slice(words),
+                );
+            }
+            device.cmd_dispatch(commands.raw, launch.groups[0], launch.groups[1], 1);
         }
     }
 }
@@ -258,6 +254,7 @@ impl Slot {
         };
         let mut slot = Self {
             commands: Commands::new(context)?,
+            carrier: 0,
             arena: context.storage_buffer(4 * program.arena_words)?,
             sums: context.mapped_buffer(8 * program.sums)?,
             descriptors,
@@ -310,72 +307,44 @@ impl Queue for VulkanQueue {
     }
 
     fn new_surface(&mut self, layout: Layout) -> Result<VulkanSurface> {
-        let (context, format) = (&self.context, self.program.format);
-        let images = (0..self.program.planes(layout).count())
-            .map(|plane| context.plane_image(format, layout, plane));
-        let planes = images.collect::<Result<Vec<_>>>()?;
-        let whole: Vec<_> = planes
-            .iter()
-            .map(|image| Plane::whole(image.handle.raw))
-            .collect();
-        Ok(VulkanSurface {
-            layout,
-            staging: context.mapped_buffer(self.program.packed_planes(layout).1)?,
-            // SAFETY: the images are made for such views, and are dropped after them.
-            views: unsafe { context.views(format, layout, &whole) }?,
-            planes,
-        })
+        VulkanSurface::new(&self.context, &self.program, layout)
     }
 
-    fn submit(&mut self, index: usize, submission: &Submission<VulkanSurface>) -> Result<()> {
-        self.slots[index].commands.begin()?;
-        let (slot, pictures) = (&self.slots[index], &submission.pictures);
-        let of_host = pictures
-            .iter()
-            .enumerate()
-            .filter_map(|(position, picture)| match picture {
-                Picture::Borrowed(frame) => Some((frame.device_picture()?, Reading::Kernels)),
-                Picture::Copied(_, frame) if position < 2 => {
-                    Some((frame.device_picture()?, Reading::Copy))
-                }
-                _ => None,
-            });
-        let layouts = pictures.each_ref().map(|picture| match picture {
-            Picture::Borrowed(frame) => frame.layout(),
-            Picture::Uploaded(surface) | Picture::Copied(surface, _) => surface.layout,
-        });
-        // SAFETY: the slot is idle and recording. The executor keeps the pictures until it is done.
-        unsafe {
-            let held = Held::take(&slot.commands, of_host)?;
-            let components: [_; 12] = std::array::from_fn(|index| {
-                self.descriptor(&pictures[index / 3], index % 3, &held)
-            });
-            let write = vk::WriteDescriptorSet::default()
-                .dst_set(slot.descriptors)
-                .dst_binding(1);
-            self.context.device.update_descriptor_sets(
-                &[write.descriptor_type(BINDINGS[1].0).image_info(&components)],
-                &[],
-            );
-            for picture in &pictures[..2] {
-                match picture {
-                    Picture::Borrowed(_) => {}
-                    Picture::Uploaded(surface) => self.fill(&slot.commands, surface, None, &held),
-                    Picture::Copied(surface, frame) => {
-                        self.fill(&slot.commands, surface, frame.device_picture(), &held)
-                    }
-                }
-            }
-            self.launch_all(slot, layouts, submission.scored);
-            held.submit(&mut self.slots[index].commands)
+    fn submit(&mut self, slot: usize, submission: &Submission<VulkanSurface>) -> Result<()> {
+        if let Some((earlier_slot, earlier)) = self.waiting.take() {
+            return self.run(&[(earlier_slot, &earlier), (slot, submission)]);
         }
+        if self.is_idle()? {
+            return self.run(&[(slot, submission)]);
+        }
+        let Submission { pictures, scored } = submission;
+        self.waiting = Some((
+            slot,
+            Submission {
+                pictures: pictures.clone(),
+                scored: *scored,
+            },
+        ));
+        Ok(())
     }
 
     fn sums(&mut self, slot: usize, wait: bool) -> Result<Option<&[i64]>> {
-        let slot = &mut self.slots[slot];
-        Ok(slot
-            .commands
-            .is_done(wait)?
-            .then(|| bytemuck::cast_slice(slot.sums.as_mut())))
+        // The oldest pair is asked for, so the device has nothing else to do.
+        if let Some((_, alone)) = self.waiting.take_if(|waiting| waiting.0 == slot) {
+            self.run(&[(slot, &alone)])?;
+        }
+        let carrier = self.slots[slot].carrier;
+        let is_done = self.slots[carrier].commands.is_done(wait)?;
+        Ok(is_done.then(|| bytemuck::cast_slice(self.slots[slot].sums.as_mut())))
+    }
+}
+
+impl Drop for VulkanQueue {
+    /// A slot's commands may use the slot before it, so all are waited for before any is destroyed.
+    fn drop(&mut self) {
+        for slot in &mut self.slots {
+            // It fails only if the device is lost, and then nothing runs.
+            let _ = slot.commands.is_done(true);
+        }
     }
 }

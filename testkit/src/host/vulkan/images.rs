@@ -8,7 +8,7 @@ use ash::vk::{self, Handle, ImageAspectFlags as Aspect, MemoryPropertyFlags as M
 use vmaf_twin::{Layout, VulkanImage, VulkanImageLock, VulkanImageState};
 
 use super::device::Device;
-use crate::surface::Surface;
+use crate::host::surface::Surface;
 
 /// Where the upload leaves the images. Neither kernels nor copies can read them in it.
 const LAYOUT: vk::ImageLayout = vk::ImageLayout::TRANSFER_DST_OPTIMAL;
@@ -249,6 +249,8 @@ impl Drop for Images {
                 thread::panicking() || (reached == Ok(record.value) && !record.is_locked),
                 "the frame came back at {reached:?}, with {record:?}"
             );
+            // Mesa 22's lavapipe still uses a semaphore just after it has signalled it.
+            let _ = raw.queue_wait_idle(*self.device.queue.lock().unwrap());
             for entry in &self.described {
                 raw.destroy_image(Handle::from_raw(entry.image), None);
             }

@@ -1,7 +1,8 @@
 //! A picture as a decoder stores it.
 
 use vmaf_twin::{Chroma, Format, Layout};
-use vmaf_twin_testkit::Picture;
+
+use crate::Picture;
 
 /// The picture within a larger one, with its first pixel at `margin`, `margin`.
 pub struct Surface {

@@ -41,10 +41,11 @@ impl Device {
                 .min_by_key(is_software)
                 .unwrap();
             let families = instance.get_physical_device_queue_family_properties(physical);
-            let family = families
-                .iter()
-                .position(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE))
-                .unwrap() as u32;
+            let (family, _) = (0..)
+                .zip(families.iter().map(|family| family.queue_flags))
+                .filter(|(_, flags)| flags.contains(vk::QueueFlags::COMPUTE))
+                .min_by_key(|(_, flags)| flags.contains(vk::QueueFlags::GRAPHICS))
+                .unwrap();
 
             let mut multi_planar = vk::PhysicalDeviceSamplerYcbcrConversionFeatures::default();
             instance.get_physical_device_features2(

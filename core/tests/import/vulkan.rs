@@ -1,80 +1,18 @@
-//! Frames in Vulkan images.
-
-mod device;
-mod images;
-
-use std::sync::Arc;
+//! What holds for Vulkan frames alone.
 
 use ash::vk::ImageUsageFlags as Usage;
-use vmaf_twin::{Backend, ErrorKind, Frame, FrameImport, HostDevice, Layout, Result, Scorer};
-use vmaf_twin_testkit::{CallKind, Picture, Watch};
+use vmaf_twin::{Backend, ErrorKind, FrameImport, Layout, Scorer};
+use vmaf_twin_testkit::{CallKind, Host, VulkanHost, Watch};
 
-use crate::Host;
 use crate::checks::{FRAME_SIZED, check, clip, frames, request};
-use crate::surface::Surface;
-use device::Device;
-use images::Images;
 
 pub fn missing_multi_planar_images() -> Option<String> {
-    (!Device::open().has_multi_planar_images)
+    (!VulkanHost::<true>::open().has_multi_planar_images())
         .then(|| "the Vulkan device has no multi-planar images".into())
 }
 
-pub struct Gpu<const MULTI_PLANAR: bool>(Arc<Device>);
-
-impl<const MULTI_PLANAR: bool> Gpu<MULTI_PLANAR> {
-    fn frame_for(
-        &self,
-        usage: Usage,
-        device: &HostDevice,
-        picture: &Picture,
-        layout: Layout,
-    ) -> Result<Frame> {
-        let images = Images::upload(
-            &self.0,
-            &Surface::new(picture, layout, 0),
-            layout,
-            MULTI_PLANAR,
-            usage,
-        );
-        let described = images.described.clone();
-        // SAFETY: the images are as described, and the lock owns them.
-        unsafe { Frame::vulkan(device, picture.format(), layout, &described, images) }
-    }
-}
-
-impl<const MULTI_PLANAR: bool> Host for Gpu<MULTI_PLANAR> {
-    const BACKEND: Backend = Backend::Vulkan;
-
-    fn open() -> Self {
-        Self(Device::open())
-    }
-
-    fn lend(&self) -> HostDevice {
-        self.0.lend()
-    }
-
-    fn frame(&self, device: &HostDevice, picture: &Picture, layout: Layout) -> Frame {
-        self.frame_for(
-            Usage::SAMPLED | Usage::TRANSFER_SRC,
-            device,
-            picture,
-            layout,
-        )
-        .unwrap()
-    }
-
-    fn loans(&self) -> usize {
-        Arc::strong_count(&self.0) - 1
-    }
-
-    fn free_bytes(&self) -> Option<usize> {
-        None
-    }
-}
-
 pub fn unsampled_are_copied_on_the_device<const MULTI_PLANAR: bool>(watch: &Watch) {
-    let host = Gpu::<MULTI_PLANAR>::open();
+    let host = VulkanHost::<MULTI_PLANAR>::open();
     let device = host.lend();
     for (depth, layout, planes) in [(8, Layout::Planar, 3), (10, Layout::SemiPlanar, 2)] {
         let pairs = frames(clip(depth), |picture| {
@@ -97,7 +35,7 @@ pub fn unsampled_are_copied_on_the_device<const MULTI_PLANAR: bool>(watch: &Watc
 }
 
 pub fn unusable_are_refused<const MULTI_PLANAR: bool>(_: &Watch) {
-    let host = Gpu::<MULTI_PLANAR>::open();
+    let host = VulkanHost::<MULTI_PLANAR>::open();
     let (device, picture) = (host.lend(), clip(8).pair(0).0);
     let error = host
         .frame_for(Usage::empty(), &device, &picture, Layout::SemiPlanar)

@@ -1,0 +1,97 @@
+//! Times vmaf-twin beside libvmaf. docs/performance.md has the method.
+
+mod chart;
+mod content;
+mod rows;
+mod run;
+mod runner;
+mod table;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Parser;
+
+use run::{Measurement, Run};
+use table::Outcome;
+
+#[derive(Parser)]
+#[command(name = "scripts/bench")]
+struct Options {
+    /// Real video to make the mosaic of. Without it, a noisy test pattern stands in.
+    #[arg(long)]
+    clip: Option<PathBuf>,
+    /// Only the rows whose names have one of these texts.
+    #[arg(long, value_delimiter = '|')]
+    only: Vec<String>,
+    /// How often each program runs. They take turns.
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
+    rounds: u32,
+    /// The least time of one run.
+    #[arg(long, default_value_t = 1.0)]
+    seconds: f64,
+    /// Instruction sets to switch off in the core and in libvmaf: 16 leaves AVX2.
+    #[arg(long, default_value_t = 0)]
+    cpumask: u64,
+    /// Draws the ratios into this SVG file.
+    #[arg(long)]
+    chart: Option<PathBuf>,
+    /// What the set-up has staged.
+    #[arg(long, hide = true)]
+    stage: PathBuf,
+    /// The program that times libvmaf.
+    #[arg(long, hide = true)]
+    peer: PathBuf,
+    /// Where the raw clips go.
+    #[arg(long, hide = true)]
+    folder: PathBuf,
+}
+
+fn main() -> Result<()> {
+    if std::env::args().nth(1).as_deref() == Some(runner::COMMAND) {
+        return runner::main();
+    }
+    let options = Options::parse();
+    let mut rows = rows::all();
+    rows.retain(|row| {
+        options.only.is_empty() || options.only.iter().any(|text| row.name.contains(text))
+    });
+    ensure!(
+        !rows.is_empty(),
+        "no row's name has any of {:?}",
+        options.only
+    );
+
+    let mut runs: Vec<Run> = Vec::new();
+    for run in rows.iter().flat_map(|row| [row.ours, row.against]) {
+        if !runs.contains(&run) {
+            runs.push(run);
+        }
+    }
+    let mut clips = content::Clips::new(&options);
+    let mut measured: HashMap<Run, Vec<Measurement>> = HashMap::new();
+    for round in 1..=options.rounds {
+        eprintln!("Round {round} of {}", options.rounds);
+        for run in std::mem::take(&mut runs) {
+            // What this machine cannot run is tried once.
+            if let Some(measurement) = run.measure(&options, &clips.files(run.clip)?)? {
+                measured.entry(run).or_default().push(measurement);
+                runs.push(run);
+            }
+        }
+    }
+
+    let mut outcomes = Vec::new();
+    for row in &rows {
+        match (measured.get(&row.ours), measured.get(&row.against)) {
+            (Some(ours), Some(against)) => outcomes.push(Outcome::new(row, ours, against)?),
+            _ => eprintln!("Skipped, for want of a device: {}", row.name),
+        }
+    }
+    print!("{}", table::markdown(&outcomes));
+    if let Some(path) = &options.chart {
+        std::fs::write(path, chart::svg(&outcomes))?;
+    }
+    Ok(())
+}

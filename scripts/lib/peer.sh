@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# Builds the benchmark's peer: libvmaf from the oracle crate's source, with CUDA if nvcc is on the path.
+# It uses the headers that ffmpeg.sh has downloaded. Call build_peer under `locked peer`.
+
+# libvmaf calls seven driver functions that Debian's ffnvcodec headers do not load.
+extend_cuda_loader() {
+    local loader=$1/dynlink_loader.h
+    cp "$root/bench/peer/more_cuda.h" "$1/"
+    sed -i -e '/^typedef struct CudaFunctions/i #include "more_cuda.h"' \
+        -e '/\*cuMemFree;/a MORE_CUDA(DECLARE_CUDA)' \
+        -e '/LOAD_SYMBOL(cuMemFree,/a MORE_CUDA(LOAD_CUDA)' "$loader"
+}
+
+build_libvmaf() {
+    local with_cuda=$1 headers=$2 manifest
+    manifest=$(cargo metadata --format-version 1 --all-features --locked --manifest-path "$root/Cargo.toml" |
+        jq --raw-output '.packages[] | select(.name == "vmaf-head-sys") | .manifest_path')
+    say "Building libvmaf (with CUDA: $with_cuda)"
+    cp -r "${manifest%/*}"/vendored/vmaf/{libvmaf,model} .
+    cp -r "$headers/include/ffnvcodec" libvmaf/include/
+    extend_cuda_loader libvmaf/include/ffnvcodec
+    # Its nvcc commands take the build folder to be directly inside the source.
+    CPATH=$PWD/libvmaf/include logged meson.log meson setup libvmaf libvmaf/build --buildtype=release \
+        --default-library=static -Denable_{tests,docs,tools}=false -Denable_cuda="$with_cuda"
+    logged ninja.log ninja -C libvmaf/build
+}
+
+# Links bench/peer/main.c into the program $1. $2 is the folder of the GPU headers.
+build_peer() {
+    local with_cuda=false
+    ! command -v nvcc >/dev/null || with_cuda=true
+    local tree=$cache/peer/cuda-$with_cuda
+    [[ -d $tree ]] || fill_folder "$tree" build_libvmaf "$with_cuda" "$2"
+    cc -O2 -Wall -Werror -isystem "$tree/libvmaf/include" -isystem "$tree/libvmaf/src" -isystem "$tree/libvmaf/build/src" \
+        "$root/bench/peer/main.c" "$tree/libvmaf/build/src/libvmaf.a" -lstdc++ -lm -ldl -pthread -o "$1"
+}
