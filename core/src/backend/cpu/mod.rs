@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex};
 pub(crate) use executor::CpuExecutor;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
-pub(crate) use samples::{Samples, reflect};
+pub(crate) use samples::{ROWS_AHEAD, Samples, reflect};
 use simd::Isa;
 
 use super::MAX_HISTORY;

@@ -1,6 +1,10 @@
 //! Reads rows of samples from any layout, so that kernels never see one.
 
+use super::simd::prefetch;
 use crate::frame::{HostFrame, Placement};
+
+/// Kernels go down their tiles, so reading a row fetches the one this far below it.
+pub(crate) const ROWS_AHEAD: usize = 4;
 
 /// The position inside `0..size` that stands for `position` beyond an edge: the mirror image,
 /// without the edge sample again. Positions further out than that are never used, and are clamped.
@@ -63,7 +67,10 @@ impl<'a> Samples<'a> {
         } = self.placement;
         let is_wide = self.max > 255;
         let pixel_bytes = step << usize::from(is_wide);
-        let bytes = &self.bytes[y * self.stride + x * pixel_bytes..][..out.len() * pixel_bytes];
+        let (start, length) = (y * self.stride + x * pixel_bytes, out.len() * pixel_bytes);
+        let bytes = &self.bytes[start..][..length];
+        let ahead = start + ROWS_AHEAD * self.stride;
+        prefetch(self.bytes.get(ahead..ahead + length).unwrap_or_default());
         let first = first as u32 & 1;
         match (is_wide, step) {
             (false, 1) => {

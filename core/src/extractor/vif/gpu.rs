@@ -1,7 +1,9 @@
 use std::sync::LazyLock;
 
 use super::Vif;
-use super::params::{EPSILON, LOG_FRACTIONS, LOG_LINES, STEP_HEIGHT, Sums, TILE_WIDTH};
+use super::params::{
+    EPSILON, LOG_FRACTIONS, LOG_LINES, STEP_HEIGHT, Sums, TILE_WIDTH, product_shift,
+};
 use crate::backend::gpu::Passes;
 
 include!(concat!(env!("OUT_DIR"), "/vif_scale.rs"));
@@ -73,7 +75,7 @@ pub(super) fn add_passes(vif: &Vif, passes: &mut Passes) {
             height: scale.height as i32,
             steps: steps as i32,
             depth: scale.depth,
-            product_shift: scale.product_shift(),
+            product_shift: product_shift(scale.depth),
             variants: if scale.is_scored { common.variants } else { 0 },
             source,
             shrunk,

@@ -81,7 +81,6 @@ fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
         .collect();
     Ok(Extraction {
         kernel: Box::new(Vif {
-            filters: scales.each_ref().map(simd::Filters::new),
             scales,
             gain_limits,
         }),
@@ -92,7 +91,6 @@ fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
 /// Its sums are one [`Sums`] for each scale.
 struct Vif {
     scales: [Scale; SCALES],
-    filters: [simd::Filters; SCALES],
     gain_limits: Vec<f64>,
 }
 
@@ -118,7 +116,6 @@ impl Kernel for Vif {
                 .each_strip_into(0..scale.height, STRIP, shrunk, share, |rows, shrunk| {
                     let strip = Strip {
                         scale,
-                        filters: &self.filters[index],
                         gain_limits: &self.gain_limits,
                         pair,
                         rows,
@@ -136,7 +133,6 @@ impl Kernel for Vif {
 /// A CPU task: to sum some rows of a scale, and to make the next scale's rows from them.
 struct Strip<'a> {
     scale: &'a Scale,
-    filters: &'a simd::Filters,
     gain_limits: &'a [f64],
     pair: [Samples<'a>; 2],
     rows: std::ops::Range<usize>,

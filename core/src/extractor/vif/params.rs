@@ -18,7 +18,7 @@ pub const WINDOW0: [u32; 17] = [
 pub const WINDOW1: [u32; 9] = [1244, 3663, 7925, 12590, 14692, 12590, 7925, 3663, 1244];
 pub const WINDOW2: [u32; 5] = [3571, 16004, 26386, 16004, 3571];
 pub const WINDOW3: [u32; 3] = [10904, 43728, 10904];
-const WINDOWS: [&[u32]; SCALES] = [&WINDOW0, &WINDOW1, &WINDOW2, &WINDOW3];
+pub const WINDOWS: [&[u32]; SCALES] = [&WINDOW0, &WINDOW1, &WINDOW2, &WINDOW3];
 
 /// The pixels that one group of device threads takes at a step.
 pub const TILE_WIDTH: u32 = 112;
@@ -96,10 +96,10 @@ impl Scale {
             (self.width / 2) * (self.height / 2)
         }
     }
+}
 
-    /// The bits that the column filter drops from sums of products. From sums of samples it drops
-    /// `depth`, so that either is then as if the samples had 16 bits.
-    pub fn product_shift(&self) -> u32 {
-        2 * (self.depth - 8)
-    }
+/// The bits that the column filter drops from sums of products. From sums of samples it drops
+/// `depth`, so that either is then as if the samples had 16 bits.
+pub fn product_shift(depth: u32) -> u32 {
+    2 * (depth - 8)
 }

@@ -1,7 +1,7 @@
 //! The definition of VIF's sums.
 
 use super::Strip;
-use super::params::{EPSILON, LOG_FRACTIONS, LOG_UNIT, NOISE, Sums};
+use super::params::{EPSILON, LOG_FRACTIONS, LOG_UNIT, NOISE, Sums, product_shift};
 use crate::backend::cpu::reflect;
 
 fn round_off(sum: u64, bits: u32) -> u64 {
@@ -36,7 +36,6 @@ pub(super) fn run(
         pair,
         rows,
         shrunk,
-        ..
     }: Strip,
 ) -> Sums {
     let (width, radius) = (scale.width, scale.window.len() as isize / 2);
@@ -64,7 +63,7 @@ pub(super) fn run(
             let means = means(scale.window);
             let [reference, distorted, both] = [(0, 0), (1, 1), (0, 1)].map(|(a, b)| {
                 let product = |dy, x| sample(a, dy, x) * sample(b, dy, x);
-                let products = filter(scale.window, width, scale.product_shift(), product);
+                let products = filter(scale.window, width, product_shift(scale.depth), product);
                 let covariance = |(x, &product)| {
                     round_off(product, 16).wrapping_sub(round_off(means[a][x] * means[b][x], 32))
                         as i32

@@ -82,6 +82,21 @@ impl Isa {
     }
 }
 
+/// Starts to bring memory into the cache. A tile's rows are too short for the processor to do so itself.
+#[inline(always)]
+pub(crate) fn prefetch<T>(items: &[T]) {
+    #[cfg(target_arch = "x86_64")]
+    for item in items
+        .iter()
+        .step_by(64 / size_of::<T>())
+        .chain(items.last())
+    {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        // SAFETY: every x86-64 processor has it, and it changes nothing.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(item).cast()) };
+    }
+}
+
 /// The most 32-bit lanes in a vector.
 pub(crate) const MAX_LANES: usize = 16;
 

@@ -3,6 +3,7 @@
 //! The two types are private, and only the two `with_` functions name them. So none of their
 //! methods can run unless the caller of one of those has vouched for the instruction set.
 
+use std::arch::asm;
 use std::arch::x86_64::*;
 
 use bytemuck::{Pod, Zeroable, cast};
@@ -67,6 +68,38 @@ macro_rules! operations {
     };
 }
 
+// Given intrinsics, the compiler reorders a long filter until it runs out of registers, and splits
+// AVX-512's one instruction into two. It keeps assembly as it is written.
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn add_products_narrow(mut sum: __m256i, a: __m256i, b: __m256i) -> __m256i {
+    // SAFETY: it touches only these registers.
+    unsafe {
+        asm!(
+            "vpmaddwd {products}, {a}, {b}",
+            "vpaddd {sum}, {sum}, {products}",
+            sum = inout(ymm_reg) sum, a = in(ymm_reg) a, b = in(ymm_reg) b, products = out(ymm_reg) _,
+            options(nomem, nostack, preserves_flags),
+        );
+    }
+    sum
+}
+
+#[inline]
+#[target_feature(enable = "avx512f,avx512vnni")]
+fn add_products_wide(mut sum: __m512i, a: __m512i, b: __m512i) -> __m512i {
+    // SAFETY: it touches only these registers.
+    unsafe {
+        asm!(
+            "vpdpwssd {sum}, {a}, {b}",
+            sum = inout(zmm_reg) sum, a = in(zmm_reg) a, b = in(zmm_reg) b,
+            options(nomem, nostack, preserves_flags),
+        );
+    }
+    sum
+}
+
 const TOWARDS_ZERO: i32 = _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC;
 
 operations! {
@@ -127,8 +160,8 @@ operations! {
             Self(_mm256_sign_epi32(self.0, sign.0)),
             Self(_mm512_mask_sub_epi32(self.0, _mm512_movepi32_mask(sign.0), _mm512_setzero_si512(), self.0));
         fn add_products16(self, a: Self, b: Self) -> Self =
-            self.add(Self(_mm256_madd_epi16(a.0, b.0))),
-            Self(_mm512_dpwssd_epi32(self.0, a.0, b.0));
+            Self(add_products_narrow(self.0, a.0, b.0)),
+            Self(add_products_wide(self.0, a.0, b.0));
         fn blend16(self, other: Self) -> Self =
             Self(_mm256_blend_epi16::<0xaa>(self.0, other.0)),
             Self(_mm512_mask_blend_epi16(0xaaaa_aaaa, self.0, other.0));

@@ -11,7 +11,7 @@ use bytemuck::Zeroable;
 
 use super::params::{Scale, Sums, mirror};
 use super::{STRIP, Strip};
-use crate::backend::cpu::simd::{Aligned, MAX_LANES, Vector};
+use crate::backend::cpu::simd::{Aligned, MAX_LANES, Vector, prefetch};
 use crate::extractor::MAX_VARIANTS;
 use masking::Weighted;
 use wavelet::Wavelet;
@@ -80,6 +80,8 @@ fn run_tiles<V: Vector, const FINEST: bool>(strip: Strip) -> Sums {
                 for (side, bands) in bands.iter().enumerate() {
                     let at = (2 * (step - 1) + side) * columns.len() + left - columns.start;
                     low_band[at..][..count - 2].copy_from_slice(&bands[0][1..count - 1]);
+                    let below = at + 2 * columns.len();
+                    prefetch(low_band.get(below..below + count - 2).unwrap_or_default());
                 }
             }
             if !is_needed {

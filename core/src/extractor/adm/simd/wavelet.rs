@@ -3,7 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{Bands, SPAN, vectors};
-use crate::backend::cpu::simd::{Aligned, MAX_LANES, Vector};
+use crate::backend::cpu::ROWS_AHEAD;
+use crate::backend::cpu::simd::{Aligned, MAX_LANES, Vector, prefetch};
 use crate::extractor::adm::Input;
 use crate::extractor::adm::params::{HIGH_PASS, LOW_PASS, Scale, mirror};
 
@@ -60,9 +61,12 @@ impl<'a> Wavelet<'a> {
                 Input::LowBand(band) => {
                     let line = &mut lines[y % 4][..length];
                     let (x, inside) = inside(line, first, band.area.columns.clone());
-                    inside.copy_from_slice(
-                        &band.row(side, y)[x - band.area.columns.start..][..inside.len()],
-                    );
+                    let start = x - band.area.columns.start;
+                    let columns = start..start + inside.len();
+                    inside.copy_from_slice(&band.row(side, y)[columns.clone()]);
+                    if y + ROWS_AHEAD < band.area.rows.end {
+                        prefetch(&band.row(side, y + ROWS_AHEAD)[columns]);
+                    }
                     mirror_edges(line, first, width);
                 }
             }

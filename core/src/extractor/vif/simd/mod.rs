@@ -5,26 +5,27 @@ mod filter;
 mod information;
 
 use bytemuck::Zeroable;
-pub(super) use filter::Filters;
 
 use super::Strip;
 use super::params::Sums;
-use crate::backend::cpu::simd::{Aligned, MAX_LANES, Vector};
-use filter::{SIGN16, filter, filter_first};
+use crate::backend::cpu::simd::{Aligned, MAX_LANES, Vector, prefetch};
+use filter::{SIGN16, Taps};
 use information::Pixels;
 
 /// Columns of output in a tile, and of input. Positions in a line fit a byte.
 const TILE: usize = 224;
 const SPAN: usize = 256;
-const MAX_PAIRS: usize = 9;
 
-/// A row of 16-bit values, with room for a vector at any position.
-type Line = [u16; SPAN + 2 * MAX_LANES];
+/// A row of 16-bit values, with room for a vector at any position and a window's reach.
+type Line = [u16; SPAN + 4 * MAX_LANES];
 
 /// For a vector's worth of columns in two rows, `PLANES` quantities: the two pictures' samples, then
 /// the three products, each as its low half and, above 8 bits, its high half. Each is a vector for
 /// the even columns and one for the odd, with the upper row's value low in each lane.
 type RowPair<V, const PLANES: usize> = [[V; 2]; PLANES];
+
+/// The pairs of rows that a window spans, from the top.
+type Column<'a, V, const PLANES: usize, const PAIRS: usize> = [&'a RowPair<V, PLANES>; PAIRS];
 
 /// What the filter down the columns gives for one row: two means, then three products' low and
 /// high halves.
@@ -32,33 +33,38 @@ type Filtered = [Line; 8];
 
 #[inline(always)]
 pub(super) fn run<V: Vector>(strip: Strip) -> Sums {
-    if strip.scale.depth == 8 {
-        run_tiles::<V, 5>(strip)
-    } else {
-        run_tiles::<V, 8>(strip)
+    match (strip.scale.window.len().div_ceil(2), strip.scale.depth) {
+        (9, 8) => run_tiles::<V, 5, 9>(strip),
+        (9, _) => run_tiles::<V, 8, 9>(strip),
+        (5, _) => run_tiles::<V, 8, 5>(strip),
+        (3, _) => run_tiles::<V, 8, 3>(strip),
+        _ => run_tiles::<V, 8, 2>(strip),
     }
 }
 
 #[inline(always)]
-fn run_tiles<V: Vector, const PLANES: usize>(strip: Strip) -> Sums {
+fn run_tiles<V: Vector, const PLANES: usize, const PAIRS: usize>(strip: Strip) -> Sums {
     let Strip {
         scale,
-        filters,
         gain_limits,
         pair,
         rows,
         shrunk,
     } = strip;
-    let (radius, block) = (scale.window.len() / 2, 2 * V::LANES);
-    let pairs = radius + 1;
-    let mut ring = Aligned([0u32; MAX_PAIRS * SPAN * 8]);
+    let (radius, block) = (PAIRS - 1, 2 * V::LANES);
+    // Constants, where they can be.
+    let depth = match (PLANES, PAIRS) {
+        (5, _) => 8,
+        (_, 9) => scale.depth,
+        _ => 16,
+    };
+    let ring = &mut Aligned([[[0u32; SPAN]; PLANES]; PAIRS]).0;
     let ring: &mut [RowPair<V, PLANES>] =
-        bytemuck::cast_slice_mut(&mut ring.0[..pairs * SPAN * PLANES]);
+        bytemuck::cast_slice_mut(ring.as_flattened_mut().as_flattened_mut());
     let samples = &mut Aligned([[Line::zeroed(); 2]; 2]).0;
     let filtered = &mut Aligned([Filtered::zeroed(); 2]).0;
     let shrinking = &mut Aligned([Line::zeroed(); 2]).0;
     let mut pixels = Pixels::<V>::new();
-    let mut shrunk_line = [0u32; SPAN / 2];
     let mut sums = Sums::default();
 
     for left in (0..scale.width).step_by(TILE) {
@@ -75,60 +81,36 @@ fn run_tiles<V: Vector, const PLANES: usize>(strip: Strip) -> Sums {
                     );
                 }
             }
-            // The ring's slots for this step's rows, and for the rows at the top of the window.
-            let (newest, oldest) = (step % pairs, (step + 1) % pairs);
-            let (window, shrink) = (
-                filters.window.rotated(oldest, pairs),
-                filters.shrink.rotated(oldest, pairs),
-            );
-            for (x, column) in (0..span).step_by(block).zip(ring.chunks_exact_mut(pairs)) {
-                let x = x as u8 as usize;
-                column[newest] = row_pair(samples, x);
-                if step >= radius {
-                    let [a, b, c, d] = filter_first(
-                        &shrink,
-                        scale.depth,
-                        #[inline(always)]
-                        |slot| {
-                            let [[a, b], [c, d]] = [column[slot][0], column[slot][1]];
-                            [a, b, c, d]
-                        },
-                    );
-                    pack_means(a, b, scale.depth).store(&mut shrinking[0], x);
-                    pack_means(c, d, scale.depth).store(&mut shrinking[1], x);
-                    if scale.is_scored {
-                        down_columns(
-                            column,
-                            &window,
-                            (scale.depth, scale.product_shift()),
-                            filtered,
-                            x,
-                        );
-                    }
-                }
-            }
-            let Some(row) = step.checked_sub(radius) else {
-                continue;
-            };
+            let row = step.checked_sub(radius);
+            let shrunk_row = row.and_then(|row| shrunk.chunks_exact_mut(scale.width / 2).nth(row));
+            let shrunk_row = shrunk_row.map(|row| &mut row[left / 2..][..width / 2]);
+            prefetch(shrunk_row.as_deref().unwrap_or_default());
 
-            if let Some(out) = shrunk.chunks_exact_mut(scale.width / 2).nth(row) {
-                for x in (0..width).step_by(block) {
-                    let [a, b] = filter_first::<V, 2>(
-                        &filters.shrink,
-                        16,
-                        #[inline(always)]
-                        |pair| {
-                            let at = (x + 2 * pair) as u8 as usize;
-                            [V::load(&shrinking[0], at), V::load(&shrinking[1], at)]
-                        },
-                    );
-                    a.high_halves(b).store(&mut shrunk_line, x / 2);
+            // The ring's slots, from the top of the window to this step's rows.
+            let slots: [usize; PAIRS] = std::array::from_fn(|age| (step + 1 + age) % PAIRS);
+            for (x, column) in (0..span)
+                .step_by(block)
+                .zip(ring.as_chunks_mut::<PAIRS>().0)
+            {
+                let x = x as u8 as usize;
+                column[slots[radius]] = row_pair(samples, x);
+                let mut ordered = [&column[0]; PAIRS];
+                for (pair, slot) in ordered.iter_mut().zip(slots) {
+                    *pair = &column[slot];
                 }
-                out[left / 2..][..width / 2].copy_from_slice(&shrunk_line[..width / 2]);
+                if shrunk_row.is_some() {
+                    shrink_columns(&ordered, depth, shrinking, x);
+                }
+                if row.is_some() && scale.is_scored {
+                    down_columns(&ordered, depth, filtered, x);
+                }
             }
-            if scale.is_scored {
+            if let Some(out) = shrunk_row {
+                shrink_row::<V, PAIRS>(shrinking, out);
+            }
+            if let Some(row) = row.filter(|_| scale.is_scored) {
                 for lines in filtered.iter().take(rows.len() - 2 * row) {
-                    along_row(lines, filters, width, &mut pixels);
+                    along_row::<V, PAIRS>(lines, width, &mut pixels);
                 }
                 pixels.add_to(&mut sums, gain_limits);
             }
@@ -169,69 +151,97 @@ fn pack_means<V: Vector>(even: V, odd: V, bits: u32) -> V {
         .xor(V::splat(SIGN16))
 }
 
+#[inline(always)]
+fn shrink_columns<V: Vector, const PLANES: usize, const PAIRS: usize>(
+    column: &Column<V, PLANES, PAIRS>,
+    depth: u32,
+    shrinking: &mut [Line; 2],
+    x: usize,
+) {
+    let [a, b, c, d] = Taps::<PAIRS>::SHRINK.first(
+        depth,
+        #[inline(always)]
+        |pair| two_planes(column[pair], [0, 1]),
+    );
+    pack_means(a, b, depth).store(&mut shrinking[0], x);
+    pack_means(c, d, depth).store(&mut shrinking[1], x);
+}
+
+#[inline(always)]
+fn shrink_row<V: Vector, const PAIRS: usize>(shrinking: &[Line; 2], out: &mut [u32]) {
+    for (index, out) in out.chunks_mut(V::LANES).enumerate() {
+        let x = (2 * index * V::LANES) as u8 as usize;
+        let [a, b] = Taps::<PAIRS>::SHRINK.first::<V, 2>(
+            16,
+            #[inline(always)]
+            |pair| {
+                [
+                    V::load(&shrinking[0], x + 2 * pair),
+                    V::load(&shrinking[1], x + 2 * pair),
+                ]
+            },
+        );
+        if out.len() == V::LANES {
+            a.high_halves(b).store(out, 0);
+        } else {
+            out.copy_from_slice(bytemuck::cast_slice(&a.high_halves(b).lanes()[..out.len()]));
+        }
+    }
+}
+
+#[inline(always)]
+fn two_planes<V: Vector, const PLANES: usize>(
+    pair: &RowPair<V, PLANES>,
+    planes: [usize; 2],
+) -> [V; 4] {
+    let [[a, b], [c, d]] = [pair[planes[0]], pair[planes[1]]];
+    [a, b, c, d]
+}
+
 /// Two planes of a column through the window: for each row, each plane's even and odd columns.
 #[inline(always)]
-fn filter_planes<V: Vector, const PLANES: usize>(
-    column: &[RowPair<V, PLANES>],
-    window: &filter::Taps,
+fn filter_planes<V: Vector, const PLANES: usize, const PAIRS: usize>(
+    column: &Column<V, PLANES, PAIRS>,
     planes: [usize; 2],
-    rounded_bits: [u32; 2],
+    [first, second]: [u32; 2],
 ) -> [[V; 4]; 2] {
-    let [first, second] = rounded_bits;
-    filter(
-        window,
+    Taps::<PAIRS>::WINDOW.both(
         [first, first, second, second],
         #[inline(always)]
-        |slot| {
-            let [[a, b], [c, d]] = [column[slot][planes[0]], column[slot][planes[1]]];
-            [a, b, c, d]
-        },
+        |pair| two_planes(column[pair], planes),
     )
 }
 
 #[inline(always)]
-fn down_columns<V: Vector, const PLANES: usize>(
-    column: &[RowPair<V, PLANES>],
-    window: &filter::Taps,
-    (depth, product_shift): (u32, u32),
+fn down_columns<V: Vector, const PLANES: usize, const PAIRS: usize>(
+    column: &Column<V, PLANES, PAIRS>,
+    depth: u32,
     filtered: &mut [Filtered; 2],
     x: usize,
 ) {
-    for (lines, [a, b, c, d]) in
-        filtered
-            .iter_mut()
-            .zip(filter_planes(column, window, [0, 1], [depth; 2]))
+    for (lines, [a, b, c, d]) in filtered
+        .iter_mut()
+        .zip(filter_planes(column, [0, 1], [depth; 2]))
     {
         pack_means(a, b, depth).store(&mut lines[0], x);
         pack_means(c, d, depth).store(&mut lines[1], x);
     }
-    if PLANES == 5 {
-        for (lines, [a, b, c, d]) in
-            filtered
-                .iter_mut()
-                .zip(filter_planes(column, window, [2, 3], [0; 2]))
-        {
-            store_product(lines, 0, x, a, b);
-            store_product(lines, 1, x, c, d);
-        }
-        for (lines, [a, b]) in filtered.iter_mut().zip(filter(
-            window,
-            [0; 2],
-            #[inline(always)]
-            |slot| column[slot][4],
-        )) {
-            store_product(lines, 2, x, a, b);
-        }
-    } else {
-        for index in 0..3 {
-            let rows = filter_planes(column, window, [2 + index, 5 + index], [product_shift, 0]);
+    let shift = super::params::product_shift(depth);
+    for index in 0..3 {
+        if PLANES == 5 {
+            let rows = Taps::<PAIRS>::WINDOW.both(
+                [0; 2],
+                #[inline(always)]
+                |pair| column[pair][2 + index],
+            );
+            for (lines, [even, odd]) in filtered.iter_mut().zip(rows) {
+                store_product(lines, index, x, even, odd);
+            }
+        } else {
+            let rows = filter_planes(column, [2 + index, 5 + index], [shift, 0]);
             for (lines, [even_low, odd_low, even_high, odd_high]) in filtered.iter_mut().zip(rows) {
-                let even = even_high
-                    .shl(16 - product_shift)
-                    .add(even_low.shr(product_shift));
-                let odd = odd_high
-                    .shl(16 - product_shift)
-                    .add(odd_low.shr(product_shift));
+                let even = even_high.shl(16 - shift).add(even_low.shr(shift));
+                let odd = odd_high.shl(16 - shift).add(odd_low.shr(shift));
                 store_product(lines, index, x, even, odd);
             }
         }
@@ -250,18 +260,16 @@ fn store_product<V: Vector>(lines: &mut Filtered, index: usize, x: usize, even: 
 
 /// Four lines through the window, for the even pixels from `x` on and for the odd ones.
 #[inline(always)]
-fn filter_lines<V: Vector>(
+fn filter_lines<V: Vector, const PAIRS: usize>(
     lines: &[Line],
-    filters: &Filters,
     x: usize,
     rounded_bits: [u32; 4],
 ) -> [[V; 4]; 2] {
-    filter(
-        &filters.window,
+    Taps::<PAIRS>::WINDOW.both(
         rounded_bits,
         #[inline(always)]
         |pair| {
-            let at = (x + 2 * pair) as u8 as usize;
+            let at = x as u8 as usize + 2 * pair;
             [
                 V::load(&lines[0], at),
                 V::load(&lines[1], at),
@@ -273,10 +281,14 @@ fn filter_lines<V: Vector>(
 }
 
 #[inline(always)]
-fn along_row<V: Vector>(lines: &Filtered, filters: &Filters, width: usize, pixels: &mut Pixels<V>) {
+fn along_row<V: Vector, const PAIRS: usize>(
+    lines: &Filtered,
+    width: usize,
+    pixels: &mut Pixels<V>,
+) {
     for x in (0..width).step_by(2 * V::LANES) {
-        let first = filter_lines::<V>(&lines[..4], filters, x, [0, 0, 16, 0]);
-        let second = filter_lines::<V>(&lines[4..], filters, x, [16, 0, 16, 0]);
+        let first = filter_lines::<V, PAIRS>(&lines[..4], x, [0, 0, 16, 0]);
+        let second = filter_lines::<V, PAIRS>(&lines[4..], x, [16, 0, 16, 0]);
         for parity in 0..2 {
             let ([a, b, aa_low, aa_high], [bb_low, bb_high, ab_low, ab_high]) =
                 (first[parity], second[parity]);
