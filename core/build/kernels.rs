@@ -4,6 +4,7 @@
 //! among them it is built twice, for 8-bit and for wider samples. The result for `adm/total.kernel`
 //! is `adm_total.rs`, with `Params` and a static `NAME` for each entry.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -13,6 +14,7 @@ use crate::translate;
 const SHARED_HEADERS: &str = "src/backend/gpu/headers";
 const CUDA_PRELUDE: &str = "src/backend/cuda/prelude.cu";
 const VULKAN_PRELUDE: &str = "src/backend/vulkan/prelude.comp";
+const COMPILER_VARIABLES: [&str; 2] = ["CLANG", "GLSLC"];
 
 fn children(folder: impl AsRef<Path>) -> impl Iterator<Item = PathBuf> {
     fs::read_dir(folder)
@@ -36,6 +38,9 @@ pub fn compile_all(out_dir: &Path) {
     ]
     .iter()
     .for_each(watch);
+    for variable in COMPILER_VARIABLES {
+        println!("cargo::rerun-if-env-changed={variable}");
+    }
     std::thread::scope(|scope| {
         for file in children("src/extractor").flat_map(children) {
             let extension = file.extension().unwrap_or_default();
@@ -73,6 +78,16 @@ fn compile_file(file: &Path, out_dir: &Path) {
         fs::write(build_dir.join(name), text).expect("OUT_DIR can be written");
     }
 
+    // Cargo runs this again when any kernel changes, and most of them have not.
+    let (output, stamp) = (
+        out_dir.join(format!("{module}.rs")),
+        build_dir.join("stamp"),
+    );
+    let digest = digest(&constants, file);
+    if output.exists() && fs::read(&stamp).is_ok_and(|known| known == digest) {
+        return;
+    }
+
     let mut rust = translate::parameters(&source);
     for entry in source
         .lines()
@@ -105,7 +120,23 @@ fn compile_file(file: &Path, out_dir: &Path) {
         let (kind, builds) = ("crate::backend::gpu::Entry", builds.collect::<String>());
         rust += &format!("pub static {name}: {kind}<Params> = {kind}::new(&[\n{builds}]);\n");
     }
-    fs::write(out_dir.join(format!("{module}.rs")), rust).expect("OUT_DIR can be written");
+    fs::write(output, rust).expect("OUT_DIR can be written");
+    fs::write(stamp, digest).expect("OUT_DIR can be written");
+}
+
+/// Of all that a kernel's builds depend on.
+fn digest(constants: &str, file: &Path) -> [u8; 8] {
+    let mut hasher = DefaultHasher::new();
+    let beside = children(file.parent().expect("a kernel is in a folder"));
+    let headers = beside
+        .chain(children(SHARED_HEADERS))
+        .filter(|path| path.extension().is_some_and(|ending| ending == "h"));
+    for path in headers.chain([file.into(), CUDA_PRELUDE.into(), VULKAN_PRELUDE.into()]) {
+        fs::read(path).ok().hash(&mut hasher);
+    }
+    let script = (include_str!("kernels.rs"), include_str!("translate.rs"));
+    (constants, script, COMPILER_VARIABLES.map(env::var_os)).hash(&mut hasher);
+    hasher.finish().to_le_bytes()
 }
 
 /// Returns the Rust expression that embeds both results.
@@ -133,7 +164,6 @@ fn compile(symbol: &str, flags: &[String], build_dir: &Path) -> String {
 /// Runs a compiler. The variable of its name in capitals can name another.
 fn run(tool: &str, options: &str, add_arguments: impl FnOnce(&mut Command) -> &mut Command) {
     let variable = tool.to_uppercase();
-    println!("cargo::rerun-if-env-changed={variable}");
     let mut command = Command::new(env::var_os(&variable).unwrap_or(tool.into()));
     let status = add_arguments(command.args(options.split_whitespace())).status().unwrap_or_else(|cause| {
         panic!("cannot run {tool}, which compiles the GPU kernels ({cause}): install it, or set {variable}")

@@ -177,3 +177,47 @@ fn keys_with_ratio_parts(features: &[Feature], debug: bool, stem: &str) -> Vec<S
     }
     keys
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Chroma;
+    use crate::backend::Kernels;
+    use crate::backend::gpu::Program;
+
+    #[test]
+    fn only_twins_that_ask_for_doubles_use_them() {
+        const CAPABILITY_FLOAT64: [u8; 8] = [17, 0, 2, 0, 10, 0, 0, 0];
+        for extractor in extractors() {
+            let Some(twins) = &extractor.twins else {
+                continue;
+            };
+            for depth in [8, 10] {
+                let format = Format::new(64, 64, Chroma::Yuv420, depth).unwrap();
+                let options = Options::parse(extractor.name, extractor.options, &[]).unwrap();
+                let mut kernels = Kernels::default();
+                kernels.add(
+                    (extractor.prepare)(&[&options], format).unwrap().kernel,
+                    false,
+                );
+                for code in Program::new(&kernels, format)
+                    .launches
+                    .iter()
+                    .map(|launch| launch.code)
+                {
+                    let in_spirv = code
+                        .spirv
+                        .windows(8)
+                        .any(|bytes| bytes == CAPABILITY_FLOAT64);
+                    let asks = twins.needs.contains(&DeviceFeature::Float64);
+                    assert_eq!(
+                        [code.ptx.contains(".f64"), in_spirv],
+                        [asks; 2],
+                        "{:?}",
+                        code.symbol
+                    );
+                }
+            }
+        }
+    }
+}

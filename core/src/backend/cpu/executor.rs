@@ -4,13 +4,15 @@ use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::AtomicI64;
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
 use super::{Cpu, Work};
 use crate::backend::{Executor, History, Job, Kernels, MAX_HISTORY};
 use crate::error::bail;
 use crate::frame::HostFrame;
 use crate::{FrameImport, Result};
+
+const MAX_LAG: usize = 8;
 
 /// The memory of one pair in flight. Slots are reused, so a frame allocates none of it.
 struct Slot {
@@ -31,13 +33,13 @@ pub(crate) struct CpuExecutor {
     outcomes: VecDeque<Option<Done>>,
     submitted: u64,
     costliest_import: FrameImport,
-    sender: Sender<Done>,
+    sender: SyncSender<Done>,
     receiver: Receiver<Done>,
 }
 
 impl CpuExecutor {
     pub fn new(cpu: Cpu, kernels: Kernels) -> Self {
-        let (sender, receiver) = channel();
+        let (sender, receiver) = sync_channel(MAX_LAG + 1);
         Self {
             cpu,
             history: History::new(kernels.history()),
@@ -110,7 +112,7 @@ impl Executor for CpuExecutor {
     fn lag(&self) -> usize {
         match self.cpu.threads() {
             1 => 0,
-            threads => threads.div_ceil(4).min(8),
+            threads => threads.div_ceil(4).min(MAX_LAG),
         }
     }
 

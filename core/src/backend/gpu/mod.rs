@@ -4,6 +4,8 @@
 mod executor;
 mod info;
 mod open;
+#[cfg(test)]
+pub(crate) mod probe;
 mod program;
 mod staging;
 

@@ -11,6 +11,8 @@ mod gpu;
 mod hard_cases;
 mod options;
 mod params;
+#[cfg(test)]
+mod probe;
 mod scalar;
 mod sensitivity;
 mod simd;

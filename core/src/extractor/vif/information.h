@@ -84,6 +84,13 @@ struct Sums {
     int kept[2];
 };
 
+FN Sums no_sums() {
+    Sums sums;
+    sums.textured = sums.information = sums.kept[0] = sums.kept[1] = 0;
+    sums.flat_variance = 0;
+    return sums;
+}
+
 FN void add_kept(INOUT(Sums) sums, Channel channel, bool counts) {
     uint noise = channel.noise + NOISE;
     int noise_log = fixed_log(noise);

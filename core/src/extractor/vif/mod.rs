@@ -9,6 +9,8 @@ mod gpu;
 mod hard_cases;
 mod options;
 mod params;
+#[cfg(test)]
+mod probe;
 mod scalar;
 mod simd;
 
