@@ -23,6 +23,7 @@ static REGISTRY: &[&ExtractorInfo] = &[
     &adm::INFO,
     &vif::INFO,
     &motion::INFO,
+    &motion::V2_INFO,
     &psnr::INFO,
     &ciede::INFO,
     #[cfg(test)]
@@ -51,8 +52,12 @@ pub struct ExtractorInfo {
     pub min_size: u32,
     /// Whether it refuses 4:0:0 pictures.
     pub needs_chroma: bool,
-    /// How far its values may lie from libvmaf's, and a twin's from the CPU's. Zero: the same bits.
+    /// How far its values on the CPU may lie from libvmaf's. Zero: the same bits.
     pub tolerance: f64,
+    /// How far a twin's values may lie from the CPU's.
+    pub twin_tolerance: f64,
+    /// Whether both tolerances are fractions of the value.
+    pub relative_tolerance: bool,
     /// The features that models may ask of it.
     pub(crate) features: &'static [Feature],
     pub(crate) twins: Option<Twins>,

@@ -7,12 +7,14 @@ use vmaf_twin::{Backend, ModelSpec};
 use vmaf_twin_testkit::Scores;
 use vmaf_twin_testkit::libtest_mimic::Failed;
 
+use crate::bound::Bound;
 use crate::case::{Case, parse};
+use crate::exceptions;
 use crate::path::{Path, SCALAR};
 use crate::suites::Suite;
 
 /// How far a model's score, from exact features, may be from libvmaf's.
-const MODEL_BOUND: f64 = 1e-9;
+const MODEL_BOUND: Bound = Bound::absolute(1e-9);
 
 /// By subject, path and what it was held against.
 static LARGEST: Mutex<BTreeMap<[&str; 3], f64>> = Mutex::new(BTreeMap::new());
@@ -46,7 +48,7 @@ fn check_case(suite: &Suite, case: &Case, path: &Path) -> Result<(), String> {
     {
         return Err(format!("the receipt does not name {twin}: {receipt:?}"));
     }
-    let hold = |against, expected: &Scores, bound: &dyn Fn(&str) -> f64| {
+    let hold = |against, expected: &Scores, bound: &dyn Fn(&str) -> Bound| {
         let mut largest = LARGEST.lock().unwrap();
         let largest = largest
             .entry([suite.subject(), path.name, against])
@@ -54,21 +56,20 @@ fn check_case(suite: &Suite, case: &Case, path: &Path) -> Result<(), String> {
         compare(&ours, expected, bound, largest)
             .map_err(|fault| format!("against {against}: {fault}"))
     };
-    let tolerance = suite.extractor.map_or(0.0, |extractor| extractor.tolerance);
     let on_cpu = path.backend == Backend::Cpu;
     if path.name != SCALAR.name {
-        hold(SCALAR.name, &case.run(&SCALAR)?.0, &|_| {
-            if on_cpu { 0.0 } else { tolerance }
-        })?;
+        let twinned = suite.extractor.filter(|_| !on_cpu);
+        let bound = twinned.map_or(Bound::EXACT, Bound::of_twin);
+        hold(SCALAR.name, &case.run(&SCALAR)?.0, &|_| bound)?;
     }
-    if on_cpu && let Some(expected) = case.oracle() {
+    if on_cpu && let (oracle, Some(expected)) = exceptions::oracle(suite.subject(), case) {
         let models: Vec<ModelSpec> = parse(&case.models)?;
         let is_model = |key: &str| models.iter().any(|model| model.name() == key);
-        hold("libvmaf", &expected?, &|key| {
+        hold(oracle, &expected?, &|key| {
             if is_model(key) {
                 MODEL_BOUND
             } else {
-                tolerance
+                suite.extractor.map_or(Bound::EXACT, Bound::on_cpu)
             }
         })?;
     }
@@ -96,19 +97,10 @@ pub fn entries(scores: &Scores) -> Vec<(String, &str, f64)> {
     entries
 }
 
-/// Zero for equal infinities and for two NaNs; infinite if only one is a NaN.
-pub fn difference(a: f64, b: f64) -> f64 {
-    match (a - b).abs() {
-        _ if a == b || (a.is_nan() && b.is_nan()) => 0.0,
-        distance if distance.is_nan() => f64::INFINITY,
-        distance => distance,
-    }
-}
-
 fn compare(
     ours: &Scores,
     expected: &Scores,
-    bound: &dyn Fn(&str) -> f64,
+    bound: &dyn Fn(&str) -> Bound,
     largest: &mut f64,
 ) -> Result<(), String> {
     let (ours, expected) = (entries(ours), entries(expected));
@@ -124,9 +116,10 @@ fn compare(
                 "the keys differ: {ours:?} stands where {expected:?} should"
             ));
         };
-        let difference = difference(*value, *wanted);
+        let bound = bound(key);
+        let difference = bound.distance(*value, *wanted);
         *largest = largest.max(difference);
-        if difference > bound(key) {
+        if difference > bound.limit {
             first_fault.get_or_insert_with(|| format!("{place}, {key}: {value:?}, not {wanted:?}"));
         }
     }

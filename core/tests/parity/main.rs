@@ -4,8 +4,10 @@
 //! held against our scalar code. The tests come from the registry, so whatever is added there is
 //! covered. Their names are `subject::group::path`.
 
+mod bound;
 mod case;
 mod compare;
+mod exceptions;
 mod figures;
 mod options;
 mod path;

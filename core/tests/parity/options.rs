@@ -5,10 +5,11 @@ use vmaf_twin::{ExtractorInfo, OptionInfo, extractors};
 use vmaf_twin_testkit::libtest_mimic::{Failed, Trial};
 use vmaf_twin_testkit::{Clip, Content, Scores};
 
+use crate::bound::Bound;
 use crate::case::Case;
-use crate::compare::{difference, entries};
+use crate::compare::entries;
 use crate::path::SCALAR;
-use crate::suites::clip;
+use crate::suites::{at_least, clip};
 
 /// Each option must bite on one of these. All paths then have to match on all of them.
 fn clips() -> [Clip; 4] {
@@ -24,7 +25,8 @@ fn clips() -> [Clip; 4] {
 }
 
 fn case(extractor: &ExtractorInfo, options: &str, clip: Clip) -> Case {
-    Case::new(clip).feature(format!("{}={options}", extractor.name).trim_end_matches('='))
+    Case::new(at_least(extractor.min_size, clip))
+        .feature(format!("{}={options}", extractor.name).trim_end_matches('='))
 }
 
 pub fn cases(extractor: &ExtractorInfo) -> Vec<Case> {
@@ -54,9 +56,15 @@ fn bites(extractor: &ExtractorInfo, option: &OptionInfo) -> Result<(), Failed> {
         let scores = run(example, clip)?;
         let without =
             run(companions, clip).or_else(|refusal| run(&halved(example).ok_or(refusal)?, clip))?;
-        if moved(&scores, &without, 10.0 * extractor.tolerance) {
+        if moved(&scores, &without, Bound::of_bite(extractor)) {
             return match option.alias {
-                Some(alias) if moved(&scores, &run(&format!("{alias}{value}"), clip)?, 0.0) => {
+                Some(alias)
+                    if moved(
+                        &scores,
+                        &run(&format!("{alias}{value}"), clip)?,
+                        Bound::EXACT,
+                    ) =>
+                {
                     Err(format!("the alias {alias} gives other values").into())
                 }
                 _ => Ok(()),
@@ -78,10 +86,10 @@ fn halved(example: &str) -> Option<String> {
 
 /// Whether an output came or went, or a value moved. Values are matched by position, because a
 /// renamed key proves nothing.
-fn moved(a: &Scores, b: &Scores, threshold: f64) -> bool {
+fn moved(a: &Scores, b: &Scores, bound: Bound) -> bool {
     let (a, b) = (entries(a), entries(b));
     a.len() != b.len()
         || a.iter()
             .zip(&b)
-            .any(|(a, b)| difference(a.2, b.2) > threshold)
+            .any(|(a, b)| bound.distance(a.2, b.2) > bound.limit)
 }

@@ -5,7 +5,7 @@ use vmaf_twin::{Chroma, ExtractorInfo, Format, Layout, extractors};
 use vmaf_twin_testkit::{Clip, Content};
 
 use crate::case::Case;
-use crate::options;
+use crate::{exceptions, options};
 
 /// One run scores all four, as users score VMAF and NEG together.
 const CLASSIC_MODELS: [&str; 4] = [
@@ -47,7 +47,12 @@ pub fn all() -> Vec<Suite> {
     let mut suites = Vec::new();
     for extractor in extractors() {
         let ask = |case: Case| case.feature(extractor.name);
-        let mut groups = pictures(extractor.min_size, extractor.needs_chroma, ask);
+        let mut groups = pictures(
+            extractor.name,
+            extractor.min_size,
+            extractor.needs_chroma,
+            ask,
+        );
         groups.push(("options", options::cases(extractor)));
         let groups = groups.into_iter().filter(|(_, cases)| !cases.is_empty());
         suites.extend(groups.map(|(group, cases)| Suite {
@@ -61,7 +66,9 @@ pub fn all() -> Vec<Suite> {
         .map(|extractor| extractor.min_size)
         .max()
         .unwrap();
-    let mut groups = pictures(min_size, false, |case| case.models(&CLASSIC_MODELS));
+    let mut groups = pictures("models", min_size, false, |case| {
+        case.models(&CLASSIC_MODELS)
+    });
     groups.push(("settings", model_settings()));
     suites.extend(groups.into_iter().map(|(group, cases)| Suite {
         extractor: None,
@@ -79,8 +86,25 @@ pub fn clip(size: (u32, u32), chroma: Chroma, depth: u32, content: Content) -> C
     )
 }
 
+/// A side that is too short grows in steps of 16, so that it stays odd or even at every scale.
+pub fn at_least(min_size: u32, clip: Clip) -> Clip {
+    let grown = |side: u32| side + min_size.saturating_sub(side).next_multiple_of(16);
+    let old = clip.format;
+    let format = Format::new(
+        grown(old.width()),
+        grown(old.height()),
+        old.chroma(),
+        old.depth(),
+    );
+    Clip {
+        format: format.unwrap(),
+        ..clip
+    }
+}
+
 /// The groups of pictures that fit a subject, each with the subject's request.
 fn pictures(
+    subject: &str,
     min_size: u32,
     needs_chroma: bool,
     ask: impl Fn(Case) -> Case,
@@ -95,11 +119,12 @@ fn pictures(
         (230, least),
         (32, 32),
     ];
-    let fits = |case: &Case| {
-        let format = case.clip.format;
-        format.width().min(format.height()) >= min_size
-            && !(needs_chroma && format.chroma() == Yuv400)
+    let fits = |case: &Case| !(needs_chroma && case.clip.format.chroma() == Yuv400);
+    let large = |size, depth, frames| {
+        let clip = clip(size, Yuv420, depth, Content::Natural);
+        vec![Case::new(Clip { frames, ..clip })]
     };
+    let [hd_frames, uhd_frames] = exceptions::frames_of_large_cases(subject);
     let groups = [
         ("contents", contents()),
         ("formats", formats()),
@@ -109,10 +134,14 @@ fn pictures(
         ),
         ("smallest", smallest.map(|size| natural(size, 8)).into()),
         ("subsample", [2, 3].map(subsampled).into()),
-        ("1080p", vec![natural((1920, 1080), 8)]),
-        ("2160p", vec![natural((3840, 2160), 10)]),
+        ("1080p", large((1920, 1080), 8, hd_frames)),
+        ("2160p", large((3840, 2160), 10, uhd_frames)),
     ];
-    let prepare = |cases: Vec<Case>| cases.into_iter().filter(fits).map(&ask).collect();
+    let grow = |case: Case| Case {
+        clip: at_least(min_size, case.clip),
+        ..case
+    };
+    let prepare = |cases: Vec<Case>| cases.into_iter().filter(fits).map(grow).map(&ask).collect();
     groups.map(|(group, cases)| (group, prepare(cases))).into()
 }
 

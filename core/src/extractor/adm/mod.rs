@@ -35,6 +35,8 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
     min_size: 17,
     needs_chroma: false,
     tolerance: 0.0,
+    twin_tolerance: 0.0,
+    relative_tolerance: false,
     features: &[
         Feature::new("VMAF_integer_feature_adm2_score", "integer_adm2"),
         Feature::new("VMAF_integer_feature_aim_score", "integer_aim"),

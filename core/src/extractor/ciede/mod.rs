@@ -24,6 +24,8 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
     min_size: 1,
     needs_chroma: true,
     tolerance: 1e-4,
+    twin_tolerance: 1e-4,
+    relative_tolerance: false,
     features: &[FEATURE],
     twins: Some(Twins {
         cuda: "ciede_cuda",

@@ -2,6 +2,7 @@
 //!
 //! `motion2` is the smaller of the motion towards a frame and away from it, so that a cut does
 //! not count. `motion3` is `motion2` with high values blended down, and no zero at the start.
+//! The extractor `motion_v2` gives the same values under other keys.
 
 mod cpu;
 mod gpu;
@@ -20,6 +21,9 @@ const SAD: Feature = Feature::plain("VMAF_integer_feature_motion_sad_score");
 const MOTION: Feature = Feature::new("VMAF_integer_feature_motion_score", "integer_motion");
 const MOTION2: Feature = Feature::new("VMAF_integer_feature_motion2_score", "integer_motion2");
 const MOTION3: Feature = Feature::new("VMAF_integer_feature_motion3_score", "integer_motion3");
+const SAD_V2: Feature = Feature::plain("VMAF_integer_feature_motion_v2_sad_score");
+const MOTION2_V2: Feature = Feature::plain("VMAF_integer_feature_motion2_v2_score");
+const MOTION3_V2: Feature = Feature::plain("VMAF_integer_feature_motion3_v2_score");
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
     name: "motion",
@@ -27,22 +31,56 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
     min_size: 3,
     needs_chroma: false,
     tolerance: 0.0,
+    twin_tolerance: 0.0,
+    relative_tolerance: false,
     features: &[SAD, MOTION, MOTION2, MOTION3],
-    twins: Some(Twins {
-        cuda: "motion_cuda",
-        vulkan: "motion_vulkan",
-        needs: &[DeviceFeature::Int64],
-        cpu_only_options: &[],
-    }),
+    twins: Some(TWINS),
     every_frame: true,
     check: |_| Ok(()),
-    prepare,
+    prepare: |variants, format| {
+        prepare(
+            variants,
+            format,
+            &[MOTION2.key, MOTION3.key, SAD.key, MOTION.key],
+        )
+    },
 };
 
-fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
+pub(super) const V2_INFO: ExtractorInfo = ExtractorInfo {
+    name: "motion_v2",
+    options: options::WITHOUT_DEBUG,
+    features: &[SAD_V2, MOTION2_V2, MOTION3_V2],
+    twins: Some(Twins {
+        cuda: "motion_v2_cuda",
+        vulkan: "motion_v2_vulkan",
+        ..TWINS
+    }),
+    prepare: |variants, format| {
+        prepare(
+            variants,
+            format,
+            &[MOTION2_V2.key, MOTION3_V2.key, SAD_V2.key],
+        )
+    },
+    ..INFO
+};
+
+const TWINS: Twins = Twins {
+    cuda: "motion_cuda",
+    vulkan: "motion_vulkan",
+    needs: &[DeviceFeature::Int64],
+    cpu_only_options: &[],
+};
+
+/// The keys are those of motion2, motion3 and the motion itself, then the one that `debug` adds.
+fn prepare(
+    variants: &[&Options],
+    format: Format,
+    keys: &'static [&'static str],
+) -> Result<Extraction> {
     let finishers: Vec<_> = variants
         .iter()
-        .map(|options| Window::new(options, format))
+        .map(|options| Window::new(options, format, keys))
         .collect();
     let wanted = |distance: &usize| finishers.iter().any(|f| f.distance == *distance);
     let distances = (1..=MAX_HISTORY).filter(wanted).collect();
@@ -92,7 +130,7 @@ struct Window {
     blend_factor: f64,
     blend_offset: f64,
     moving_average: bool,
-    debug: bool,
+    keys: &'static [&'static str],
     frames: usize,
     /// The motion of the latest frames, newest first.
     recent: [f64; 3],
@@ -100,7 +138,7 @@ struct Window {
 }
 
 impl Window {
-    fn new(options: &Options, format: Format) -> Self {
+    fn new(options: &Options, format: Format, keys: &'static [&'static str]) -> Self {
         let is_zero = options.flag(&options::FORCE_ZERO);
         Self {
             distance: 1 + usize::from(options.flag(&options::FIVE_FRAME_WINDOW)),
@@ -114,7 +152,7 @@ impl Window {
             blend_factor: options.number(&options::BLEND_FACTOR),
             blend_offset: options.number(&options::BLEND_OFFSET),
             moving_average: options.flag(&options::MOVING_AVERAGE),
-            debug: options.flag(&options::DEBUG),
+            keys: &keys[..3 + usize::from(options.flag(&options::DEBUG))],
             frames: 0,
             recent: [0.0; 3],
             last_blended: 0.0,
@@ -143,11 +181,7 @@ impl Window {
 
 impl Finisher for Window {
     fn keys(&self) -> Vec<String> {
-        let keys = [MOTION2.key, MOTION3.key, SAD.key, MOTION.key];
-        keys[..3 + usize::from(self.debug)]
-            .iter()
-            .map(|&key| key.to_owned())
-            .collect()
+        self.keys.iter().map(|&key| key.to_owned()).collect()
     }
 
     fn delay(&self, key: usize) -> usize {

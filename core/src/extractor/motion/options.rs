@@ -48,3 +48,5 @@ pub const ALL: &[OptionInfo] = &[
     MOVING_AVERAGE,
     DEBUG,
 ];
+
+pub const WITHOUT_DEBUG: &[OptionInfo] = ALL.split_at(ALL.len() - 1).0;

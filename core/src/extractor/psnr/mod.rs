@@ -22,6 +22,8 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
     min_size: 2,
     needs_chroma: false,
     tolerance: 0.0,
+    twin_tolerance: 0.0,
+    relative_tolerance: false,
     features: &[
         Feature::plain("psnr_y"),
         Feature::plain("psnr_cb"),

@@ -31,6 +31,8 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
     min_size: 16,
     needs_chroma: false,
     tolerance: 0.0,
+    twin_tolerance: 0.0,
+    relative_tolerance: false,
     features: &[
         Feature::new(
             "VMAF_integer_feature_vif_scale0_score",

@@ -1,0 +1,39 @@
+//! Where the gate treats an extractor unlike the others.
+
+use vmaf_twin_testkit::Scores;
+
+use crate::case::Case;
+use crate::path::SCALAR;
+
+/// The frames of the 1080p and the 2160p case. Fewer than three are for a slow oracle, or for a
+/// kernel that another extractor's cases cover.
+pub fn frames_of_large_cases(extractor: &str) -> [usize; 2] {
+    match extractor {
+        "motion_v2" => [2, 2],
+        _ => [3, 3],
+    }
+}
+
+/// The name of what an extractor on the CPU is held against, and its scores if it can give any.
+pub fn oracle(extractor: &str, case: &Case) -> (&'static str, Option<Result<Scores, String>>) {
+    match extractor {
+        "motion_v2" => ("motion", Some(motion_under_v2_keys(case))),
+        _ => ("libvmaf", case.oracle()),
+    }
+}
+
+/// libvmaf has folded motion_v2 into motion.
+fn motion_under_v2_keys(case: &Case) -> Result<Scores, String> {
+    let mut case = case.clone();
+    case.features[0] = case.features[0].replacen("motion_v2", "motion", 1);
+    let (mut scores, _) = case.run(&SCALAR)?;
+    let in_frames = scores.frames.iter_mut().flat_map(|frame| &mut frame.1);
+    let in_pools = scores.pooled.iter_mut().map(|(key, _)| key);
+    for key in in_frames.map(|(key, _)| key).chain(in_pools) {
+        *key = key
+            .replace("motion_sad", "motion_v2_sad")
+            .replace("integer_motion2", "VMAF_integer_feature_motion2_v2_score")
+            .replace("integer_motion3", "VMAF_integer_feature_motion3_v2_score");
+    }
+    Ok(scores)
+}
