@@ -1,6 +1,7 @@
 //! Extractor options: one declaration gives parsing, ranges, key suffixes and tests.
 
 use std::fmt;
+use std::path::{Path, PathBuf};
 
 use crate::Result;
 use crate::error::{bail, error, listed};
@@ -33,6 +34,11 @@ pub enum OptionKind {
     Int { default: i32, min: i32, max: i32 },
     #[non_exhaustive]
     Float { default: f64, min: f64, max: f64 },
+    /// One of these words. The first is the default.
+    #[non_exhaustive]
+    Choice { words: &'static [&'static str] },
+    /// A place to write to. There is none by default.
+    Path,
 }
 
 /// How an option shows in the output keys.
@@ -70,6 +76,20 @@ impl OptionInfo {
         Self::new(name, OptionKind::Float { default, min, max })
     }
 
+    pub(crate) const fn choice(name: &'static str, words: &'static [&'static str]) -> Self {
+        Self::new(name, OptionKind::Choice { words })
+    }
+
+    pub(crate) const fn path(name: &'static str) -> Self {
+        Self::new(name, OptionKind::Path)
+    }
+
+    /// For an option that has no alias, so that keys hold its whole name.
+    pub(crate) const fn in_keys(mut self) -> Self {
+        self.effect = Effect::Renames;
+        self
+    }
+
     pub(crate) const fn in_keys_as(mut self, alias: &'static str) -> Self {
         self.alias = Some(alias);
         self.effect = Effect::Renames;
@@ -92,9 +112,11 @@ impl OptionInfo {
             OptionKind::Bool { default } => default.into(),
             OptionKind::Int { default, .. } => default.into(),
             OptionKind::Float { default, .. } => default,
+            OptionKind::Choice { .. } | OptionKind::Path => 0.0,
         }
     }
 
+    /// A word stands for its position, and any path for one.
     fn parse(&self, text: &str) -> Option<f64> {
         match self.kind {
             OptionKind::Bool { .. } => text
@@ -109,6 +131,10 @@ impl OptionInfo {
                 let value = six_digits(text.parse::<f32>().ok()?.into());
                 (min..=max).contains(&value).then_some(value)
             }
+            OptionKind::Choice { words } => {
+                Some(words.iter().position(|word| *word == text)? as f64)
+            }
+            OptionKind::Path => (!text.is_empty()).then_some(1.0),
         }
     }
 }
@@ -123,6 +149,8 @@ impl fmt::Display for OptionKind {
                 min, max: f64::MAX, ..
             } => write!(f, "a number of at least {min}"),
             Self::Float { min, max, .. } => write!(f, "a number from {min} to {max}"),
+            Self::Choice { words } => write!(f, "one of {}", listed(words)),
+            Self::Path => write!(f, "a path"),
         }
     }
 }
@@ -153,6 +181,8 @@ fn key_number(value: f64) -> String {
 pub(crate) struct Options {
     table: &'static [OptionInfo],
     given: Vec<Option<f64>>,
+    /// The value of the one option that may be a path.
+    path: Option<PathBuf>,
 }
 
 impl Options {
@@ -162,7 +192,7 @@ impl Options {
         table: &'static [OptionInfo],
         settings: &[(String, String)],
     ) -> Result<Self> {
-        let mut given = vec![None; table.len()];
+        let (mut given, mut path) = (vec![None; table.len()], None);
         for (key, text) in settings {
             let named = |option: &OptionInfo| option.name == key || option.alias == Some(key);
             let Some(index) = table.iter().position(named) else {
@@ -179,8 +209,23 @@ impl Options {
                     "option {name} of {extractor} must be {kind}, not '{text}'"
                 )
             })?);
+            if kind == OptionKind::Path {
+                path = Some(text.into());
+            }
         }
-        Ok(Self { table, given })
+        Ok(Self { table, given, path })
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+
+    /// The word that a choice has come to. Its [`Self::number`] is that word's position.
+    pub fn word(&self, option: &OptionInfo) -> &'static str {
+        match option.kind {
+            OptionKind::Choice { words } => words[self.number(option) as usize],
+            _ => "",
+        }
     }
 
     pub fn number(&self, option: &OptionInfo) -> f64 {
@@ -215,6 +260,7 @@ impl Options {
             let name = option.alias.unwrap_or(option.name);
             match option.kind {
                 OptionKind::Bool { .. } => format!("_{name}"),
+                OptionKind::Choice { .. } => format!("_{name}_{}", self.word(option)),
                 _ => format!("_{name}_{}", key_number(self.number(option))),
             }
         };
@@ -226,6 +272,13 @@ impl Options {
         let mut overruled = Vec::new();
         for (index, option) in self.table.iter().enumerate() {
             match other.given[index] {
+                Some(value) if option.kind == OptionKind::Path => {
+                    self.given[index] = Some(value);
+                    self.path = self.path.take().or(other.path.clone());
+                    if self.path != other.path {
+                        overruled.push(option.name);
+                    }
+                }
                 Some(value) if option.effect == Effect::AddsKeys => {
                     self.given[index] = Some(value.max(self.number(option)));
                 }
@@ -243,13 +296,15 @@ mod tests {
 
     const GAIN: OptionInfo = OptionInfo::float("z_gain", 1.0, 0.0, f64::MAX).in_keys_as("g");
     const SKIP: OptionInfo = OptionInfo::flag("a_skip", false).in_keys_as("s");
+    const CURVE: OptionInfo = OptionInfo::choice("curve", &["flat", "steep"]).in_keys();
+    const DUMP: OptionInfo = OptionInfo::path("dump");
 
     fn parse(settings: &[(&str, &str)]) -> Result<Options> {
         let owned: Vec<_> = settings
             .iter()
             .map(|&(k, v)| (k.into(), v.into()))
             .collect();
-        Options::parse("demo", &[GAIN, SKIP, DEBUG], &owned)
+        Options::parse("demo", &[GAIN, SKIP, DEBUG, CURVE, DUMP], &owned)
     }
 
     #[test]
@@ -272,6 +327,25 @@ mod tests {
     fn suffixes_follow_the_order_of_full_names() {
         let options = parse(&[("g", "2"), ("debug", "true"), ("a_skip", "true")]).unwrap();
         assert_eq!(options.key_suffix(), "_s_g_2");
+    }
+
+    #[test]
+    fn a_choice_takes_only_its_words() {
+        let suffix = |word| parse(&[("curve", word)]).map(|options| options.key_suffix());
+        assert_eq!(suffix("flat").unwrap(), "");
+        assert_eq!(suffix("steep").unwrap(), "_curve_steep");
+        assert_eq!(
+            suffix("1").unwrap_err().to_string(),
+            "option curve of demo must be one of flat, steep, not '1'"
+        );
+    }
+
+    #[test]
+    fn the_first_request_with_a_path_keeps_it() {
+        let mut options = parse(&[]).unwrap();
+        assert!(options.absorb(&parse(&[("dump", "a")]).unwrap()).is_empty());
+        assert_eq!(options.absorb(&parse(&[("dump", "b")]).unwrap()), ["dump"]);
+        assert_eq!(options.path(), Some(Path::new("a")));
     }
 
     #[test]
