@@ -30,8 +30,13 @@ pub fn write_result(
     for (key, pooled) in &summary.metrics {
         let mean = precision.display(pooled.mean);
         match request.models.iter().find(|model| model.name() == key) {
-            Some(model) if key == "vmaf" => writeln!(out, "{}: {mean}", model.source())?,
-            Some(_) => writeln!(out, "{key}: {mean}")?,
+            Some(model) => {
+                let label = if key == "vmaf" { &model.source() } else { key };
+                writeln!(out, "{label}: {mean}")?;
+                if let Some(interval) = interval(summary, key, precision) {
+                    writeln!(out, "{label}: {interval}")?;
+                }
+            }
             None if all_metrics => writeln!(out, "{key}: {mean}")?,
             None => {}
         }
@@ -49,6 +54,16 @@ pub fn write_result(
     writeln!(out, "frame_import: {}", receipt.frame_import)?;
     writeln!(out, "feature_backends: {}", extractors.join(", "))?;
     out.flush()
+}
+
+/// A collection's means, as libvmaf's tool prints them.
+fn interval(summary: &Summary, model: &str, precision: Precision) -> Option<String> {
+    let mean = |ending| Some(precision.display(summary.get(&format!("{model}_{ending}"))?.mean));
+    let (low, high) = (mean("ci_p95_lo")?, mean("ci_p95_hi")?);
+    let (bagging, deviation) = (mean("bagging")?, mean("stddev")?);
+    Some(format!(
+        "{bagging}, ci.p95: [{low}, {high}], stddev: {deviation}"
+    ))
 }
 
 /// A frame counter on a terminal, wiped when it is dropped.

@@ -35,6 +35,7 @@ fn check(backend: Backend) -> Result<(), Failed> {
     let (reference, distorted) = (reference.frame(), distorted.frame());
     let mut request = Request::default();
     (request.backend, request.threads) = (BackendChoice::Named(backend), 1);
+    request.models.push("vmaf_b_v0.6.3:name=bootstrap".parse()?);
     let mut scorer = Scorer::new(&request, format)?;
     let mut allocations = |pairs| -> Result<usize, Failed> {
         let before = ALLOCATIONS.0.load(Ordering::Relaxed);

@@ -61,6 +61,8 @@ fn bad_requests() {
             "-m version=vmaf_v0.6.1 -m version=vmaf_v0.6.1neg",
             &["name"],
         ),
+        ("-m vmaf_v0.6.1:conf_interval", &["bootstrap collection"]),
+        ("-m vmaf_b_v0.6.3 -m name=vmaf_stddev", &["vmaf_stddev"]),
         ("--feature sharpness", &["sharpness"]),
         ("--feature psnr=enable_magic=true", &["enable_magic"]),
         (

@@ -57,6 +57,26 @@ fn prints_the_mean_and_the_receipt() {
 }
 
 #[test]
+fn a_collection_gives_a_confidence_interval() {
+    let folder = Folder::new();
+    let model = format!("path={}", model_file("vmaf_b_v0.6.3").display());
+    let expected = Oracle::new(&[&model], &[])
+        .score(folder.clip.pairs())
+        .unwrap();
+    assert_matches(&folder.report(&format!("{PAIR} -m '{model}'")), &expected);
+
+    let [bagging, low, high, deviation] = ["bagging", "ci_p95_lo", "ci_p95_hi", "stddev"]
+        .map(|ending| expected.mean(&format!("vmaf_{ending}")).unwrap());
+    let line = format!(
+        "vmaf_b_v0.6.3: {bagging:.6}, ci.p95: [{low:.6}, {high:.6}], stddev: {deviation:.6}"
+    );
+    let outcome = folder
+        .vmaf(&format!("{PAIR} -m vmaf_b_v0.6.3:conf_interval"))
+        .succeeds();
+    assert_eq!(outcome.stdout.lines().nth(1), Some(&*line));
+}
+
+#[test]
 fn scores_several_models_and_features() {
     let folder = Folder::new();
     let models = [

@@ -73,6 +73,8 @@ pub struct ModelSpec {
     name: String,
     pub(crate) disable_clip: bool,
     pub(crate) enable_transform: bool,
+    /// Whether a model that gives no confidence interval is refused.
+    pub(crate) conf_interval: bool,
     /// Options for the model's extractors, over those in its file.
     pub(crate) overloads: Vec<FeatureSpec>,
 }
@@ -84,6 +86,7 @@ impl Default for ModelSpec {
             name: DEFAULT_MODEL_KEY.to_owned(),
             disable_clip: false,
             enable_transform: false,
+            conf_interval: false,
             overloads: Vec::new(),
         }
     }
@@ -105,7 +108,8 @@ impl ModelSpec {
         }
     }
 
-    /// Sets `version`, `path`, `name`, `disable_clip`, `enable_transform` or `EXTRACTOR.OPTION`.
+    /// Sets `version`, `path`, `name`, `disable_clip`, `enable_transform`, `conf_interval` or
+    /// `EXTRACTOR.OPTION`.
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
         let flag = || match value.to_ascii_lowercase().parse() {
             Ok(flag) => Ok(flag),
@@ -121,6 +125,7 @@ impl ModelSpec {
             ("name", _) => self.name = value.to_owned(),
             ("disable_clip", _) => self.disable_clip = flag()?,
             ("enable_transform", _) => self.enable_transform = flag()?,
+            ("conf_interval", _) => self.conf_interval = flag()?,
             (_, Some((extractor, option))) => {
                 let mut overload = FeatureSpec::new(extractor);
                 overload.set(option, value);
@@ -129,7 +134,7 @@ impl ModelSpec {
             _ => bail!(
                 Request,
                 "a model has no option '{key}'; it has version, path, name, disable_clip, \
-                 enable_transform and EXTRACTOR.OPTION"
+                 enable_transform, conf_interval and EXTRACTOR.OPTION"
             ),
         }
         Ok(())
@@ -162,7 +167,7 @@ impl FromStr for ModelSpec {
         for (position, field) in fields(text, ':').enumerate() {
             match field.split_once('=') {
                 Some((key, value)) => spec.set(key.trim(), &unescape(value.trim()))?,
-                None if matches!(field, "disable_clip" | "enable_transform") => {
+                None if matches!(field, "disable_clip" | "enable_transform" | "conf_interval") => {
                     spec.set(field, "true")?;
                 }
                 None if position == 0 => spec = Self::from_name_or_path(&unescape(field)),

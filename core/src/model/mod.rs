@@ -1,7 +1,9 @@
 //! Models: support vector regression from features to a score.
 
+mod bootstrap;
 mod built_in;
 mod file;
+mod regression;
 mod svm;
 mod transform;
 
@@ -13,32 +15,24 @@ pub(crate) use built_in::is_built_in;
 use crate::dispatch::ModelSource;
 use crate::error::{bail, error};
 use crate::{ModelSpec, Result};
-use svm::Svm;
-use transform::Transform;
+use bootstrap::Bootstrap;
+use regression::Regression;
 
 /// Thirty times the largest of Netflix's model collections.
 const MAX_FILE_BYTES: u64 = 64 << 20;
 
 /// A feature that a model takes, with the options that it wants it computed with.
+#[derive(PartialEq)]
 pub(crate) struct Input {
     pub feature: String,
     pub options: Vec<(String, String)>,
-    scale: Rescale,
-}
-
-/// A linear map from a value's own range to the one that the regression was trained in.
-#[derive(Clone, Copy)]
-struct Rescale {
-    slope: f64,
-    intercept: f64,
 }
 
 pub(crate) struct Model {
     inputs: Vec<Input>,
-    svm: Svm,
-    score_scale: Rescale,
-    transform: Option<Transform>,
-    clip: Option<[f64; 2]>,
+    regression: Regression,
+    /// A collection has one.
+    pub bootstrap: Option<Bootstrap>,
 }
 
 impl Model {
@@ -55,19 +49,9 @@ impl Model {
         &self.inputs
     }
 
-    /// The score for one value of each input. The values are rescaled in place.
-    pub fn predict(&self, features: &mut [f64]) -> f64 {
-        for (value, input) in features.iter_mut().zip(&self.inputs) {
-            *value = input.scale.slope * *value + input.scale.intercept;
-        }
-        let raw =
-            (self.svm.predict(features) - self.score_scale.intercept) / self.score_scale.slope;
-        let score = self
-            .transform
-            .as_ref()
-            .map_or(raw, |transform| transform.apply(raw));
-        self.clip
-            .map_or(score, |[low, high]| score.clamp(low, high))
+    /// The score for one value of each input.
+    pub fn predict(&self, inputs: &[f64]) -> f64 {
+        self.regression.finish(self.regression.raw_score(inputs))
     }
 }
 

@@ -18,7 +18,7 @@ pub(super) struct Svm {
 }
 
 /// libvmaf's own limit. With the limit on a file's size it bounds the memory for the vectors.
-const MAX_FEATURES: usize = 64;
+pub(super) const MAX_FEATURES: usize = 64;
 
 fn number<T: FromStr>(text: &str) -> Result<T, String> {
     text.parse()

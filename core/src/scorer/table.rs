@@ -23,6 +23,7 @@ pub(super) struct Table {
     /// Each model, with the positions of its inputs among the keys.
     models: Vec<(Model, Vec<usize>)>,
     model_inputs: Vec<f64>,
+    member_scores: Vec<f64>,
     pools: Vec<Pool>,
     /// The most frames by which a value lags behind the statistics.
     pub delay: usize,
@@ -50,7 +51,7 @@ impl Table {
             .map(|(_, key, column)| (key, column))
             .unzip();
 
-        let mut models = Vec::new();
+        let (mut models, mut bootstrap_keys) = (Vec::new(), Vec::new());
         for bound in resolved.models {
             let name = bound.name;
             if names.contains(&name) {
@@ -69,9 +70,19 @@ impl Table {
                 .iter()
                 .map(position)
                 .collect::<Result<_>>()?;
+            if let Some(bootstrap) = &bound.model.bootstrap {
+                bootstrap_keys.extend(bootstrap.keys(&name));
+            }
             models.push((bound.model, inputs));
             names.push(name);
         }
+        if let Some(key) = names.iter().find(|name| bootstrap_keys.contains(name)) {
+            bail!(
+                Request,
+                "a model cannot be named '{key}': a collection has that key"
+            );
+        }
+        names.extend(bootstrap_keys);
         Ok(Self {
             pools: vec![Pool::default(); names.len()],
             keys: Arc::new(Keys {
@@ -81,6 +92,7 @@ impl Table {
             columns,
             models,
             model_inputs: Vec::new(),
+            member_scores: Vec::new(),
             delay,
         })
     }
@@ -99,12 +111,7 @@ impl Table {
             values.extend(lanes[column.lane].units[column.unit].queues[column.queue].pop_front());
         }
         if scored {
-            for (model, inputs) in &self.models {
-                self.model_inputs.clear();
-                self.model_inputs
-                    .extend(inputs.iter().map(|&position| values[position]));
-                values.push(model.predict(&mut self.model_inputs));
-            }
+            self.predict(&mut values);
         } else {
             values.clear();
         }
@@ -116,6 +123,25 @@ impl Table {
             keys: self.keys.clone(),
             values,
         })
+    }
+
+    /// Appends every model's score and then, as libvmaf orders them, the collections' other values.
+    fn predict(&mut self, values: &mut Vec<f64>) {
+        let gather = |inputs: &mut Vec<f64>, positions: &[usize], values: &[f64]| {
+            inputs.clear();
+            inputs.extend(positions.iter().map(|&position| values[position]));
+        };
+        let inputs = &mut self.model_inputs;
+        for (model, positions) in &self.models {
+            gather(inputs, positions, values);
+            values.push(model.predict(inputs));
+        }
+        for (model, positions) in &self.models {
+            if let Some(bootstrap) = &model.bootstrap {
+                gather(inputs, positions, values);
+                bootstrap.predict(inputs, &mut self.member_scores, values);
+            }
+        }
     }
 
     pub fn pooled(&self) -> Vec<(String, Pooled)> {

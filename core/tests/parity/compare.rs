@@ -64,7 +64,8 @@ fn check_case(suite: &Suite, case: &Case, path: &Path) -> Result<(), String> {
     }
     if on_cpu && let (oracle, Some(expected)) = exceptions::oracle(suite.subject(), case) {
         let models: Vec<ModelSpec> = parse(&case.models)?;
-        let is_model = |key: &str| models.iter().any(|model| model.name() == key);
+        // A collection's keys all start with its name.
+        let is_model = |key: &str| models.iter().any(|model| key.starts_with(model.name()));
         hold(oracle, &expected?, &|key| {
             if is_model(key) {
                 MODEL_BOUND

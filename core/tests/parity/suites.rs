@@ -198,6 +198,13 @@ fn model_settings() -> Vec<Case> {
         vec!["version=vmaf_v0.6.1neg:enable_transform"],
         vec!["version=vmaf_v0.6.1:adm.adm_enhn_gain_limit=1.2:vif.vif_enhn_gain_limit=1.1"],
         vec!["version=vmaf_v0.6.1:motion.motion_force_zero=true"],
+        vec!["version=vmaf_b_v0.6.3:vif.vif_enhn_gain_limit=1.1"],
+        vec![
+            "version=vmaf_b_v0.6.3",
+            "version=vmaf_v0.6.1:name=single",
+            "version=vmaf_b_v0.6.3:name=phone:enable_transform",
+            "version=vmaf_b_v0.6.3:name=unclipped:disable_clip",
+        ],
         vec![
             "version=vmaf_v0.6.1neg:name=vmaf_neg",
             "version=vmaf_v0.6.1",

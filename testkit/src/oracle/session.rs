@@ -17,6 +17,7 @@ type Result<T = ()> = std::result::Result<T, String>;
 pub struct Libvmaf {
     context: *mut sys::VmafContext,
     models: Vec<*mut sys::VmafModel>,
+    collections: Vec<*mut sys::VmafModelCollection>,
     subsample: u32,
     frames: u32,
 }
@@ -39,6 +40,7 @@ impl Libvmaf {
         let mut this = Self {
             context,
             models: Vec::new(),
+            collections: Vec::new(),
             subsample,
             frames: 0,
         };
@@ -78,24 +80,47 @@ impl Libvmaf {
             Some(_) => sys::vmaf_model_load_from_path,
             None => sys::vmaf_model_load,
         };
-        let mut model = ptr::null_mut();
-        // SAFETY: the strings outlive the call, which copies them.
+        let load_collection = match get("path") {
+            Some(_) => sys::vmaf_model_collection_load_from_path,
+            None => sys::vmaf_model_collection_load,
+        };
+        let (mut model, mut collection) = (ptr::null_mut(), ptr::null_mut());
+        // SAFETY: the strings outlive the calls, which copy them.
         check(spec, unsafe {
-            load(&mut model, &mut config, source.as_ptr())
+            match load(&mut model, &mut config, source.as_ptr()) {
+                0 => 0,
+                _ => load_collection(&mut model, &mut collection, &mut config, source.as_ptr()),
+            }
         })?;
         self.models.push(model);
+        let is_collection = !collection.is_null();
+        self.collections.extend(is_collection.then_some(collection));
         for (key, value) in settings(spec) {
             if let Some((extractor, option)) = key.split_once('.') {
                 let (extractor, options) = (c_string(extractor), dictionary([(option, value)])?);
+                let extractor = extractor.as_ptr();
                 // SAFETY: the model is loaded, and the call takes over the dictionary.
                 check(spec, unsafe {
-                    sys::vmaf_model_feature_overload(model, extractor.as_ptr(), options)
+                    if is_collection {
+                        sys::vmaf_model_collection_feature_overload(
+                            model,
+                            &mut collection,
+                            extractor,
+                            options,
+                        )
+                    } else {
+                        sys::vmaf_model_feature_overload(model, extractor, options)
+                    }
                 })?;
             }
         }
-        // SAFETY: both are live, and the model outlives the context.
+        // SAFETY: all are live, and the models outlive the context.
         check(spec, unsafe {
-            sys::vmaf_use_features_from_model(self.context, model)
+            if is_collection {
+                sys::vmaf_use_features_from_model_collection(self.context, collection)
+            } else {
+                sys::vmaf_use_features_from_model(self.context, model)
+            }
         })
     }
 
@@ -128,6 +153,19 @@ impl Libvmaf {
                 // SAFETY: both are live. The context keeps the score.
                 check("predicting", unsafe {
                     sys::vmaf_score_at_index(self.context, model, &mut 0.0, index)
+                })?;
+            }
+        }
+        for &collection in &self.collections {
+            for index in self.scored_frames() {
+                // SAFETY: as above, and the score is a structure of numbers.
+                check("predicting with a collection", unsafe {
+                    sys::vmaf_score_at_index_model_collection(
+                        self.context,
+                        collection,
+                        &mut mem::zeroed(),
+                        index,
+                    )
                 })?;
             }
         }
@@ -202,6 +240,9 @@ impl Drop for Libvmaf {
             self.models
                 .iter()
                 .for_each(|&model| sys::vmaf_model_destroy(model));
+            for &collection in &self.collections {
+                sys::vmaf_model_collection_destroy(collection);
+            }
         }
     }
 }
