@@ -28,9 +28,12 @@ pub enum Content {
     Checkerboard,
     /// Every sample at one end of the range, changing each frame; the other end.
     Flashes,
+    /// Panning patches of gentle gradients, from dark to bright; with coarser steps, and specks.
+    Banded,
 }
 
 impl Content {
+    /// Those that every metric is tried on. Only a measure of banding needs [`Self::Banded`].
     pub const ALL: [Self; 8] = [
         Self::Natural,
         Self::Sharpened,
@@ -104,6 +107,7 @@ impl Clip {
                 let (x, y) = ((x * across) as f32 + pan, (y * down) as f32 + 0.4 * pan);
                 texture(self.seed as u32, plane, x, y)
             }
+            Content::Banded => gradients(self.seed as u32 + plane as u32, x as f32 + pan, y as f32),
             Content::Flat => 0.3 + 0.1 * plane as f32 + 0.03 * (index % 7) as f32,
             Content::Noise => rng.f32(),
             Content::Stripes => odd((x + index) / 2 + plane),
@@ -128,6 +132,10 @@ impl Clip {
                 Content::Natural => 0.4 * level + 0.6 * around() + 0.03 * (rng.f32() - 0.5),
                 Content::Sharpened => level + 1.2 * (level - around()),
                 Content::Identical => level,
+                Content::Banded => {
+                    let speck = if rng.u8(..) < 3 { 2.0 } else { 0.0 };
+                    ((level * 280.0).floor() + speck) / 280.0
+                }
                 Content::Flat => level + 0.02,
                 Content::Noise => rng.f32(),
                 Content::Stripes => level + 0.4 * (rng.f32() - 0.5),
@@ -167,6 +175,15 @@ fn texture(seed: u32, plane: usize, x: f32, y: f32) -> f32 {
         (-0.06, 0.02)
     };
     0.5 + step + 0.45 * shading + 0.15 * layer(1, 9.0) + detail * layer(2, 2.3)
+}
+
+/// Gentle slopes on sharp-edged terraces. Some parts have grain.
+fn gradients(seed: u32, x: f32, y: f32) -> f32 {
+    let layer = |number: u32, period: f32| value_noise(seed ^ number << 8, x / period, y / period);
+    let terrace = (3.0 * layer(0, 210.0) + 1.5).floor();
+    let slope = layer(1, 95.0);
+    let grain = if slope > 0.3 { layer(2, 1.3) } else { 0.0 };
+    0.1 + 0.21 * terrace + 0.05 * slope + 0.04 * grain
 }
 
 /// Interpolates between random values of -0.5 to 0.5 at whole coordinates.

@@ -1,6 +1,7 @@
 //! The registry of extractors, and what each must provide.
 
 mod adm;
+mod cambi;
 mod ciede;
 mod motion;
 mod options;
@@ -26,6 +27,7 @@ static REGISTRY: &[&ExtractorInfo] = &[
     &motion::V2_INFO,
     &psnr::INFO,
     &ciede::INFO,
+    &cambi::INFO,
     #[cfg(test)]
     &test_only::NO_TWIN,
     #[cfg(test)]
@@ -143,6 +145,11 @@ pub(crate) trait Kernel: Send + Sync {
 pub(crate) trait Finisher: Send {
     /// Its output keys, without the options' suffix.
     fn keys(&self) -> Vec<String>;
+
+    /// Whether the key at this position gets the options' suffix.
+    fn takes_suffix(&self, _key: usize) -> bool {
+        true
+    }
 
     /// By how many frames the values of the key at this position can lag behind the statistics.
     fn delay(&self, _key: usize) -> usize {

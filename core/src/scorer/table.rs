@@ -31,7 +31,7 @@ pub(super) struct Table {
 
 impl Table {
     pub fn new(resolved: Resolved, lanes: &[Lane]) -> Result<Self> {
-        let mut features = Vec::new();
+        let mut features: Vec<(_, String, _)> = Vec::new();
         let mut delay = 0;
         for (lane, units) in lanes.iter().map(|lane| &lane.units).enumerate() {
             for (unit, entry) in units.iter().enumerate() {
@@ -41,7 +41,12 @@ impl Table {
                     delay = delay.max(lag);
                     // libvmaf lists a key when it first has a value, so the late ones come last.
                     let order = (lag > 0, entry.instance, queue);
-                    features.push((order, key + &suffix, Column { lane, unit, queue }));
+                    let key = match entry.finisher.takes_suffix(queue) {
+                        true => key + &suffix,
+                        false if features.iter().all(|(_, other, _)| *other != key) => key,
+                        false => bail!(Request, "two features would both give the key {key}"),
+                    };
+                    features.push((order, key, Column { lane, unit, queue }));
                 }
             }
         }

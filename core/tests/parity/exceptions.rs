@@ -1,7 +1,9 @@
 //! Where the gate treats an extractor unlike the others.
 
-use vmaf_twin_testkit::Scores;
+use vmaf_twin::OptionInfo;
+use vmaf_twin_testkit::{Clip, Scores};
 
+use crate::cambi;
 use crate::case::Case;
 use crate::path::SCALAR;
 
@@ -10,7 +12,24 @@ use crate::path::SCALAR;
 pub fn frames_of_large_cases(extractor: &str) -> [usize; 2] {
     match extractor {
         "motion_v2" => [2, 2],
+        "cambi" => [2, 1],
         _ => [3, 3],
+    }
+}
+
+/// One of the common cases, changed to suit an extractor.
+pub fn fitted(extractor: &str, case: Case) -> Case {
+    match extractor {
+        "cambi" => cambi::fitted(case),
+        _ => case,
+    }
+}
+
+/// The clips for an option that the common ones do not suit.
+pub fn option_clips(extractor: &str, option: &OptionInfo) -> Option<Vec<Clip>> {
+    match extractor {
+        "cambi" => Some(cambi::option_clips(option)),
+        _ => None,
     }
 }
 
@@ -18,6 +37,7 @@ pub fn frames_of_large_cases(extractor: &str) -> [usize; 2] {
 pub fn oracle(extractor: &str, case: &Case) -> (&'static str, Option<Result<Scores, String>>) {
     match extractor {
         "motion_v2" => ("motion", Some(motion_under_v2_keys(case))),
+        "cambi" => ("libvmaf", cambi::oracle(case)),
         _ => ("libvmaf", case.oracle()),
     }
 }

@@ -5,6 +5,7 @@
 //! covered. Their names are `subject::group::path`.
 
 mod bound;
+mod cambi;
 mod case;
 mod compare;
 mod exceptions;
@@ -30,6 +31,7 @@ fn main() -> ExitCode {
         }));
     }
     trials.extend(options::trials());
+    trials.extend(cambi::trials());
     trials.extend(figures::trials());
     let conclusion = libtest_mimic::run(&Arguments::from_args(), trials);
     compare::print_largest_differences();

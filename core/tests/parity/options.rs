@@ -1,19 +1,20 @@
 //! Every option at its example value, and the proof that this value changes the result.
 
 use vmaf_twin::Chroma::Yuv420;
-use vmaf_twin::{ExtractorInfo, OptionInfo, extractors};
+use vmaf_twin::{ExtractorInfo, OptionInfo, OptionKind, extractors};
 use vmaf_twin_testkit::libtest_mimic::{Failed, Trial};
 use vmaf_twin_testkit::{Clip, Content, Scores};
 
 use crate::bound::Bound;
 use crate::case::Case;
 use crate::compare::entries;
+use crate::exceptions;
 use crate::path::SCALAR;
 use crate::suites::{at_least, clip};
 
 /// Each option must bite on one of these. All paths then have to match on all of them.
-fn clips() -> [Clip; 4] {
-    [
+fn clips(extractor: &ExtractorInfo, option: &OptionInfo) -> Vec<Clip> {
+    exceptions::option_clips(extractor.name, option).unwrap_or(vec![
         Clip {
             frames: 7,
             ..clip((256, 144), Yuv420, 8, Content::Natural)
@@ -21,7 +22,12 @@ fn clips() -> [Clip; 4] {
         clip((131, 77), Yuv420, 10, Content::Sharpened),
         clip((66, 50), Yuv420, 8, Content::Stripes),
         clip((66, 50), Yuv420, 12, Content::Identical),
-    ]
+    ])
+}
+
+/// An option that writes files changes no score, so it has a test of its own.
+fn scoring_options(extractor: &ExtractorInfo) -> impl Iterator<Item = &'static OptionInfo> + use<> {
+    (extractor.options.iter()).filter(|option| option.kind != OptionKind::Path)
 }
 
 fn case(extractor: &ExtractorInfo, options: &str, clip: Clip) -> Case {
@@ -30,13 +36,17 @@ fn case(extractor: &ExtractorInfo, options: &str, clip: Clip) -> Case {
 }
 
 pub fn cases(extractor: &ExtractorInfo) -> Vec<Case> {
-    let cases = |option: &OptionInfo| clips().map(|clip| case(extractor, option.example, clip));
-    extractor.options.iter().flat_map(cases).collect()
+    let cases = |option: &'static OptionInfo| {
+        clips(extractor, option)
+            .into_iter()
+            .map(|clip| case(extractor, option.example, clip))
+    };
+    scoring_options(extractor).flat_map(cases).collect()
 }
 
 pub fn trials() -> impl Iterator<Item = Trial> {
     extractors().flat_map(|extractor| {
-        extractor.options.iter().map(move |option| {
+        scoring_options(extractor).map(move |option| {
             let name = format!("{}::bites::{}", extractor.name, option.name);
             Trial::test(name, move || bites(extractor, option))
         })
@@ -52,7 +62,7 @@ fn bites(extractor: &ExtractorInfo, option: &OptionInfo) -> Result<(), Failed> {
         .split_once(':')
         .map_or("", |(_, companions)| companions);
     let run = |options: &str, clip| case(extractor, options, clip).run(&SCALAR).map(|run| run.0);
-    for clip in clips() {
+    for clip in clips(extractor, option) {
         let scores = run(example, clip)?;
         let without =
             run(companions, clip).or_else(|refusal| run(&halved(example).ok_or(refusal)?, clip))?;

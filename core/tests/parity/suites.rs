@@ -141,7 +141,16 @@ fn pictures(
         clip: at_least(min_size, case.clip),
         ..case
     };
-    let prepare = |cases: Vec<Case>| cases.into_iter().filter(fits).map(grow).map(&ask).collect();
+    let suit = |case| exceptions::fitted(subject, case);
+    let prepare = |cases: Vec<Case>| {
+        cases
+            .into_iter()
+            .filter(fits)
+            .map(grow)
+            .map(&ask)
+            .map(suit)
+            .collect()
+    };
     groups.map(|(group, cases)| (group, prepare(cases))).into()
 }
 

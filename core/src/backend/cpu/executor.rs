@@ -2,15 +2,15 @@
 
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
 use std::sync::atomic::AtomicI64;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::{Arc, OnceLock};
 
 use super::{Cpu, Work};
 use crate::backend::{Executor, History, Job, Kernels, MAX_HISTORY};
 use crate::error::bail;
 use crate::frame::HostFrame;
-use crate::{FrameImport, Result};
+use crate::{Error, FrameImport, Result};
 
 const MAX_LAG: usize = 8;
 
@@ -19,6 +19,7 @@ struct Slot {
     sums: Vec<AtomicI64>,
     /// One for each kernel.
     scratch: Vec<Vec<u32>>,
+    failure: OnceLock<Error>,
 }
 
 /// A job's number, and its slot unless a kernel panicked.
@@ -63,6 +64,7 @@ impl CpuExecutor {
                 .iter()
                 .map(|entry| vec![0; entry.kernel.scratch_words()])
                 .collect(),
+            failure: OnceLock::new(),
         })
     }
 
@@ -83,10 +85,15 @@ struct HostJob {
     distorted: HostFrame,
     earlier: [HostFrame; MAX_HISTORY],
     scored: bool,
+    frame: u64,
 }
 
 fn compute(cpu: &Cpu, kernels: &Kernels, job: &HostJob, slot: &mut Slot) {
-    let Slot { sums, scratch } = slot;
+    let Slot {
+        sums,
+        scratch,
+        failure,
+    } = slot;
     cpu.each_chunk(scratch, 1, |index, scratch| {
         let entry = &kernels.entries[index];
         if job.scored || entry.every_frame {
@@ -101,7 +108,9 @@ fn compute(cpu: &Cpu, kernels: &Kernels, job: &HostJob, slot: &mut Slot) {
                 reference,
                 distorted,
                 earlier,
+                frame: job.frame,
                 sums: &sums[entry.sums.clone()],
+                failure,
             };
             entry.kernel.run_on_cpu(&work, &mut scratch[0]);
         }
@@ -127,6 +136,7 @@ impl Executor for CpuExecutor {
             distorted,
             earlier,
             scored: job.scored,
+            frame: self.submitted,
         };
         let (mut slot, number) = (self.slot(), self.submitted);
         let (cpu, kernels, sender) = (self.cpu.clone(), self.kernels.clone(), self.sender.clone());
@@ -160,6 +170,9 @@ impl Executor for CpuExecutor {
         let Some(Some((_, Some(mut slot)))) = self.outcomes.pop_front() else {
             bail!(Device, "an extractor failed on the CPU");
         };
+        if let Some(failure) = slot.failure.take() {
+            return Err(failure);
+        }
         sums.clear();
         sums.extend(
             slot.sums

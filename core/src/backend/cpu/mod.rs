@@ -6,7 +6,7 @@ pub(crate) mod simd;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicI64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub(crate) use executor::CpuExecutor;
 use rayon::prelude::*;
@@ -15,9 +15,9 @@ pub(crate) use samples::{ROWS_AHEAD, Samples, reflect};
 use simd::Isa;
 
 use super::MAX_HISTORY;
-use crate::Result;
 use crate::error::error;
 use crate::frame::HostFrame;
+use crate::{Error, Result};
 
 /// Kernels keep their tiles on the stack, and a waiting worker may take up another frame.
 const WORKER_STACK_BYTES: usize = 8 << 20;
@@ -144,13 +144,23 @@ pub(crate) struct Work<'a> {
     pub distorted: &'a HostFrame,
     /// The reference frames before this one, newest first.
     pub earlier: &'a [HostFrame; MAX_HISTORY],
+    /// The pair's position in the stream.
+    pub frame: u64,
     sums: &'a [AtomicI64],
+    failure: &'a OnceLock<Error>,
 }
 
 impl Work<'_> {
     /// Y (0), U (1) or V (2) of the reference and the distorted picture.
     pub fn pair(&self, component: usize) -> [Samples<'_>; 2] {
         [self.reference, self.distorted].map(|frame| Samples::of(frame, component))
+    }
+
+    /// Ends the stream at this pair if a kernel's own output has failed.
+    pub fn report(&self, outcome: Result<()>) {
+        if let Err(failure) = outcome {
+            self.failure.get_or_init(|| failure);
+        }
     }
 
     /// Adds to the kernel's sums from position `first` on.

@@ -60,6 +60,9 @@ struct Kernel {
         return product;
     }
     static FN void barrier() { __syncthreads(); }
+    static FN void atomicAdd(uint &word, uint value) { __nvvm_atom_add_gen_i((int *)&word, int(value)); }
+    static FN void atomicMin(uint &word, uint value) { __nvvm_atom_min_gen_ui(&word, value); }
+    static FN void atomicMax(uint &word, uint value) { __nvvm_atom_max_gen_ui(&word, value); }
 
     FN uint pixel(int picture, int component, int x, int y) {
         const Picture &from = pictures.all[picture];

@@ -1,0 +1,125 @@
+//! Banding: how visible the small steps between flat areas are. It needs no reference.
+//!
+//! From Tandon, Afonso, Sole and Krasula, "CAMBI: Contrast-aware Multiscale Banding Index" (2021).
+//! At five scales, each flat pixel gets a contrast from the pixels in its window that share its
+//! level and those that lie one visible step away. The largest contrasts are pooled.
+
+mod cpu;
+mod gpu;
+mod heatmaps;
+mod options;
+mod params;
+mod visibility;
+
+use std::collections::VecDeque;
+
+use heatmaps::Heatmaps;
+use params::{Measurement, SCALES};
+
+use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins, append};
+use crate::backend::DeviceFeature;
+use crate::backend::cpu::Work;
+use crate::backend::gpu::Passes;
+use crate::{Format, Result};
+
+const FEATURE: Feature = Feature::new("Cambi_feature_cambi_score", "cambi");
+const KEYS: [&str; 3] = [FEATURE.key, "cambi_source", "cambi_full_reference"];
+
+pub(super) const INFO: ExtractorInfo = ExtractorInfo {
+    name: "cambi",
+    options: options::ALL,
+    min_size: 1,
+    needs_chroma: false,
+    tolerance: 1e-6,
+    twin_tolerance: 1e-6,
+    relative_tolerance: false,
+    features: &[FEATURE],
+    twins: Some(Twins {
+        cuda: "cambi_cuda",
+        vulkan: "cambi_vulkan",
+        needs: &[DeviceFeature::Int64],
+        cpu_only_options: &[options::HEATMAPS_PATH],
+    }),
+    every_frame: false,
+    check: |_| Ok(()),
+    prepare,
+};
+
+fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
+    let (mut tasks, mut finishers) = (Vec::new(), Vec::new());
+    for options in variants {
+        let measurements = Measurement::all(options, format)?;
+        let mut folder = options.path();
+        let first_sum = tasks.len() * SCALES as usize;
+        for measurement in &measurements {
+            let create = |folder| Heatmaps::create(folder, measurement);
+            tasks.push((measurement.clone(), folder.take().map(create).transpose()?));
+        }
+        finishers.push(Box::new(Banding {
+            measurements,
+            first_sum,
+            ceiling: options.number(&options::MAX_VAL),
+        }) as _);
+    }
+    Ok(Extraction {
+        kernel: Box::new(Contrasts(tasks)),
+        finishers,
+    })
+}
+
+/// Its sums are those of the pooled contrasts, at each scale of each measurement.
+struct Contrasts(Vec<(Measurement, Option<Heatmaps>)>);
+
+impl Contrasts {
+    fn measurements(&self) -> impl Iterator<Item = &Measurement> + Clone {
+        self.0.iter().map(|(measurement, _)| measurement)
+    }
+}
+
+impl Kernel for Contrasts {
+    fn sums(&self) -> usize {
+        self.0.len() * SCALES as usize
+    }
+
+    fn scratch_words(&self) -> usize {
+        self.measurements().map(cpu::scratch_words).sum()
+    }
+
+    fn run_on_cpu(&self, work: &Work, mut scratch: &mut [u32]) {
+        for (index, (measurement, heatmaps)) in self.0.iter().enumerate() {
+            let own;
+            (own, scratch) = scratch.split_at_mut(cpu::scratch_words(measurement));
+            let sums = cpu::run(work, measurement, heatmaps.as_ref(), own);
+            work.add(index * SCALES as usize, &sums);
+        }
+    }
+
+    fn add_passes(&self, passes: &mut Passes) {
+        gpu::add_passes(passes, self.measurements());
+    }
+}
+
+struct Banding {
+    measurements: Vec<Measurement>,
+    first_sum: usize,
+    ceiling: f64,
+}
+
+impl Finisher for Banding {
+    fn keys(&self) -> Vec<String> {
+        let count = 2 * self.measurements.len() - 1;
+        KEYS[..count].iter().map(|&key| key.to_owned()).collect()
+    }
+
+    fn takes_suffix(&self, key: usize) -> bool {
+        key == 0
+    }
+
+    fn push(&mut self, sums: &[i64], queues: &mut [VecDeque<f64>]) {
+        let sums = sums[self.first_sum..].chunks(SCALES as usize);
+        let mut scores = (self.measurements.iter().zip(sums)).map(|(m, sums)| m.score(sums));
+        let [distorted, source] = [(); 2].map(|()| scores.next().unwrap_or(0.0));
+        let values = [distorted, source, (distorted - source).max(0.0)];
+        append(queues, values.map(|value| value.min(self.ceiling)));
+    }
+}
