@@ -3,6 +3,9 @@
 mod adm;
 mod cambi;
 mod ciede;
+mod float;
+mod float_moment;
+mod float_motion;
 mod motion;
 mod options;
 mod psnr;
@@ -28,6 +31,9 @@ static REGISTRY: &[&ExtractorInfo] = &[
     &psnr::INFO,
     &ciede::INFO,
     &cambi::INFO,
+    &psnr::FLOAT_INFO,
+    &float_moment::INFO,
+    &float_motion::INFO,
     #[cfg(test)]
     &test_only::NO_TWIN,
     #[cfg(test)]
@@ -154,6 +160,11 @@ pub(crate) trait Finisher: Send {
     /// By how many frames the values of the key at this position can lag behind the statistics.
     fn delay(&self, _key: usize) -> usize {
         0
+    }
+
+    /// Whether libvmaf has no value for that key until a later frame than the first is in.
+    fn starts_late(&self, key: usize) -> bool {
+        self.delay(key) > 0
     }
 
     /// Takes a frame's sums, and appends the values that are now known to each key's queue.

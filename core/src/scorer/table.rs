@@ -37,10 +37,9 @@ impl Table {
             for (unit, entry) in units.iter().enumerate() {
                 let suffix = resolved.instances[entry.instance].options.key_suffix();
                 for (queue, key) in entry.finisher.keys().into_iter().enumerate() {
-                    let lag = entry.finisher.delay(queue);
-                    delay = delay.max(lag);
+                    delay = delay.max(entry.finisher.delay(queue));
                     // libvmaf lists a key when it first has a value, so the late ones come last.
-                    let order = (lag > 0, entry.instance, queue);
+                    let order = (entry.finisher.starts_late(queue), entry.instance, queue);
                     let key = match entry.finisher.takes_suffix(queue) {
                         true => key + &suffix,
                         false if features.iter().all(|(_, other, _)| *other != key) => key,

@@ -6,7 +6,7 @@
 
 mod cpu;
 mod gpu;
-mod options;
+pub(super) mod options;
 mod params;
 
 use std::collections::VecDeque;
@@ -80,7 +80,10 @@ fn prepare(
 ) -> Result<Extraction> {
     let finishers: Vec<_> = variants
         .iter()
-        .map(|options| Window::new(options, format, keys))
+        .map(|options| {
+            let keys = &keys[..3 + usize::from(options.flag(&options::DEBUG))];
+            Window::new(options, format, keys)
+        })
         .collect();
     let wanted = |distance: &usize| finishers.iter().any(|f| f.distance == *distance);
     let distances = (1..=MAX_HISTORY).filter(wanted).collect();
@@ -121,7 +124,7 @@ impl Kernel for Differences {
     }
 }
 
-struct Window {
+pub(super) struct Window {
     /// How far apart the compared frames are. As many frames at the start have no motion.
     distance: usize,
     pixels: f64,
@@ -138,7 +141,7 @@ struct Window {
 }
 
 impl Window {
-    fn new(options: &Options, format: Format, keys: &'static [&'static str]) -> Self {
+    pub fn new(options: &Options, format: Format, keys: &'static [&'static str]) -> Self {
         let is_zero = options.flag(&options::FORCE_ZERO);
         Self {
             distance: 1 + usize::from(options.flag(&options::FIVE_FRAME_WINDOW)),
@@ -152,7 +155,7 @@ impl Window {
             blend_factor: options.number(&options::BLEND_FACTOR),
             blend_offset: options.number(&options::BLEND_OFFSET),
             moving_average: options.flag(&options::MOVING_AVERAGE),
-            keys: &keys[..3 + usize::from(options.flag(&options::DEBUG))],
+            keys,
             frames: 0,
             recent: [0.0; 3],
             last_blended: 0.0,
@@ -169,13 +172,36 @@ impl Window {
         let blended = self.blend(motion2);
         let last = std::mem::replace(&mut self.last_blended, blended);
         [
-            motion2,
+            motion2.min(self.ceiling),
             if self.moving_average {
                 (blended + last) / 2.0
             } else {
                 blended
             },
         ]
+    }
+
+    /// Takes a frame's mean difference. The ceiling applies only after the blend.
+    pub fn push_uncapped(&mut self, mean: f64, queues: &mut [VecDeque<f64>]) {
+        self.advance(mean * self.weight, queues);
+    }
+
+    fn advance(&mut self, motion: f64, queues: &mut [VecDeque<f64>]) {
+        append(&mut queues[2..], [motion.min(self.ceiling); 2]);
+        self.recent = [motion, self.recent[0], self.recent[1]];
+
+        if self.frames == self.distance {
+            self.last_blended = self.blend(motion);
+            (0..self.distance).for_each(|_| append(queues, [0.0, self.last_blended]));
+        } else if self.frames >= 2 * self.distance {
+            append(
+                queues,
+                self.smoothed(motion.min(self.recent[self.distance])),
+            );
+        } else if self.frames > self.distance {
+            append(queues, self.smoothed(motion));
+        }
+        self.frames += 1;
     }
 }
 
@@ -191,21 +217,7 @@ impl Finisher for Window {
     fn push(&mut self, sums: &[i64], queues: &mut [VecDeque<f64>]) {
         let sum = sums[self.distance - 1] as f64;
         let motion = (sum / 256.0 / self.pixels * self.weight).min(self.ceiling);
-        append(&mut queues[2..], [motion; 2]);
-        self.recent = [motion, self.recent[0], self.recent[1]];
-
-        if self.frames == self.distance {
-            self.last_blended = self.blend(motion);
-            (0..self.distance).for_each(|_| append(queues, [0.0, self.last_blended]));
-        } else if self.frames >= 2 * self.distance {
-            append(
-                queues,
-                self.smoothed(motion.min(self.recent[self.distance])),
-            );
-        } else if self.frames > self.distance {
-            append(queues, self.smoothed(motion));
-        }
-        self.frames += 1;
+        self.advance(motion, queues);
     }
 
     fn end(&mut self, queues: &mut [VecDeque<f64>]) {

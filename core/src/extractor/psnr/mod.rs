@@ -1,4 +1,6 @@
 //! Peak signal-to-noise ratio of each component, in decibels.
+//!
+//! `float_psnr` is that of luma under another key: scaling samples and peak alike changes nothing.
 
 mod cpu;
 mod gpu;
@@ -10,6 +12,7 @@ use std::collections::VecDeque;
 #[cfg(test)]
 pub(super) use options::ENABLE_MSE;
 
+use super::float::scored_size;
 use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins, append};
 use crate::backend::DeviceFeature;
 use crate::backend::cpu::Work;
@@ -37,15 +40,38 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
     }),
     every_frame: true,
     check: |_| Ok(()),
-    prepare,
+    prepare: |variants, format| prepare(variants, format, None),
+};
+
+const FLOAT_FEATURE: Feature = Feature::plain("float_psnr");
+
+pub(super) const FLOAT_INFO: ExtractorInfo = ExtractorInfo {
+    name: "float_psnr",
+    options: &[],
+    min_size: 1,
+    tolerance: 1e-4,
+    features: &[FLOAT_FEATURE],
+    twins: Some(Twins {
+        cuda: "float_psnr_cuda",
+        vulkan: "float_psnr_vulkan",
+        needs: &[DeviceFeature::Int64],
+        cpu_only_options: &[],
+    }),
+    every_frame: false,
+    prepare: |variants, format| prepare(variants, format, Some(FLOAT_FEATURE.key)),
+    ..INFO
 };
 
 const COMPONENTS: [&str; 3] = ["y", "cb", "cr"];
 
-fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
+fn prepare(
+    variants: &[&Options],
+    format: Format,
+    only_key: Option<&'static str>,
+) -> Result<Extraction> {
     let finishers: Vec<_> = variants
         .iter()
-        .map(|options| Decibels::new(options, format))
+        .map(|options| Decibels::new(options, format, only_key))
         .collect();
     let components = finishers
         .iter()
@@ -59,19 +85,6 @@ fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
             .map(|finisher| Box::new(finisher) as _)
             .collect(),
     })
-}
-
-/// The part of a component that counts. As in libvmaf, odd chroma sizes round down.
-fn scored_size(format: Format, component: usize) -> (usize, usize) {
-    let (across, down) = if component == 0 {
-        (0, 0)
-    } else {
-        format.chroma().shifts()
-    };
-    (
-        (format.width() >> across) as usize,
-        (format.height() >> down) as usize,
-    )
 }
 
 /// Its sums are those of the squared differences in each component.
@@ -104,6 +117,8 @@ impl Kernel for SquaredErrors {
 
 struct Decibels {
     format: Format,
+    /// The key of luma's PSNR, if that is the only output.
+    only_key: Option<&'static str>,
     peak_squared: f64,
     min_sse: f64,
     with_mse: bool,
@@ -114,14 +129,16 @@ struct Decibels {
 }
 
 impl Decibels {
-    fn new(options: &Options, format: Format) -> Self {
+    fn new(options: &Options, format: Format, only_key: Option<&'static str>) -> Self {
         let peak = match options.flag(&options::REDUCED_HBD_PEAK) {
             true => 255 << (format.depth() - 8),
             false => format.max_sample(),
         };
-        let with_chroma = options.flag(&options::ENABLE_CHROMA) && format.has_chroma();
+        let with_chroma =
+            options.flag(&options::ENABLE_CHROMA) && format.has_chroma() && only_key.is_none();
         Self {
             format,
+            only_key,
             peak_squared: f64::from(peak * peak),
             min_sse: options.number(&options::MIN_SSE),
             with_mse: options.flag(&options::ENABLE_MSE),
@@ -158,6 +175,9 @@ impl Decibels {
 
 impl Finisher for Decibels {
     fn keys(&self) -> Vec<String> {
+        if let Some(key) = self.only_key {
+            return vec![key.to_owned()];
+        }
         let keys = |component| {
             self.outputs()
                 .iter()
