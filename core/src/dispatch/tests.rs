@@ -61,7 +61,7 @@ fn a_cpu_name_goes_to_its_twin() {
 #[test]
 fn a_missing_twin_falls_back() {
     let reason = "the vulkan backend has no twin of this extractor";
-    assert_falls_back(request("no_twin"), &vulkan(), reason);
+    assert_falls_back(request("float_ansnr"), &vulkan(), reason);
 }
 
 #[test]

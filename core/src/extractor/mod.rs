@@ -4,8 +4,11 @@ mod adm;
 mod cambi;
 mod ciede;
 mod float;
+mod float_adm;
+mod float_ansnr;
 mod float_moment;
 mod float_motion;
+mod float_vif;
 mod motion;
 mod options;
 mod psnr;
@@ -34,8 +37,9 @@ static REGISTRY: &[&ExtractorInfo] = &[
     &psnr::FLOAT_INFO,
     &float_moment::INFO,
     &float_motion::INFO,
-    #[cfg(test)]
-    &test_only::NO_TWIN,
+    &float_vif::INFO,
+    &float_adm::INFO,
+    &float_ansnr::INFO,
     #[cfg(test)]
     &test_only::PARTIAL_TWIN,
 ];

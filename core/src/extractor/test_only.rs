@@ -1,13 +1,6 @@
-//! Extractors that lack what the real ones have, for the tests of dispatch.
+//! An extractor that lacks what the real ones have, for the tests of dispatch.
 
 use super::{ExtractorInfo, Twins, psnr};
-
-pub(super) static NO_TWIN: ExtractorInfo = ExtractorInfo {
-    name: "no_twin",
-    features: &[],
-    twins: None,
-    ..psnr::INFO
-};
 
 pub(super) static PARTIAL_TWIN: ExtractorInfo = ExtractorInfo {
     name: "partial",

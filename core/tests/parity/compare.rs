@@ -9,9 +9,9 @@ use vmaf_twin_testkit::libtest_mimic::Failed;
 
 use crate::bound::Bound;
 use crate::case::{Case, parse};
-use crate::exceptions;
 use crate::path::{Path, SCALAR};
 use crate::suites::Suite;
+use crate::{exceptions, float};
 
 /// How far a model's score, from exact features, may be from libvmaf's.
 const MODEL_BOUND: Bound = Bound::absolute(1e-9);
@@ -58,16 +58,20 @@ fn check_case(suite: &Suite, case: &Case, path: &Path) -> Result<(), String> {
     };
     let on_cpu = path.backend == Backend::Cpu;
     if path.name != SCALAR.name {
-        let twinned = suite.extractor.filter(|_| !on_cpu);
-        let bound = twinned.map_or(Bound::EXACT, Bound::of_twin);
-        hold(SCALAR.name, &case.run(&SCALAR)?.0, &|_| bound)?;
+        let usual = suite.extractor.map_or(Bound::EXACT, Bound::of_twin);
+        hold(SCALAR.name, &case.run(&SCALAR)?.0, &|key| match on_cpu {
+            true => Bound::EXACT,
+            false => float::bound(case, key).unwrap_or(usual),
+        })?;
     }
     if on_cpu && let (oracle, Some(expected)) = exceptions::oracle(suite.subject(), case) {
         let models: Vec<ModelSpec> = parse(&case.models)?;
         // A collection's keys all start with its name.
         let is_model = |key: &str| models.iter().any(|model| key.starts_with(model.name()));
         hold(oracle, &expected?, &|key| {
-            if is_model(key) {
+            if let Some(bound) = float::bound(case, key) {
+                bound
+            } else if is_model(key) {
                 MODEL_BOUND
             } else {
                 suite.extractor.map_or(Bound::EXACT, Bound::on_cpu)

@@ -13,6 +13,8 @@ pub fn frames_of_large_cases(extractor: &str) -> [usize; 2] {
     match extractor {
         "motion_v2" => [2, 2],
         "cambi" => [2, 1],
+        "float_adm" | "float_ansnr" => [2, 1],
+        "float_vif" | "float_models" => [1, 1],
         _ => [3, 3],
     }
 }

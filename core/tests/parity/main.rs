@@ -10,6 +10,7 @@ mod case;
 mod compare;
 mod exceptions;
 mod figures;
+mod float;
 mod options;
 mod path;
 mod suites;
@@ -32,6 +33,7 @@ fn main() -> ExitCode {
     }
     trials.extend(options::trials());
     trials.extend(cambi::trials());
+    trials.extend(float::trials());
     trials.extend(figures::trials());
     let conclusion = libtest_mimic::run(&Arguments::from_args(), trials);
     compare::print_largest_differences();

@@ -5,7 +5,7 @@ use vmaf_twin::{Chroma, ExtractorInfo, Format, Layout, extractors};
 use vmaf_twin_testkit::{Clip, Content};
 
 use crate::case::Case;
-use crate::{exceptions, options};
+use crate::{exceptions, float, options};
 
 /// One run scores all four, as users score VMAF and NEG together.
 const CLASSIC_MODELS: [&str; 4] = [
@@ -29,13 +29,14 @@ const SIZES: [(u32, u32); 26] = [
 pub struct Suite {
     /// None for the models.
     pub extractor: Option<&'static ExtractorInfo>,
+    subject: &'static str,
     group: &'static str,
     pub cases: Vec<Case>,
 }
 
 impl Suite {
     pub fn subject(&self) -> &'static str {
-        self.extractor.map_or("models", |extractor| extractor.name)
+        self.subject
     }
 
     pub fn name(&self) -> String {
@@ -54,9 +55,11 @@ pub fn all() -> Vec<Suite> {
             ask,
         );
         groups.push(("options", options::cases(extractor)));
+        groups.push(("combinations", float::combinations(extractor)));
         let groups = groups.into_iter().filter(|(_, cases)| !cases.is_empty());
         suites.extend(groups.map(|(group, cases)| Suite {
             extractor: Some(extractor),
+            subject: extractor.name,
             group,
             cases,
         }));
@@ -72,6 +75,17 @@ pub fn all() -> Vec<Suite> {
     groups.push(("settings", model_settings()));
     suites.extend(groups.into_iter().map(|(group, cases)| Suite {
         extractor: None,
+        subject: "models",
+        group,
+        cases,
+    }));
+    // Their extractors' own suites cover the sizes and the formats.
+    let subject = "float_models";
+    let mut groups = pictures(subject, min_size, false, |case| case.models(&float::MODELS));
+    groups.retain(|(group, _)| ["contents", "1080p", "2160p"].contains(group));
+    suites.extend(groups.into_iter().map(|(group, cases)| Suite {
+        extractor: None,
+        subject,
         group,
         cases,
     }));

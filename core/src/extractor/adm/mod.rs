@@ -9,12 +9,12 @@
 mod gpu;
 #[cfg(test)]
 mod hard_cases;
-mod options;
+pub(super) mod options;
 mod params;
 #[cfg(test)]
 mod probe;
 mod scalar;
-mod sensitivity;
+pub(super) mod sensitivity;
 mod simd;
 
 use std::collections::VecDeque;
@@ -27,7 +27,8 @@ use crate::backend::cpu::simd::{Vector, Vectorised};
 use crate::backend::cpu::{Samples, Work};
 use crate::backend::gpu::Passes;
 use crate::{Format, Result};
-use params::{Area, SCALES, Scale, Sums, Variant};
+pub(super) use params::{Area, SCALES, Scale};
+use params::{Sums, Variant};
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
     name: "adm",
@@ -196,12 +197,12 @@ impl Ratios {
     /// cubic norms. The mix of single and double precision is libvmaf's.
     fn norms(&self, scale: &Scale, sums: &Sums) -> [f32; 3] {
         if scale.is_finest() && self.options.flag(&options::SKIP_SCALE0) {
-            return [0.0, 1e-10, 0.0];
+            return SKIPPED_NORMS;
         }
         let cube_root = |x: f32| x.powf(1.0 / 3.0);
         let norm =
             |cubes: [f32; 3], noise: f32| cubes.into_iter().map(|x| cube_root(x) + noise).sum();
-        let coefficients = (scale.scored.columns.len() * scale.scored.rows.len()) as f64;
+        let coefficients = scale.scored.count();
         let noise = cube_root((coefficients * self.options.number(&options::NOISE_WEIGHT)) as f32);
 
         let weights = scale.variants[self.variant].weights.real;
@@ -243,25 +244,43 @@ impl Finisher for Ratios {
             .scales
             .each_ref()
             .map(|s| self.norms(s, &sums[s.index]).map(f64::from));
-        let [kept, detail, added] =
-            [0, 1, 2].map(|part| norms.iter().map(|n| n[part]).sum::<f64>());
-        let negligible = 1e-10 * self.format.pixels() as f64 / (1920.0 * 1080.0);
-        let [kept, detail] = [kept, detail].map(|sum| if sum < negligible { 0.0 } else { sum });
-        let (adm2, aim) = if detail == 0.0 {
-            (1.0, 0.0)
-        } else {
-            (kept / detail, added / detail)
-        };
-        let weight = self.options.number(&options::DLM_WEIGHT);
-        let adm3 = (adm2 * weight + (1.0 - aim) * (1.0 - weight))
-            .max(self.options.number(&options::MIN_VAL));
-
-        let scores = [adm2, aim, adm3]
-            .into_iter()
-            .chain(norms.map(|[kept, detail, _]| kept / detail));
-        let parts = norms
-            .into_iter()
-            .flat_map(|[kept, detail, _]| [kept, detail]);
-        append(queues, scores.chain([adm2, kept, detail]).chain(parts));
+        let [detail, added] = [1, 2].map(|part| norms.iter().map(|n| n[part]).sum::<f64>());
+        append_scores(queues, norms, added / detail, self.format, |adm2, aim| {
+            weighted_mix(&self.options, adm2, aim)
+        });
     }
+}
+
+/// The norms of a scale that is left out.
+pub(super) const SKIPPED_NORMS: [f32; 3] = [0.0, 1e-10, 0.0];
+
+/// adm3 as a weighted mean, with its floor.
+pub(super) fn weighted_mix(options: &Options, adm2: f64, aim: f64) -> f64 {
+    let weight = options.number(&options::DLM_WEIGHT);
+    (adm2 * weight + (1.0 - aim) * (1.0 - weight)).max(options.number(&options::MIN_VAL))
+}
+
+/// Appends every output, from each scale's norms. `mix` makes adm3 from adm2 and aim.
+pub(super) fn append_scores(
+    queues: &mut [VecDeque<f64>],
+    norms: [[f64; 3]; SCALES],
+    aim: f64,
+    format: Format,
+    mix: impl FnOnce(f64, f64) -> f64,
+) {
+    let [kept, detail] = [0, 1].map(|part| norms.iter().map(|n| n[part]).sum::<f64>());
+    let negligible = 1e-10 * format.pixels() as f64 / (1920.0 * 1080.0);
+    let [kept, detail] = [kept, detail].map(|sum| if sum < negligible { 0.0 } else { sum });
+    let (adm2, aim) = if detail == 0.0 {
+        (1.0, 0.0)
+    } else {
+        (kept / detail, aim)
+    };
+    let scores = [adm2, aim, mix(adm2, aim)]
+        .into_iter()
+        .chain(norms.map(|[kept, detail, _]| kept / detail));
+    let parts = norms
+        .into_iter()
+        .flat_map(|[kept, detail, _]| [kept, detail]);
+    append(queues, scores.chain([adm2, kept, detail]).chain(parts));
 }

@@ -71,6 +71,12 @@ pub struct Area {
     pub rows: Range<usize>,
 }
 
+impl Area {
+    pub fn count(&self) -> f64 {
+        (self.columns.len() * self.rows.len()) as f64
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct Scale {
     pub index: usize,

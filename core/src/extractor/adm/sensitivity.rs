@@ -38,14 +38,9 @@ pub fn weights(options: &Options) -> Result<[Weights; SCALES]> {
              for adm's 16-bit arithmetic, not {view}"
         );
     }
-    let pixels_per_degree = (view * PI / 180.0) as f32;
-    let real: [[f32; SCALES]; 2] = match mode {
-        0 => [0, 1].map(|band| std::array::from_fn(|scale| watson(scale, band, pixels_per_degree))),
-        1 => [CSF_SCALE, CSF_DIAG_SCALE].map(|factor| {
-            let scaled =
-                |scale| f64::from(barten(scale, pixels_per_degree)) * options.number(&factor);
-            std::array::from_fn(|scale| scaled(scale) as f32)
-        }),
+    let real = match mode {
+        0 => of_watson(options),
+        1 => of_barten(options),
         _ => blend(height, distance)?[mode - 2],
     };
     let mut weights = std::array::from_fn(|scale| {
@@ -72,6 +67,35 @@ pub fn weights(options: &Options) -> Result<[Weights; SCALES]> {
         );
     }
     Ok(weights)
+}
+
+/// The sensitivity to the straight and to the diagonal bands, at each scale.
+type Sensitivities = [[f32; SCALES]; 2];
+
+fn pixels_per_degree(options: &Options) -> f32 {
+    (options.number(&VIEW_DISTANCE) * options.number(&DISPLAY_HEIGHT) * PI / 180.0) as f32
+}
+
+pub fn of_watson(options: &Options) -> Sensitivities {
+    [0, 1].map(|band| std::array::from_fn(|scale| watson(scale, band, pixels_per_degree(options))))
+}
+
+pub fn of_barten(options: &Options) -> Sensitivities {
+    [CSF_SCALE, CSF_DIAG_SCALE].map(|factor| {
+        let unscaled = |scale| f64::from(barten(scale, pixels_per_degree(options)));
+        std::array::from_fn(|scale| (unscaled(scale) * options.number(&factor)) as f32)
+    })
+}
+
+/// The function of the ADM paper, for which diagonal detail is finer than it is.
+pub fn of_li(options: &Options) -> Sensitivities {
+    [1.0, 0.7].map(|obliqueness| {
+        std::array::from_fn(|scale| {
+            let frequency = f64::from(pixels_per_degree(options)) / f64::from(2 << scale);
+            let frequency = f64::from((frequency / obliqueness) as f32);
+            ((0.31 + 0.69 * frequency) * (-0.29 * frequency).exp()) as f32
+        })
+    })
 }
 
 /// Watson, Yang, Solomon and Villasenor, "Visibility of wavelet quantization noise" (1997):
@@ -124,7 +148,7 @@ fn barten(scale: usize, pixels_per_degree: f32) -> f32 {
 }
 
 /// Netflix's measured blends for modes 2 and 3, each for the straight and the diagonal bands.
-fn blend(height: f64, distance: f64) -> Result<[[[f32; SCALES]; 2]; 2]> {
+fn blend(height: f64, distance: f64) -> Result<[Sensitivities; 2]> {
     Ok(match (height, distance) {
         (1080.0, 3.0) | (2160.0, 1.5) => [
             [

@@ -115,6 +115,11 @@ impl Kernel for SquaredErrors {
     }
 }
 
+/// The decibels that identical pictures get.
+pub(super) fn default_ceiling(format: Format) -> f64 {
+    f64::from(6 * format.depth() + 12)
+}
+
 struct Decibels {
     format: Format,
     /// The key of luma's PSNR, if that is the only output.
@@ -159,7 +164,7 @@ impl Decibels {
 
     fn ceiling(&self, component: usize) -> f64 {
         match self.min_sse {
-            0.0 => f64::from(6 * self.format.depth() + 12),
+            0.0 => default_ceiling(self.format),
             min_sse => self.of_mse(min_sse / self.samples(component)).ceil(),
         }
     }

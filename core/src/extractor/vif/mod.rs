@@ -7,7 +7,7 @@
 mod gpu;
 #[cfg(test)]
 mod hard_cases;
-mod options;
+pub(super) mod options;
 mod params;
 #[cfg(test)]
 mod probe;
@@ -170,7 +170,7 @@ impl Finisher for Ratios {
 
     fn push(&mut self, sums: &[i64], queues: &mut [VecDeque<f64>]) {
         let sums: &[Sums] = bytemuck::cast_slice(sums);
-        let mut parts: [[f32; 2]; SCALES] = std::array::from_fn(|scale| {
+        let parts: [[f32; 2]; SCALES] = std::array::from_fn(|scale| {
             let Sums {
                 textured,
                 flat_variance,
@@ -186,14 +186,29 @@ impl Finisher for Ratios {
                 (bits(information) + flat) as f32,
             ]
         });
-        let mut ratios = parts.map(|[kept, all]| f64::from(kept / all));
-        if self.skip_first {
-            (parts[0], ratios[0]) = ([0.0, -1.0], 0.0);
-        }
-        let scored = &parts[usize::from(self.skip_first)..];
-        let [kept, all] = [0, 1].map(|side| scored.iter().map(|part| f64::from(part[side])).sum());
-        let overall = [if all == 0.0 { 1.0 } else { kept / all }, kept, all];
-        let parts = parts.into_iter().flatten().map(f64::from);
-        append(queues, ratios.into_iter().chain(overall).chain(parts));
+        let ratios = parts.map(|[kept, all]| f64::from(kept / all));
+        append_scores(
+            queues,
+            ratios,
+            parts.map(|part| part.map(f64::from)),
+            self.skip_first,
+        );
     }
+}
+
+/// Appends each scale's ratio, then the values of `debug`, from each scale's kept and whole information.
+pub(super) fn append_scores(
+    queues: &mut [VecDeque<f64>],
+    mut ratios: [f64; SCALES],
+    mut parts: [[f64; 2]; SCALES],
+    skip_first: bool,
+) {
+    if skip_first {
+        (parts[0], ratios[0]) = ([0.0, -1.0], 0.0);
+    }
+    let scored = &parts[usize::from(skip_first)..];
+    let [kept, all] = [0, 1].map(|side| scored.iter().map(|part| part[side]).sum());
+    let overall = [if all == 0.0 { 1.0 } else { kept / all }, kept, all];
+    let parts = parts.into_iter().flatten();
+    append(queues, ratios.into_iter().chain(overall).chain(parts));
 }
