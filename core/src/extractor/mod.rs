@@ -8,6 +8,7 @@ mod float_adm;
 mod float_ansnr;
 mod float_moment;
 mod float_motion;
+mod float_ssim;
 mod float_vif;
 mod motion;
 mod options;
@@ -40,6 +41,8 @@ static REGISTRY: &[&ExtractorInfo] = &[
     &float_vif::INFO,
     &float_adm::INFO,
     &float_ansnr::INFO,
+    &float_ssim::INFO,
+    &float_ssim::MULTI_SCALE_INFO,
     #[cfg(test)]
     &test_only::PARTIAL_TWIN,
 ];

@@ -6,7 +6,7 @@ use crate::Result;
 use crate::error::bail;
 
 /// The largest width and height. ADM's fixed-point sums are sized for no more.
-const MAX_SIZE: u32 = 16384;
+pub(crate) const MAX_SIZE: u32 = 16384;
 
 /// Chroma subsampling.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

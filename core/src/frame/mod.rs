@@ -10,7 +10,7 @@ use std::sync::Arc;
 pub(crate) use device::DevicePicture;
 pub use device::HostDevice;
 pub use format::{Chroma, Format, Layout};
-pub(crate) use format::{Placement, PlaneSize};
+pub(crate) use format::{MAX_SIZE, Placement, PlaneSize};
 
 use crate::Result;
 use crate::error::bail;

@@ -15,6 +15,7 @@ pub fn frames_of_large_cases(extractor: &str) -> [usize; 2] {
         "cambi" => [2, 1],
         "float_adm" | "float_ansnr" => [2, 1],
         "float_vif" | "float_models" => [1, 1],
+        "float_ms_ssim" => [1, 1],
         _ => [3, 3],
     }
 }

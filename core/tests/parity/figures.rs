@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::{env, fs};
 
-use vmaf_twin::{Chroma, Format, Layout};
+use vmaf_twin::{Chroma, FeatureSpec, Format, Layout, extractors};
 use vmaf_twin_testkit::libtest_mimic::{Failed, Trial};
 use vmaf_twin_testkit::{Picture, score};
 
@@ -26,7 +26,7 @@ struct Known {
     width: u32,
     height: u32,
     depth: u32,
-    /// A key, its mean, and how closely that is known.
+    /// A key, its mean, and how closely that is known. A key may be an extractor's name.
     means: &'static [(&'static str, f64, f64)],
 }
 
@@ -37,6 +37,7 @@ static CLIPS: [Known; 4] = [
     ] },
     Known { name: "sparks", width: 480, height: 270, depth: 10, means: &[
         ("vmaf", 97.900628, LIBVMAF), ("neg", 96.969872, LIBVMAF), ("vmaf", 97.9006316, PUBLISHED),
+        ("float_ssim", 0.99566, PUBLISHED), ("float_ms_ssim", 0.9993778, PUBLISHED),
     ] },
     Known { name: "akiyo", width: 352, height: 288, depth: 8, means: &[
         ("vmaf", 100.0, LIBVMAF), ("neg", 88.030464, LIBVMAF),
@@ -93,10 +94,15 @@ fn check(
     };
     let mut request = path.request();
     request.models = parse(&MODELS)?;
+    let is_asked = |name: &&str| means.iter().any(|mean| mean.0 == *name);
+    let features = extractors()
+        .map(|extractor| extractor.name)
+        .filter(is_asked);
+    request.features = features.map(FeatureSpec::new).collect();
     let (scores, summary) = score(&request, format, read("ref")?.into_iter().zip(read("dis")?))?;
     path.check_receipt(&request, &summary.receipt)?;
     for &(key, expected, bound) in means {
-        let mean = scores.mean(key).ok_or("a model gave no score")?;
+        let mean = scores.mean(key).ok_or("a key has no score")?;
         assert!(
             (mean - expected).abs() <= bound,
             "the mean of {key} is {mean}, not {expected}"
