@@ -19,12 +19,8 @@ const FORMATS: [&str; 4] = ["xml", "json", "csv", "sub"];
 // As with getopt: a flag may be shortened, and the last of a repeated one counts.
 #[command(infer_long_args = true, args_override_self = true)]
 pub struct Args {
-    /// The reference video: Y4M or raw; - is the standard input
-    #[arg(short, long, value_name = "FILE")]
-    pub reference: PathBuf,
-    /// The distorted video
-    #[arg(short, long, value_name = "FILE")]
-    pub distorted: PathBuf,
+    #[command(flatten)]
+    pub videos: Option<Videos>,
     /// Score at most N frames
     #[arg(long, value_name = "N", value_parser = unsigned)]
     pub frame_cnt: Option<u32>,
@@ -34,6 +30,9 @@ pub struct Args {
     /// Skip the distorted video's first N frames
     #[arg(long, value_name = "N", value_parser = unsigned)]
     pub frame_skip_dist: Option<u32>,
+    /// Print every extractor with its keys, twins and options
+    #[arg(long, exclusive = true)]
+    list_features: bool,
     /// Print this help
     #[arg(long, action = ArgAction::Help)]
     help: (),
@@ -44,8 +43,8 @@ pub struct Args {
     #[command(flatten, next_help_heading = "Raw input")]
     pub raw: RawFormat,
 
-    /// version=NAME or path=FILE, then :name=KEY, :disable_clip, :enable_transform or
-    /// :EXTRACTOR.OPTION=VALUE; may be repeated [default: version=vmaf_v0.6.1]
+    /// version=NAME or path=FILE, then :name=KEY, :disable_clip, :enable_transform,
+    /// :conf_interval or :EXTRACTOR.OPTION=VALUE; may be repeated [default: version=vmaf_v0.6.1]
     #[arg(short, long, help_heading = "Metrics")]
     model: Vec<String>,
     /// Another extractor, as NAME or NAME=OPTION=VALUE:OPTION=VALUE; may be repeated
@@ -100,6 +99,17 @@ pub struct Args {
     #[arg(long, value_name = "BITS", value_parser = mask, help_heading = "Back end")]
     #[arg(allow_negative_numbers = true)]
     gpumask: Option<u64>,
+}
+
+// Only `--list_features` may come without them.
+#[derive(clap::Args)]
+pub struct Videos {
+    /// The reference video: Y4M or raw; - is the standard input
+    #[arg(short, long, value_name = "FILE")]
+    pub reference: PathBuf,
+    /// The distorted video
+    #[arg(short, long, value_name = "FILE")]
+    pub distorted: PathBuf,
 }
 
 #[derive(clap::Args, Clone, Copy)]

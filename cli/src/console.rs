@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 
 use vmaf_twin::{Precision, Request, Summary};
 
+use crate::catalogue::Extractor;
+
 pub fn error(message: impl Display) {
     note(format_args!("vmaf: error: {message}\n"));
 }
@@ -64,6 +66,37 @@ fn interval(summary: &Summary, model: &str, precision: Precision) -> Option<Stri
     Some(format!(
         "{bagging}, ci.p95: [{low}, {high}], stddev: {deviation}"
     ))
+}
+
+/// Only an extractor's name starts a line.
+pub fn write_features(out: &mut impl Write, extractors: &[Extractor]) -> io::Result<()> {
+    for extractor in extractors {
+        writeln!(out, "{}", extractor.name)?;
+        writeln!(out, "  keys: {}", extractor.keys.join(", "))?;
+        writeln!(out, "  smallest picture: {}", extractor.picture)?;
+        match &extractor.twins[..] {
+            [] => writeln!(out, "  twins: none")?,
+            twins => writeln!(out, "  twins: {}", twins.join(", "))?,
+        }
+        for option in &extractor.options {
+            let (info, default) = (option.info, &option.default);
+            let alias = info
+                .alias
+                .map(|alias| format!(" ({alias})"))
+                .unwrap_or_default();
+            writeln!(
+                out,
+                "  {}{alias}: {}; default {default}",
+                info.name, info.kind
+            )?;
+            writeln!(out, "      {}", option.meaning)?;
+            if !option.added_keys.is_empty() {
+                writeln!(out, "      adds: {}", option.added_keys.join(", "))?;
+            }
+        }
+        writeln!(out)?;
+    }
+    out.flush()
 }
 
 /// A frame counter on a terminal, wiped when it is dropped.

@@ -1,6 +1,7 @@
 //! The `vmaf` command.
 
 mod args;
+mod catalogue;
 mod console;
 mod failure;
 mod input;

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use vmaf_twin::{Format, Report, Request, Scorer, Summary};
 
-use crate::args::Args;
+use crate::args::{Args, Videos};
+use crate::catalogue;
 use crate::console::{self, Progress};
 use crate::failure::{Failure, Status};
 use crate::input::{Input, STANDARD_INPUT};
@@ -19,9 +20,13 @@ enum Ending {
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
+    let Some(videos) = &args.videos else {
+        let printed = console::write_features(&mut io::stdout(), &catalogue::all()?);
+        return check_printed("features", printed);
+    };
     protect(
         args.output.as_deref(),
-        [args.reference.clone(), args.distorted.clone()],
+        [videos.reference.clone(), videos.distorted.clone()],
     )?;
     let request = args.request()?;
     protect(
@@ -30,7 +35,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     )?;
     request.check()?;
 
-    let (reference, distorted) = open_inputs(args)?;
+    let (reference, distorted) = open_inputs(args, videos)?;
     let mut scorer = Scorer::new(&request, common_format(&reference, &distorted)?)?;
     let mut report = (args.output.as_deref())
         .map(|path| Report::create(path, args.report_format(), args.precision))
@@ -90,22 +95,22 @@ fn protect(
     Ok(())
 }
 
-fn open_inputs(args: &Args) -> Result<(Input, Input), Failure> {
-    if args.reference == Path::new(STANDARD_INPUT) && args.distorted == args.reference {
+fn open_inputs(args: &Args, videos: &Videos) -> Result<(Input, Input), Failure> {
+    if videos.reference == Path::new(STANDARD_INPUT) && videos.distorted == videos.reference {
         return Err(Status::Failed.because("only one video can come from the standard input"));
     }
     let limit = args.frame_cnt.filter(|&count| count > 0);
     // Both start before either is awaited: one program may be feeding two pipes, in any order.
     let reference = Input::start(
         "reference",
-        &args.reference,
+        &videos.reference,
         args.raw,
         args.frame_skip_ref,
         limit,
     );
     let distorted = Input::start(
         "distorted video",
-        &args.distorted,
+        &videos.distorted,
         args.raw,
         args.frame_skip_dist,
         limit,
@@ -174,9 +179,15 @@ fn print_result(args: &Args, request: &Request, summary: &Summary) -> Result<(),
         }
         return Ok(());
     }
-    match console::write_result(&mut io::stdout(), request, summary, args.precision) {
+    let printed = console::write_result(&mut io::stdout(), request, summary, args.precision);
+    check_printed("scores", printed)
+}
+
+/// A reader that has had enough is no failure.
+fn check_printed(subject: &str, printed: io::Result<()>) -> Result<(), Failure> {
+    match printed {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Status::Failed.because(format!("cannot print the scores: {error}")))
+            Err(Status::Failed.because(format!("cannot print the {subject}: {error}")))
         }
         _ => Ok(()),
     }

@@ -109,19 +109,9 @@ fn usable_twin(
             "the {backend} backend has no twin of this extractor"
         ));
     };
-    let cpu_only = |key: &&str| {
-        twins
-            .cpu_only_options
-            .iter()
-            .any(|option| option.name == *key)
-    };
-    if let Some(key) = instance
-        .options
-        .changed()
-        .map(|option| option.name)
-        .find(cpu_only)
-    {
-        return Err(format!("{name} cannot honour option '{key}'"));
+    let mut changed = instance.options.changed();
+    if let Some(option) = changed.find(|option| extractor.is_cpu_only(option)) {
+        return Err(format!("{name} cannot honour option '{}'", option.name));
     }
     if let Some(feature) = twins
         .needs

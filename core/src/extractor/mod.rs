@@ -94,6 +94,12 @@ impl ExtractorInfo {
             Backend::Vulkan => Some(twins.vulkan),
         }
     }
+
+    /// Whether its twins cannot honour this option, so that setting it means a fallback.
+    pub fn is_cpu_only(&self, option: &OptionInfo) -> bool {
+        let mut cpu_only = self.twins.iter().flat_map(|twins| twins.cpu_only_options);
+        cpu_only.any(|other| other.name == option.name)
+    }
 }
 
 /// The device versions of an extractor. They come from one source, so they share their limits.

@@ -53,6 +53,11 @@ pub(crate) enum Effect {
 }
 
 impl OptionInfo {
+    /// Whether a value other than the default adds a suffix to every output key.
+    pub fn renames_keys(&self) -> bool {
+        self.effect == Effect::Renames
+    }
+
     const fn new(name: &'static str, kind: OptionKind) -> Self {
         Self {
             name,
@@ -253,7 +258,7 @@ impl Options {
     pub fn key_suffix(&self) -> String {
         let mut renaming: Vec<_> = self
             .changed()
-            .filter(|o| o.effect == Effect::Renames)
+            .filter(|option| option.renames_keys())
             .collect();
         renaming.sort_by_key(|option| option.name);
         let suffix = |option: &OptionInfo| {
