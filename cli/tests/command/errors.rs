@@ -105,6 +105,12 @@ fn unfit_pictures() {
         1,
         &["8x8", "at least"],
     );
+    refuses(
+        &Folder::new(),
+        &format!("{PAIR} --feature float_ssim=scale=5"),
+        1,
+        &["scale=5", "12x9", "11x11"],
+    );
     let grey = Folder::with(clip(64, 48, Chroma::Yuv400, 8));
     refuses(
         &grey,

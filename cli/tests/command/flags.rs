@@ -77,6 +77,31 @@ fn a_collection_gives_a_confidence_interval() {
 }
 
 #[test]
+fn models_that_are_not_built_in_load_by_their_path() {
+    let folder = Folder::new();
+    for name in [
+        "other_models/nflxtrain_norm_type_none",
+        "other_models/vmaf_v0.6.1mfz",
+        "vmaf_4k_rb_v0.6.2/vmaf_4k_rb_v0.6.2",
+    ] {
+        let model = format!("path={}:disable_clip", model_file(name).display());
+        let expected = Oracle::new(&[&model], &[])
+            .score(folder.clip.pairs())
+            .unwrap();
+        let report = folder.report(&format!("{PAIR} -m '{model}'"));
+        let pooled = report["pooled_metrics"].as_object().unwrap();
+        assert_eq!(pooled.len(), expected.pooled.len(), "{name}");
+        for (key, [_, _, mean, _]) in &expected.pooled {
+            let ours = pooled[key]["mean"].as_f64().unwrap();
+            assert!(
+                (ours - mean).abs() <= 0.01,
+                "{name}, {key}: {ours}, not {mean}"
+            );
+        }
+    }
+}
+
+#[test]
 fn scores_several_models_and_features() {
     let folder = Folder::new();
     let models = [
