@@ -40,7 +40,7 @@ pub(super) fn start(
             Some(device) => device
                 .clone()
                 .executor(Program::new(&kernels, format), cpu.clone())?,
-            None => Box::new(CpuExecutor::new(cpu.clone(), kernels)),
+            None => Box::new(CpuExecutor::new(cpu.clone(), kernels)?),
         };
         let name = device.map_or_else(cpu::name, |device| device.info().name.clone());
         lanes.push(Lane::new(backend, name, executor, units));

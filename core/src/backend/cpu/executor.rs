@@ -6,13 +6,24 @@ use std::sync::atomic::AtomicI64;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, OnceLock};
 
+use super::leaders::Leaders;
 use super::{Cpu, Work};
 use crate::backend::{Executor, History, Job, Kernels, MAX_HISTORY};
 use crate::error::bail;
 use crate::frame::HostFrame;
 use crate::{Error, FrameImport, Result};
 
-const MAX_LAG: usize = 8;
+const MAX_LAG: usize = 16;
+/// Up to this many threads, the time that leaders take to wake costs more than they save.
+const FEW_THREADS: usize = 4;
+
+fn lag(threads: usize) -> usize {
+    match threads {
+        1 => 0,
+        ..=FEW_THREADS => 1,
+        _ => MAX_LAG.min(threads / 2),
+    }
+}
 
 /// The memory of one pair in flight. Slots are reused, so a frame allocates none of it.
 struct Slot {
@@ -27,6 +38,7 @@ type Done = (u64, Option<Slot>);
 
 pub(crate) struct CpuExecutor {
     cpu: Cpu,
+    leaders: Option<Leaders>,
     kernels: Arc<Kernels>,
     history: History<HostFrame>,
     free: Vec<Slot>,
@@ -39,9 +51,11 @@ pub(crate) struct CpuExecutor {
 }
 
 impl CpuExecutor {
-    pub fn new(cpu: Cpu, kernels: Kernels) -> Self {
+    pub fn new(cpu: Cpu, kernels: Kernels) -> Result<Self> {
+        let leaders = (cpu.threads() > FEW_THREADS).then(|| Leaders::new(lag(cpu.threads()) + 1));
         let (sender, receiver) = sync_channel(MAX_LAG + 1);
-        Self {
+        Ok(Self {
+            leaders: leaders.transpose()?,
             cpu,
             history: History::new(kernels.history()),
             kernels: Arc::new(kernels),
@@ -51,7 +65,7 @@ impl CpuExecutor {
             costliest_import: FrameImport::Direct,
             sender,
             receiver,
-        }
+        })
     }
 
     fn slot(&mut self) -> Slot {
@@ -94,7 +108,7 @@ fn compute(cpu: &Cpu, kernels: &Kernels, job: &HostJob, slot: &mut Slot) {
         scratch,
         failure,
     } = slot;
-    cpu.each_chunk(scratch, 1, |index, scratch| {
+    let run = |index: usize, scratch: &mut [Vec<u32>]| {
         let entry = &kernels.entries[index];
         if job.scored || entry.every_frame {
             let HostJob {
@@ -114,15 +128,20 @@ fn compute(cpu: &Cpu, kernels: &Kernels, job: &HostJob, slot: &mut Slot) {
             };
             entry.kernel.run_on_cpu(&work, &mut scratch[0]);
         }
-    });
+    };
+    if cpu.threads() > FEW_THREADS {
+        scratch
+            .chunks_mut(1)
+            .enumerate()
+            .for_each(|(index, scratch)| run(index, scratch));
+    } else {
+        cpu.each_chunk(scratch, 1, run);
+    }
 }
 
 impl Executor for CpuExecutor {
     fn lag(&self) -> usize {
-        match self.cpu.threads() {
-            1 => 0,
-            threads => threads.div_ceil(4).min(MAX_LAG),
-        }
+        lag(self.cpu.threads())
     }
 
     fn submit(&mut self, job: &Job) -> Result<()> {
@@ -150,9 +169,10 @@ impl Executor for CpuExecutor {
         };
         self.outcomes.push_back(None);
         self.submitted += 1;
-        match &self.cpu.pool {
-            Some(pool) => pool.spawn_fifo(task),
-            None => task(),
+        match (&mut self.leaders, &self.cpu.pool) {
+            (Some(leaders), _) => leaders.give(Box::new(task)),
+            (None, Some(pool)) => pool.spawn_fifo(task),
+            (None, None) => task(),
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! The CPU back end: threads, instruction sets, and the reading of samples.
 
 mod executor;
+mod leaders;
 mod samples;
 pub(crate) mod simd;
 

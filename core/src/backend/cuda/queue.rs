@@ -170,6 +170,7 @@ impl Queue for CudaQueue {
         // SAFETY: the executor keeps the pictures, untouched, until the slot's event has passed.
         // The arguments are the three of prelude.cu, and are copied during the call.
         unsafe {
+            let mut awaited = None;
             for picture in &submission.pictures[..2] {
                 match picture {
                     Picture::Uploaded(surface) => {
@@ -187,11 +188,11 @@ impl Queue for CudaQueue {
                         )?;
                     }
                     Picture::Borrowed(frame) | Picture::Copied(_, frame) => {
-                        call!(
-                            context,
-                            cuEventRecord(self.fed.raw, borrowed(frame)?.stream)
-                        )?;
-                        call!(context, cuStreamWaitEvent(feed, self.fed.raw, 0))?;
+                        let theirs = borrowed(frame)?.stream;
+                        if awaited.replace(theirs) != Some(theirs) {
+                            call!(context, cuEventRecord(self.fed.raw, theirs))?;
+                            call!(context, cuStreamWaitEvent(feed, self.fed.raw, 0))?;
+                        }
                     }
                 }
             }
