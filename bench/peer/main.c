@@ -14,7 +14,7 @@
 #include "cuda/picture_cuda.h"
 #endif
 
-enum { PLACE = 1, THREADS, CPUMASK, SECONDS, REFERENCE, DISTORTED, WIDTH, HEIGHT, DEPTH, FRAMES, MODELS };
+enum { PLACE = 1, THREADS, CPUMASK, SECONDS, REFERENCE, DISTORTED, WIDTH, HEIGHT, DEPTH, FRAMES, WORK };
 enum { MAX_FRAMES = 64, MAX_MODELS = 4, UNAVAILABLE = 3 };
 
 #define CHECK(call) \
@@ -91,7 +91,7 @@ static unsigned push_for(VmafContext *context, unsigned index, double seconds) {
 }
 
 int main(int count, char **arguments) {
-    CHECK(count <= MODELS || count > MODELS + MAX_MODELS);
+    CHECK(count <= WORK || count > WORK + MAX_MODELS);
     width = atoi(arguments[WIDTH]), height = atoi(arguments[HEIGHT]);
     depth = atoi(arguments[DEPTH]), frames = atoi(arguments[FRAMES]);
     CHECK(frames > MAX_FRAMES);
@@ -107,22 +107,26 @@ int main(int count, char **arguments) {
     CHECK(vmaf_init(&context, configuration));
     if (!on_cpu) use_cuda(context, !strcmp(arguments[PLACE], "cuda-device"));
     VmafModel *models[MAX_MODELS];
-    for (int index = 0; index < count - MODELS; index++) {
-        const char *version = arguments[MODELS + index];
-        CHECK(vmaf_model_load(&models[index], &(VmafModelConfig){.name = version}, version));
-        CHECK(vmaf_use_features_from_model(context, models[index]));
+    int model_count = 0;
+    for (char **name = arguments + WORK; *name; name++) {
+        if (strncmp(*name, "vmaf", 4)) {
+            CHECK(vmaf_use_feature(context, *name, NULL));
+        } else {
+            CHECK(vmaf_model_load(&models[model_count], &(VmafModelConfig){.name = *name}, *name));
+            CHECK(vmaf_use_features_from_model(context, models[model_count++]));
+        }
     }
 
-    double seconds = atof(arguments[SECONDS]), score;
+    double seconds = atof(arguments[SECONDS]), score = 0;
     unsigned first = on_cpu ? 0 : push_for(context, push_for(context, 0, 0), seconds / 4);
     double start = now();
     unsigned end = push_for(context, first, seconds);
     CHECK(vmaf_read_pictures(context, NULL, NULL, 0));
-    for (int index = 0; index < count - MODELS; index++) {
+    for (int index = 0; index < model_count; index++) {
         CHECK(vmaf_score_pooled(context, models[index], VMAF_POOL_METHOD_MEAN, &score, first, end - 1));
     }
     double rate = (end - first) / (now() - start);
-    CHECK(vmaf_score_at_index(context, models[0], &score, 0));
+    CHECK(model_count && vmaf_score_at_index(context, models[0], &score, 0));
     printf("%f %ld %.9f\n", rate, peak_kib() - kib_before, score);
     return 0;
 }

@@ -1,6 +1,6 @@
-//! The ratios against libvmaf, as bars.
+//! The default model's ratios against libvmaf, as bars.
 
-use crate::run::Program;
+use crate::run::{Program, VMAF};
 use crate::table::Outcome;
 
 const LABELS: f64 = 290.0;
@@ -10,7 +10,10 @@ const LINE: usize = 24;
 pub fn svg(outcomes: &[Outcome]) -> String {
     let shown: Vec<_> = outcomes
         .iter()
-        .filter(|outcome| outcome.row.against.program == Program::Libvmaf)
+        .filter(|outcome| {
+            outcome.row.against.program == Program::Libvmaf
+                && outcome.row.ours.work.starts_with(VMAF)
+        })
         .collect();
     let unit = BARS
         / shown

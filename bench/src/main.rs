@@ -57,6 +57,8 @@ fn main() -> Result<()> {
     rows.retain(|row| {
         options.only.is_empty() || options.only.iter().any(|text| row.name.contains(text))
     });
+    // The hosts cannot switch instruction sets off.
+    rows.retain(|row| options.cpumask == 0 || row.ours.program == run::Program::Core);
     ensure!(
         !rows.is_empty(),
         "no row's name has any of {:?}",
@@ -86,7 +88,7 @@ fn main() -> Result<()> {
     for row in &rows {
         match (measured.get(&row.ours), measured.get(&row.against)) {
             (Some(ours), Some(against)) => outcomes.push(Outcome::new(row, ours, against)?),
-            _ => eprintln!("Skipped, for want of a device: {}", row.name),
+            _ => eprintln!("Skipped, for want of a device or a peer: {}", row.name),
         }
     }
     print!("{}", table::markdown(&outcomes));

@@ -1,11 +1,14 @@
 //! What is compared with what.
 
+use vmaf_twin::Backend;
+
 use crate::content::Clip;
-use crate::run::{Place, Program, Run};
+use crate::run::{Place, Program, Run, VMAF, WITH_NEG};
 
 pub struct Row {
     pub name: String,
     pub ours: Run,
+    /// The same as `ours` where there is nothing to compare with.
     pub against: Run,
 }
 
@@ -22,10 +25,10 @@ pub fn all() -> Vec<Row> {
         place,
         clip,
         threads,
-        with_neg: false,
+        work: VMAF,
     };
     let with_neg = |run| Run {
-        with_neg: true,
+        work: WITH_NEG,
         ..run
     };
     let libvmaf = |run| Run {
@@ -81,6 +84,34 @@ pub fn all() -> Vec<Row> {
         let alone = core(place, clip(1080, 1), cores);
         for program in [Program::Element, Program::Filter] {
             add(Run { program, ..alone }, alone);
+        }
+    }
+    let extractors = vmaf_twin::extractors()
+        .map(|extractor| (extractor.name, extractor.twin(Backend::Cuda).is_some()));
+    for (work, has_twins) in [("vmaf_v1.0.16_3d0h", true), ("vmaf_float_v0.6.1", true)]
+        .into_iter()
+        .chain(extractors)
+    {
+        // Few frames, since libvmaf takes a second for some of them.
+        let ours = Run {
+            work,
+            ..core(Place::Cpu, clip(1080, 3), 1)
+        };
+        let program = match work {
+            "ssimulacra2" => Program::Libjxl,
+            "ssim" | "motion_v2" => Program::Core,
+            _ => Program::Libvmaf,
+        };
+        add(ours, Run { program, ..ours });
+        for place in [Place::CudaDevice, Place::VulkanDevice]
+            .into_iter()
+            .filter(|_| has_twins)
+        {
+            let ours = Run {
+                work,
+                ..core(place, clip(2160, 3), cores)
+            };
+            add(ours, ours);
         }
     }
     rows

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
@@ -10,10 +11,15 @@ use clap::ValueEnum;
 use crate::content::{Clip, ffmpeg};
 use crate::{Options, runner};
 
+pub const VMAF: &str = "vmaf_v0.6.1";
+pub const WITH_NEG: &str = "vmaf_v0.6.1+vmaf_v0.6.1neg";
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Program {
     Core,
     Libvmaf,
+    /// Its `ssimulacra2` tool.
+    Libjxl,
     Element,
     Filter,
 }
@@ -33,20 +39,22 @@ pub struct Run {
     pub place: Place,
     pub clip: Clip,
     pub threads: usize,
-    pub with_neg: bool,
+    /// Models and extractors by name, joined by `+`.
+    pub work: &'static str,
 }
 
 pub struct Measurement {
     pub frames_per_second: f64,
     /// The process's peak memory, less that with only the clip in it.
     pub peak_kib: Option<f64>,
+    /// Of the first model, or zero if there is none.
     pub first_score: f64,
 }
 
 impl fmt::Display for Run {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self.program {
-            Program::Core | Program::Libvmaf => "",
+            Program::Core | Program::Libvmaf | Program::Libjxl => "",
             Program::Element => "element, ",
             Program::Filter => "filter, ",
         })?;
@@ -61,7 +69,11 @@ impl fmt::Display for Run {
         if self.clip.depth > 8 {
             write!(f, ", {} bits", self.clip.depth)?;
         }
-        f.write_str(if self.with_neg { ", with NEG" } else { "" })
+        match self.work {
+            VMAF => Ok(()),
+            WITH_NEG => f.write_str(", with NEG"),
+            work => write!(f, ": {work}"),
+        }
     }
 }
 
@@ -75,6 +87,7 @@ impl Run {
                 files,
             ),
             Program::Libvmaf => self.of_runner(&mut Command::new(&options.peer), options, files),
+            Program::Libjxl => self.of_libjxl(options, files),
             Program::Element | Program::Filter => {
                 // A host must be told the number of frames, and the core's rate gives one that takes as long.
                 let Some(core) = Self {
@@ -137,7 +150,7 @@ impl Run {
             ])
             .args(files)
             .args([self.clip.width(), height, depth, frames].map(|number| number.to_string()))
-            .args(&["vmaf_v0.6.1", "vmaf_v0.6.1neg"][..1 + usize::from(self.with_neg)]);
+            .args(self.work.split('+'));
         let output = command.output()?;
         let complaint = String::from_utf8_lossy(&output.stderr);
         if output.status.code() == Some(runner::UNAVAILABLE) {
@@ -156,6 +169,36 @@ impl Run {
             frames_per_second,
             peak_kib: Some(kib),
             first_score,
+        }))
+    }
+
+    /// The tool takes one pair of RGB pictures, so reading them is in its time, and converting them is not.
+    fn of_libjxl(self, options: &Options, files: &[PathBuf; 2]) -> Result<Option<Measurement>> {
+        let pictures = files.each_ref().map(|file| file.with_extension("ppm"));
+        for (file, picture) in files.iter().zip(&pictures) {
+            let one = ["-frames:v", "1", "-pix_fmt", "rgb24", "-f", "rawvideo"];
+            succeed(
+                ffmpeg(options)
+                    .args(self.clip.raw_input().split(' '))
+                    .arg(file)
+                    .args(one)
+                    .arg(picture),
+            )?;
+            let header = format!("P6 {} {} 255\n", self.clip.width(), self.clip.height);
+            std::fs::write(
+                picture,
+                [header.into_bytes(), std::fs::read(picture)?].concat(),
+            )?;
+        }
+        let start = Instant::now();
+        if let Err(cause) = succeed(Command::new("ssimulacra2").args(pictures)) {
+            eprintln!("{cause:#}; Debian has the tool in libjxl-devtools");
+            return Ok(None);
+        }
+        Ok(Some(Measurement {
+            frames_per_second: start.elapsed().as_secs_f64().recip(),
+            peak_kib: None,
+            first_score: 0.0,
         }))
     }
 

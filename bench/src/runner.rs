@@ -28,7 +28,7 @@ struct Job {
     height: u32,
     depth: u32,
     frames: usize,
-    models: Vec<String>,
+    work: Vec<String>,
 }
 
 type Pairs = Vec<(Frame, Frame)>;
@@ -89,11 +89,16 @@ pub fn main() -> Result<()> {
     request.threads = job.threads;
     request.cpumask = job.cpumask;
     request.fallback = false;
-    let models = job
-        .models
-        .iter()
-        .map(|name| format!("version={name}:name={name}").parse());
-    request.models = models.collect::<Result<_, _>>()?;
+    request.models.clear();
+    for name in &job.work {
+        if name.starts_with("vmaf") {
+            request
+                .models
+                .push(format!("version={name}:name={name}").parse()?);
+        } else {
+            request.features.push(name.parse()?);
+        }
+    }
 
     let (device, pairs) = match job.place {
         Place::Cpu | Place::CudaHost => (
@@ -136,7 +141,7 @@ pub fn main() -> Result<()> {
     println!(
         "{rate} {} {}",
         peak_kib()? - kib_before,
-        first_score.context("no score came")?
+        first_score.unwrap_or_default()
     );
     Ok(())
 }

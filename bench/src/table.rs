@@ -67,9 +67,13 @@ pub fn markdown(outcomes: &[Outcome]) -> String {
         } = outcome;
         let against = match row.against.program {
             Program::Libvmaf => "libvmaf".to_owned(),
+            Program::Libjxl => "libjxl".to_owned(),
             _ => format!("our {}", row.against),
         };
         let [ours, theirs] = rates.map(|rate| format!("{rate:.*}", usize::from(rate < 100.0)));
+        if row.ours == row.against {
+            return format!("| {} | {ours} | | | | | |\n", row.name);
+        }
         let memory = match peak_kib {
             [Some(ours), Some(theirs)] if row.ours.place == crate::run::Place::Cpu => {
                 format!("{:.0} : {:.0}", ours / 1024.0, theirs / 1024.0)

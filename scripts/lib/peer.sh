@@ -21,7 +21,7 @@ build_libvmaf() {
     extend_cuda_loader libvmaf/include/ffnvcodec
     # Its nvcc commands take the build folder to be directly inside the source.
     CPATH=$PWD/libvmaf/include logged meson.log meson setup libvmaf libvmaf/build --buildtype=release \
-        --default-library=static -Denable_{tests,docs,tools}=false -Denable_cuda="$with_cuda"
+        --default-library=static -Denable_{tests,docs,tools}=false -Denable_float=true -Denable_cuda="$with_cuda"
     logged ninja.log ninja -C libvmaf/build
 }
 
