@@ -3,9 +3,9 @@
 use vmaf_twin::OptionInfo;
 use vmaf_twin_testkit::{Clip, Scores};
 
-use crate::cambi;
 use crate::case::Case;
 use crate::path::SCALAR;
+use crate::{cambi, float};
 
 /// The frames of the 1080p and the 2160p case. Fewer than three are for a slow oracle, or for a
 /// kernel that another extractor's cases cover.
@@ -32,6 +32,7 @@ pub fn fitted(extractor: &str, case: Case) -> Case {
 pub fn option_clips(extractor: &str, option: &OptionInfo) -> Option<Vec<Clip>> {
     match extractor {
         "cambi" => Some(cambi::option_clips(option)),
+        "float_vif" => Some(float::vif_option_clips()),
         _ => None,
     }
 }

@@ -37,6 +37,7 @@ static CLIPS: [Known; 4] = [
     ] },
     Known { name: "sparks", width: 480, height: 270, depth: 10, means: &[
         ("vmaf", 97.900628, LIBVMAF), ("neg", 96.969872, LIBVMAF), ("vmaf", 97.9006316, PUBLISHED),
+        ("float_psnr", 48.81622, PUBLISHED),
         ("float_ssim", 0.99566, PUBLISHED), ("float_ms_ssim", 0.9993778, PUBLISHED),
     ] },
     Known { name: "akiyo", width: 352, height: 288, depth: 8, means: &[

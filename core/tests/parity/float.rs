@@ -59,7 +59,7 @@ pub fn combinations(extractor: &ExtractorInfo) -> Vec<Case> {
             &["egl=1", "egl=1.2", "egl=1.1:ks=2"],
         ],
         "float_adm" => &[
-            &["egl=1", "apn=1:nvd=1.5"],
+            &["egl=1", "apn=1:nvd=1.5", "apn=20"],
             &["csf=1", "csf=9:rdf=480"],
             &["apn=8:bcm=1", "nw=0:ssz=true:sasc=3", "f1s1=0:f2s2=0"],
         ],
@@ -89,6 +89,16 @@ fn with_full_names(extractor: &ExtractorInfo, options: &str) -> String {
     format!("{}={}", extractor.name, &settings[1..])
 }
 
+/// Windows are costly, and nothing that float_vif computes depends on another frame.
+pub fn vif_option_clips() -> Vec<Clip> {
+    let first_frame = |clip| Clip { frames: 1, ..clip };
+    vec![
+        first_frame(clip((256, 144), Yuv420, 8, Content::Natural)),
+        clip((131, 77), Yuv420, 10, Content::Sharpened),
+        first_frame(clip((66, 50), Yuv420, 8, Content::Stripes)),
+    ]
+}
+
 pub fn trials() -> impl Iterator<Item = Trial> {
     let changes = PATHS.iter().map(|path| {
         path.trial("float_models::changes", move || {
@@ -100,8 +110,13 @@ pub fn trials() -> impl Iterator<Item = Trial> {
             halved_chroma_is_like_luma(path)
         })
     });
+    let powers = PATHS.iter().map(|path| {
+        path.trial("float_adm::high_powers", move || {
+            high_powers_stay_in_range(path)
+        })
+    });
     let refusals = Trial::test("float_models::refusals", refusals);
-    changes.chain(chroma).chain([refusals])
+    changes.chain(chroma).chain(powers).chain([refusals])
 }
 
 /// A kernel that ignored an option would give the plain values under the option's keys.
@@ -159,6 +174,21 @@ fn halved_chroma_is_like_luma(path: &Path) -> Result<(), Failed> {
         (motion - 6.0 * 255.0).abs() < FEATURE_BOUND.limit,
         "{motion}"
     );
+    Ok(())
+}
+
+/// libvmaf's powers overflow with large weights. Without noise, a factor in all weights cancels.
+fn high_powers_stay_in_range(path: &Path) -> Result<(), Failed> {
+    let scores = |factor: f32| {
+        let feature = format!("float_adm=apn=20:nw=0:csf=1:scf={factor}:scfd={factor}");
+        let case = Case::new(clip((131, 77), Yuv420, 8, Content::Natural));
+        case.feature(&feature).run(path).map(|run| run.0)
+    };
+    let (small, large) = (scores(1e-5)?, scores(50.0)?);
+    for (small, large) in entries(&small).iter().zip(entries(&large)) {
+        let is_same = (small.2 - large.2).abs() < FEATURE_BOUND.limit;
+        assert!(is_same && small.2 > 0.0, "{small:?} against {large:?}");
+    }
     Ok(())
 }
 

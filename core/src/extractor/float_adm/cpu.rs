@@ -63,11 +63,13 @@ pub(super) fn run(adm: &FloatAdm, work: &Work, mut scratch: &mut [f32]) {
                 strips.lock().unwrap_or_else(PoisonError::into_inner)[index] = sums;
             });
         let strips = strips.into_inner().unwrap_or_else(PoisonError::into_inner);
-        for variant in 0..adm.variants.len() {
-            let total = |part: usize| strips.iter().map(|sums| sums[variant][part]).sum::<f64>();
-            let bits: [_; SCALE_SUMS] =
-                std::array::from_fn(|part| (total(part) as f32).to_bits().into());
-            work.add(variant * VARIANT_SUMS + scale.index * SCALE_SUMS, &bits);
+        for (index, variant) in adm.variants.iter().enumerate() {
+            let bits: [_; SCALE_SUMS] = std::array::from_fn(|part| {
+                let total: f64 = strips.iter().map(|sums| sums[index][part]).sum();
+                let norm = total.powf(1.0 / f64::from(variant.exponent));
+                (norm as f32).to_bits().into()
+            });
+            work.add(index * VARIANT_SUMS + scale.index * SCALE_SUMS, &bits);
         }
         let values = &*values;
         finer = Some([0, 1].map(|side| LowBand {
@@ -280,32 +282,52 @@ fn add_visible(
     for ((bands, thresholds), sums) in parts.into_iter().zip(sums.as_chunks_mut::<3>().0) {
         for (band, sum) in bands.iter().zip(sums) {
             let (values, thresholds) = (&band[padded.clone()], &thresholds[padded.clone()]);
-            *sum += f64::from(match variant.exponent {
-                3.0 => visible_sum(
-                    values,
-                    thresholds,
-                    #[inline(always)]
-                    |x| x * x * x,
-                ),
-                exponent => visible_sum(
-                    values,
-                    thresholds,
-                    #[inline(always)]
-                    |x| power(x, exponent),
-                ),
-            });
+            *sum += sum_of_powers(values, thresholds, variant.exponent);
         }
     }
 }
 
+/// Of what is visible above the thresholds.
 #[inline(always)]
-fn visible_sum(values: &[f32], thresholds: &[f32], raise: impl Fn(f32) -> f32) -> f32 {
+fn sum_of_powers(values: &[f32], thresholds: &[f32], exponent: f32) -> f64 {
+    if exponent == 3.0 {
+        let cubes = fold_visible(
+            values,
+            thresholds,
+            #[inline(always)]
+            |sum, x| sum + x * x * x,
+        );
+        return cubes.into_iter().sum::<f32>().into();
+    }
+    // Powers of ratios to the largest value stay in the range of single precision.
+    let largest = fold_visible(
+        values,
+        thresholds,
+        #[inline(always)]
+        |largest, x| if x > largest { x } else { largest },
+    );
+    let largest = largest.into_iter().fold(f32::MIN_POSITIVE, f32::max);
+    let powers = fold_visible(
+        values,
+        thresholds,
+        #[inline(always)]
+        |sum, x| sum + power(x / largest, exponent),
+    );
+    f64::from(powers.into_iter().sum::<f32>()) * f64::from(largest).powf(exponent.into())
+}
+
+#[inline(always)]
+fn fold_visible(
+    values: &[f32],
+    thresholds: &[f32],
+    fold: impl Fn(f32, f32) -> f32,
+) -> [f32; MAX_LANES] {
     let mut lanes = [0.0; MAX_LANES];
     let values = values.as_chunks::<MAX_LANES>().0.iter();
     for (values, thresholds) in values.zip(thresholds.as_chunks::<MAX_LANES>().0) {
         for i in 0..MAX_LANES {
-            lanes[i] += raise(positive_part(values[i] - thresholds[i]));
+            lanes[i] = fold(lanes[i], positive_part(values[i] - thresholds[i]));
         }
     }
-    lanes.into_iter().sum()
+    lanes
 }

@@ -23,6 +23,7 @@ pub(super) fn add_passes(adm: &FloatAdm, passes: &mut Passes) {
     }
     for (index, variant) in adm.variants.iter().enumerate() {
         let mut totals = total::Params {
+            exponent: variant.exponent,
             sums: passes.sum(index * VARIANT_SUMS),
             ..bytemuck::Zeroable::zeroed()
         };
@@ -47,9 +48,9 @@ pub(super) fn add_passes(adm: &FloatAdm, passes: &mut Passes) {
                 masking: variant.masking,
                 exponent: variant.exponent,
                 tiles_across: across as i32,
-                tile_sums: passes.reserve(SCALE_SUMS * tiles),
+                tile_norms: passes.reserve(SCALE_SUMS * tiles),
             };
-            totals.tile_sums[scale.index] = params.tile_sums;
+            totals.tile_norms[scale.index] = params.tile_norms;
             totals.tiles[scale.index] = tiles as i32;
             let entry = input.component.map_or(&scale::PLANES, |_| &scale::LUMA);
             passes.add(entry, size, (TILE_WIDTH, TILE_HEIGHT), params);

@@ -2,7 +2,7 @@
 //! norm, masking and weights.
 //!
 //! The metric is that of [`super::adm`]. Its powers span more decades than a fixed-point sum holds,
-//! so each back end adds them in one fixed order, and a statistic is the bits of a float.
+//! so each back end adds them in one fixed order, and a statistic is the bits of a band's norm.
 
 mod cpu;
 mod gpu;
@@ -47,7 +47,7 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
     prepare,
 };
 
-const SCALE_SUMS: usize = params::POWER_SUMS as usize;
+const SCALE_SUMS: usize = params::NORMS as usize;
 const VARIANT_SUMS: usize = SCALES * SCALE_SUMS;
 
 fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
@@ -142,12 +142,12 @@ impl Ratios {
         if scale.is_finest() && self.options.flag(&options::SKIP_SCALE0) {
             return adm::SKIPPED_NORMS.map(f64::from);
         }
-        let root = |x: f64| x.powf(1.0 / self.options.number(&options::P_NORM));
-        let noise = root(scale.scored.count() * self.options.number(&options::NOISE_WEIGHT));
+        let noise = scale.scored.count() * self.options.number(&options::NOISE_WEIGHT);
+        let noise = noise.powf(1.0 / self.options.number(&options::P_NORM));
         let sums = sums[self.first_sum + scale.index * SCALE_SUMS..]
             .as_chunks::<3>()
             .0;
-        let norm = |bits: i64| root(f32::from_bits(bits as u32).into());
+        let norm = |bits: i64| f64::from(f32::from_bits(bits as u32));
         let [kept, detail, added] = [0, 1, 2].map(|part| sums[part].map(norm).iter().sum::<f64>());
         [kept + 3.0 * noise, detail + 3.0 * noise, added]
     }

@@ -5,9 +5,9 @@ pub const HIGH_PASS: [f32; 4] = [-0.129_409_52, -0.224_143_86, 0.836_516_3, -0.4
 /// The square of the cosine of one degree.
 pub const ALIGNED: f32 = 0.999_695_4;
 
-/// The sums of a scale: the powers of the visible kept detail, of the reference's detail and of the
+/// The norms of a scale: those of the visible kept detail, of the reference's detail and of the
 /// visible added impairment, each in the horizontal, the vertical and the diagonal band.
-pub const POWER_SUMS: i32 = 9;
+pub const NORMS: i32 = 9;
 
 /// The coefficients that one group of device threads sums. With a neighbour on each side it is a
 /// thread wide.
