@@ -42,6 +42,12 @@ pub struct Element {
         blurb = "Score for a phone's screen: the same as enable-transform")]
     #[property(name = "psnr", member = psnr, type = bool, get, set, mutable_ready,
         blurb = "Also measure the PSNR of luma")]
+    #[property(name = "ssim", member = ssim, type = bool, get, set, mutable_ready,
+        blurb = "Also measure SSIM (float_ssim)")]
+    #[property(name = "ms-ssim", member = ms_ssim, type = bool, get, set, mutable_ready,
+        blurb = "Also measure multi-scale SSIM (float_ms_ssim)")]
+    #[property(name = "conf-interval", member = conf_interval, type = bool, get, set, mutable_ready,
+        blurb = "Require a confidence interval: the model must be a collection, such as vmaf_b_v0.6.3")]
     #[property(name = "pool-method", member = pool_method, type = PoolMethod, get, set, mutable_ready,
         blurb = "How the pooled message sums up the frames", default)]
     #[property(name = "threads", member = threads, type = u32, get, set, mutable_ready,

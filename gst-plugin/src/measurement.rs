@@ -40,7 +40,7 @@ impl Measurement {
         Ok(Measurement {
             format,
             device,
-            composer: Composer::new(scorer.receipt(), settings.psnr),
+            composer: Composer::new(scorer.receipt(), settings.shortcuts()),
             scorer,
             report: None,
             in_flight: VecDeque::new(),

@@ -3,8 +3,7 @@
 use gst::{ClockTime, glib::gstr, prelude::*};
 use vmaf_twin::{FrameScores, PoolMethod, Receipt, Summary};
 
-/// The key behind the `psnr-y` field.
-const PSNR_Y: &str = "psnr_y";
+use crate::settings::Shortcut;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Times {
@@ -30,13 +29,13 @@ impl Times {
 
 /// Builds messages, and keeps the receipt's fields from one to the next.
 pub struct Composer {
-    with_psnr: bool,
+    shortcuts: Vec<Shortcut>,
     receipt: Receipt,
     receipt_fields: gst::Structure,
 }
 
 impl Composer {
-    pub fn new(receipt: &Receipt, with_psnr: bool) -> Self {
+    pub fn new(receipt: &Receipt, shortcuts: Vec<Shortcut>) -> Self {
         let extractors = receipt.feature_backends.iter().map(|feature| {
             gst::Structure::builder("feature")
                 .field("extractor", &feature.extractor)
@@ -51,7 +50,7 @@ impl Composer {
             .field("feature-backends", gst::Array::new(extractors))
             .build();
         Composer {
-            with_psnr,
+            shortcuts,
             receipt: receipt.clone(),
             receipt_fields,
         }
@@ -95,7 +94,7 @@ impl Composer {
         receipt: &Receipt,
     ) -> gst::Structure {
         if *receipt != self.receipt {
-            *self = Composer::new(receipt, self.with_psnr);
+            *self = Composer::new(receipt, std::mem::take(&mut self.shortcuts));
         }
         let mut message = self.receipt_fields.clone();
         message.set(gstr!("type"), kind);
@@ -107,7 +106,9 @@ impl Composer {
         let mut metrics = gst::Structure::new_empty(gstr!("metrics"));
         for (key, value) in values {
             metrics.set(key, value);
-            message.set_if(gstr!("psnr-y"), value, self.with_psnr && key == PSNR_Y);
+            if let Some(shortcut) = self.shortcuts.iter().find(|shortcut| shortcut.key == key) {
+                message.set(shortcut.field, value);
+            }
         }
         message.set(gstr!("metrics"), metrics);
         message

@@ -4,7 +4,7 @@
 
 use std::path::{Path, PathBuf};
 
-use gst::glib;
+use gst::glib::{self, gstr};
 use vmaf_twin::{BackendChoice, FeatureSpec, ModelSpec, Precision, Report, ReportFormat, Request};
 
 use crate::pairing::Side;
@@ -118,6 +118,9 @@ pub struct Settings {
     pub enable_transform: bool,
     pub phone_model: bool,
     pub psnr: bool,
+    pub ssim: bool,
+    pub ms_ssim: bool,
+    pub conf_interval: bool,
     pub pool_method: PoolMethod,
     pub threads: u32,
     pub subsample: u32,
@@ -132,6 +135,14 @@ pub struct Settings {
     pub pairing: Pairing,
 }
 
+/// A metric that has a property, and a field of its own in the messages.
+#[derive(Clone, Copy)]
+pub struct Shortcut {
+    feature: &'static str,
+    pub key: &'static str,
+    pub field: &'static glib::GStr,
+}
+
 /// An empty string is how a launch line unsets a property.
 fn given(text: &Option<String>) -> Option<&str> {
     text.as_deref().filter(|text| !text.is_empty())
@@ -143,6 +154,33 @@ impl Settings {
             Output::Reference => Side::Reference,
             Output::Distorted => Side::Distorted,
         }
+    }
+
+    /// Those that are switched on.
+    pub fn shortcuts(&self) -> Vec<Shortcut> {
+        let all = [
+            (
+                self.psnr,
+                "psnr=enable_chroma=false",
+                "psnr_y",
+                gstr!("psnr-y"),
+            ),
+            (self.ssim, "float_ssim", "float_ssim", gstr!("ssim")),
+            (
+                self.ms_ssim,
+                "float_ms_ssim",
+                "float_ms_ssim",
+                gstr!("ms-ssim"),
+            ),
+        ];
+        let chosen = all.into_iter().filter(|&(is_on, ..)| is_on);
+        chosen
+            .map(|(_, feature, key, field)| Shortcut {
+                feature,
+                key,
+                field,
+            })
+            .collect()
     }
 
     pub fn request(&self) -> vmaf_twin::Result<Request> {
@@ -168,6 +206,9 @@ impl Settings {
             Some("none") => Vec::new(),
             Some(list) => ModelSpec::parse_list(list)?,
         };
+        if let Some(first) = models.first_mut().filter(|_| self.conf_interval) {
+            first.set("conf_interval", "true")?;
+        }
         for model in &mut models {
             if self.disable_clip {
                 model.set("disable_clip", "true")?;
@@ -181,8 +222,14 @@ impl Settings {
 
     fn feature_specs(&self) -> vmaf_twin::Result<Vec<FeatureSpec>> {
         let mut features = given(&self.features).map_or(Ok(Vec::new()), FeatureSpec::parse_list)?;
-        if self.psnr && !features.iter().any(|feature| feature.name() == "psnr") {
-            features.push("psnr=enable_chroma=false".parse()?);
+        for shortcut in self.shortcuts() {
+            let wanted: FeatureSpec = shortcut.feature.parse()?;
+            if features
+                .iter()
+                .all(|feature| feature.name() != wanted.name())
+            {
+                features.push(wanted);
+            }
         }
         Ok(features)
     }

@@ -12,6 +12,8 @@ fn bad_settings_are_named() {
     for (properties, named) in [
         ("model-filename=vmaf_v9", "vmaf_v9"),
         ("models=version=vmaf_v0.6.1:colour=red", "colour"),
+        ("conf-interval=true", "bootstrap collection"),
+        ("ms-ssim=true", "176x176"),
         ("features=sharpness", "sharpness"),
         ("features=psnr=loud=true", "loud"),
         (

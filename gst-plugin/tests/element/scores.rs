@@ -168,6 +168,44 @@ fn model_properties_reach_the_core() {
 }
 
 #[test]
+fn ssim_and_ms_ssim_have_fields_of_their_own() {
+    rig::init();
+    let clip = REFERENCE.sized(192, 176);
+    let expected = clip.expected(&request(&["float_ssim", "float_ms_ssim"]), 0..3);
+    for (properties, has_ssim) in [
+        ("ssim=true ms-ssim=true", true),
+        ("features=float_ssim ms-ssim=true", false),
+    ] {
+        let rig = Rig::fed(properties);
+        rig.feed("ref", clip, 0..3);
+        rig.feed("dist", clip.distort(), 0..3);
+        let outcome = rig.finish();
+        assert_eq!(outcome.metrics(), expected);
+        for message in [&outcome.frames[1], &outcome.pooled[0]] {
+            let [ssim, ms_ssim] =
+                ["float_ssim", "float_ms_ssim"].map(|key| value(&metrics(message), key));
+            assert_eq!(message.get("ssim").ok(), has_ssim.then_some(ssim));
+            assert_eq!(message.get("ms-ssim"), Ok(ms_ssim));
+        }
+    }
+}
+
+#[test]
+fn a_collection_gives_a_confidence_interval() {
+    let outcome = Rig::score(
+        "model-filename=vmaf_b_v0.6.3 conf-interval=true",
+        0..3,
+        0..3,
+    );
+    let mut request = request(&[]);
+    request.models = ModelSpec::parse_list("vmaf_b_v0.6.3").unwrap();
+    assert_eq!(outcome.metrics(), REFERENCE.expected(&request, 0..3));
+    let pooled = metrics(&outcome.pooled[0]);
+    assert_eq!(outcome.pooled[0].get("score"), Ok(value(&pooled, "vmaf")));
+    assert!(value(&pooled, "vmaf_ci_p95_lo") < value(&pooled, "vmaf_ci_p95_hi"));
+}
+
+#[test]
 fn features_run_without_a_model() {
     let outcome = Rig::score(
         "models=none psnr=true features=ciede|psnr=enable_mse=true",
