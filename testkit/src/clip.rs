@@ -177,12 +177,17 @@ fn texture(seed: u32, plane: usize, x: f32, y: f32) -> f32 {
     0.5 + step + 0.45 * shading + 0.15 * layer(1, 9.0) + detail * layer(2, 2.3)
 }
 
-/// Gentle slopes on sharp-edged terraces. Some parts have grain.
+/// Gentle slopes on sharp-edged terraces. Some parts have grain, and so does most of a large picture.
 fn gradients(seed: u32, x: f32, y: f32) -> f32 {
     let layer = |number: u32, period: f32| value_noise(seed ^ number << 8, x / period, y / period);
     let terrace = (3.0 * layer(0, 210.0) + 1.5).floor();
     let slope = layer(1, 95.0);
-    let grain = if slope > 0.3 { layer(2, 1.3) } else { 0.0 };
+    let is_far = !((x / 640.0) as u32 + (y / 640.0) as u32).is_multiple_of(4);
+    let grain = if is_far || slope > 0.3 {
+        layer(2, 1.3)
+    } else {
+        0.0
+    };
     0.1 + 0.21 * terrace + 0.05 * slope + 0.04 * grain
 }
 

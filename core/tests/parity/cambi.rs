@@ -5,11 +5,12 @@ use std::ffi::OsString;
 use std::fs;
 
 use vmaf_twin::Chroma::Yuv420;
-use vmaf_twin::{Backend, OptionInfo};
+use vmaf_twin::{Backend, Format, Layout, OptionInfo};
 use vmaf_twin_testkit::libtest_mimic::{Failed, Trial};
-use vmaf_twin_testkit::{Clip, Content, Oracle, Scores};
+use vmaf_twin_testkit::{Clip, Content, Oracle, Picture, Scores, score};
 
-use crate::case::Case;
+use crate::case::{Case, parse};
+use crate::figures;
 use crate::path::{PATHS, Path, SCALAR};
 use crate::suites::{at_least, clip};
 
@@ -57,7 +58,27 @@ pub fn trials() -> impl Iterator<Item = Trial> {
             _ => heatmaps_need_the_cpu(path),
         })
     });
-    maps.chain([Trial::test("cambi::refusals", refusals)])
+    let figures = PATHS.iter().map(|path| {
+        let trial = path.trial("figures::blue_sky_640x360", move || blue_sky(path));
+        let is_skipped = trial.has_ignored_flag() || figures::folder().is_none();
+        trial.with_ignored_flag(is_skipped)
+    });
+    (maps.chain(figures)).chain([Trial::test("cambi::refusals", refusals)])
+}
+
+fn blue_sky(path: &Path) -> Result<(), Failed> {
+    let folder = figures::folder().ok_or("VMAF_TEST_CLIPS is not set")?;
+    let bytes = fs::read(folder.join("blue_sky_640x360_420p8.yuv"))?;
+    let format = Format::new(640, 360, Yuv420, 8)?;
+    let frames = bytes.chunks(format.packed_size(Layout::Planar));
+    let frames = frames.map(|bytes| Picture::from_bytes(format, bytes).frame());
+    let mut request = path.request();
+    (request.models, request.features) = (Vec::new(), parse(&["cambi"])?);
+    let (scores, summary) = score(&request, format, frames.map(|frame| (frame.clone(), frame)))?;
+    path.check_receipt(&request, &summary.receipt)?;
+    let mean = scores.mean("cambi").ok_or("cambi gave no score")?;
+    assert!((mean - 0.000251294).abs() < 5e-10, "the mean is {mean}");
+    Ok(())
 }
 
 fn with_heatmaps(folder: &std::path::Path) -> Case {

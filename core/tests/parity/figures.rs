@@ -65,7 +65,7 @@ pub fn trials() -> impl Iterator<Item = Trial> {
     })
 }
 
-fn folder() -> Option<PathBuf> {
+pub fn folder() -> Option<PathBuf> {
     env::var_os("VMAF_TEST_CLIPS")
         .filter(|folder| !folder.is_empty())
         .map(PathBuf::from)
