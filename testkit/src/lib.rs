@@ -9,6 +9,7 @@ mod models;
 mod oracle;
 mod picture;
 mod scores;
+mod vendored;
 mod watch;
 mod y4m;
 

@@ -13,6 +13,8 @@ mod float_vif;
 mod motion;
 mod options;
 mod psnr;
+mod psnr_hvs;
+mod ssim;
 #[cfg(test)]
 mod test_only;
 mod vif;
@@ -35,6 +37,8 @@ static REGISTRY: &[&ExtractorInfo] = &[
     &psnr::INFO,
     &ciede::INFO,
     &cambi::INFO,
+    &psnr_hvs::INFO,
+    &ssim::INFO,
     &psnr::FLOAT_INFO,
     &float_moment::INFO,
     &float_motion::INFO,

@@ -78,23 +78,26 @@ impl Case {
 
     /// libvmaf's scores, unless the picture is too small for it.
     pub fn oracle(&self) -> Option<Result<Scores, String>> {
-        static RUNS: Memo<Result<Scores, String>> = Memo::new();
         let format = self.clip.format;
-        (format.width().min(format.height()) >= SMALLEST_FOR_LIBVMAF).then(|| {
-            let oracle = Oracle {
-                models: self.models.clone(),
-                features: self.features.clone(),
-                subsample: self.subsample,
-                ..Oracle::new(&[], &[])
-            };
-            RUNS.get(format!("{oracle:?} {}", self.clip), || {
-                let pairs = self.pairs();
-                if self.misleads_ciede() {
-                    oracle.score(pairs.iter().map(|pair| (pair.0.to_444(), pair.1.to_444())))
-                } else {
-                    oracle.score(pairs.iter())
-                }
-            })
+        (format.width().min(format.height()) >= SMALLEST_FOR_LIBVMAF).then(|| self.libvmaf())
+    }
+
+    /// For extractors that libvmaf can run at any size.
+    pub fn libvmaf(&self) -> Result<Scores, String> {
+        static RUNS: Memo<Result<Scores, String>> = Memo::new();
+        let oracle = Oracle {
+            models: self.models.clone(),
+            features: self.features.clone(),
+            subsample: self.subsample,
+            ..Oracle::new(&[], &[])
+        };
+        RUNS.get(format!("{oracle:?} {}", self.clip), || {
+            let pairs = self.pairs();
+            if self.misleads_ciede() {
+                oracle.score(pairs.iter().map(|pair| (pair.0.to_444(), pair.1.to_444())))
+            } else {
+                oracle.score(pairs.iter())
+            }
         })
     }
 

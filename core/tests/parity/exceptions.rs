@@ -5,14 +5,14 @@ use vmaf_twin_testkit::{Clip, Scores};
 
 use crate::case::Case;
 use crate::path::SCALAR;
-use crate::{cambi, float};
+use crate::{cambi, float, psnr_hvs};
 
 /// The frames of the 1080p and the 2160p case. Fewer than three are for a slow oracle, or for a
 /// kernel that another extractor's cases cover.
 pub fn frames_of_large_cases(extractor: &str) -> [usize; 2] {
     match extractor {
         "motion_v2" => [2, 2],
-        "cambi" => [2, 1],
+        "cambi" | "psnr_hvs" => [2, 1],
         "float_adm" | "float_ansnr" => [2, 1],
         "float_vif" | "float_models" => [1, 1],
         "float_ms_ssim" => [1, 1],
@@ -42,8 +42,23 @@ pub fn oracle(extractor: &str, case: &Case) -> (&'static str, Option<Result<Scor
     match extractor {
         "motion_v2" => ("motion", Some(motion_under_v2_keys(case))),
         "cambi" => ("libvmaf", cambi::oracle(case)),
+        "psnr_hvs" => psnr_hvs::oracle(case),
+        "ssim" => ssim_without_overflow(case),
         _ => ("libvmaf", case.oracle()),
     }
+}
+
+/// libvmaf's 32-bit products overflow above 12 bits a sample.
+fn ssim_without_overflow(case: &Case) -> (&'static str, Option<Result<Scores, String>>) {
+    if case.clip.format.depth() <= 12 {
+        return ("libvmaf", Some(case.libvmaf()));
+    }
+    let features = vec!["wide_ssim".to_owned()];
+    let wide = Case {
+        features,
+        ..case.clone()
+    };
+    ("libvmaf64", Some(wide.libvmaf()))
 }
 
 /// libvmaf has folded motion_v2 into motion.

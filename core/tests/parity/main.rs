@@ -13,6 +13,7 @@ mod figures;
 mod float;
 mod options;
 mod path;
+mod psnr_hvs;
 mod suites;
 
 use std::process::ExitCode;

@@ -1,6 +1,7 @@
 //! libvmaf, which defines the right answer.
 
 mod collector;
+mod rebuilt;
 mod session;
 
 use std::borrow::Borrow;
@@ -10,6 +11,9 @@ pub use session::Libvmaf;
 use crate::{Pair, Scores};
 
 /// What to ask of libvmaf. Models and features use the command's syntax, without escapes.
+///
+/// Beside its registered features there are `ssim`, and with 64-bit numbers `wide_ssim` and
+/// `wide_psnr_hvs`.
 #[derive(Clone, Debug)]
 pub struct Oracle {
     pub models: Vec<String>,

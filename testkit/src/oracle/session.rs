@@ -8,7 +8,7 @@ use std::{mem, ptr, slice};
 use vmaf_head_sys as sys;
 use vmaf_twin::Chroma;
 
-use super::{Oracle, collector};
+use super::{Oracle, collector, rebuilt};
 use crate::{Pair, Picture, Scores};
 
 type Result<T = ()> = std::result::Result<T, String>;
@@ -18,6 +18,7 @@ pub struct Libvmaf {
     context: *mut sys::VmafContext,
     models: Vec<*mut sys::VmafModel>,
     collections: Vec<*mut sys::VmafModelCollection>,
+    rebuilt: Vec<rebuilt::Extract>,
     subsample: u32,
     frames: u32,
 }
@@ -41,6 +42,7 @@ impl Libvmaf {
             context,
             models: Vec::new(),
             collections: Vec::new(),
+            rebuilt: Vec::new(),
             subsample,
             frames: 0,
         };
@@ -125,6 +127,10 @@ impl Libvmaf {
     }
 
     fn use_feature(&mut self, spec: &str) -> Result {
+        if let Some(extract) = rebuilt::find(spec) {
+            self.rebuilt.push(extract);
+            return Ok(());
+        }
         let (name, options) = spec.split_once('=').unwrap_or((spec, ""));
         let (name, options) = (c_string(name), dictionary(settings(options))?);
         // SAFETY: the context is open, and the call takes over the dictionary.
@@ -135,6 +141,14 @@ impl Libvmaf {
 
     pub(super) fn push(&mut self, (reference, distorted): &Pair) -> Result {
         let (mut reference, mut distorted) = (copy(reference)?, copy(distorted)?);
+        if self.frames.is_multiple_of(self.subsample) {
+            for extract in &self.rebuilt {
+                // SAFETY: the context is open, and the call only reads the pictures.
+                check("scoring a frame", unsafe {
+                    extract(self.context, &mut reference, &mut distorted, self.frames)
+                })?;
+            }
+        }
         // SAFETY: the context is open, and the call takes over both pictures.
         check("scoring a frame", unsafe {
             sys::vmaf_read_pictures(self.context, &mut reference, &mut distorted, self.frames)
