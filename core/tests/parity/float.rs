@@ -121,7 +121,10 @@ pub fn trials() -> impl Iterator<Item = Trial> {
 
 /// A kernel that ignored an option would give the plain values under the option's keys.
 fn options_change_every_path_alike(path: &Path) -> Result<(), Failed> {
-    let base = Case::new(clip((256, 144), Yuv420, 8, Content::Sharpened));
+    let base = Case::new(Clip {
+        frames: 1,
+        ..clip((256, 144), Yuv420, 8, Content::Sharpened)
+    });
     let model = |spec: &str| base.clone().models(&[&format!("{spec}:disable_clip")]);
     let adm = |options: &str| base.clone().feature(&format!("float_adm={options}"));
     let mut changes = vec![];

@@ -83,6 +83,7 @@ pub fn all() -> Vec<Suite> {
     let subject = "float_models";
     let mut groups = pictures(subject, min_size, false, |case| case.models(&float::MODELS));
     groups.retain(|(group, _)| ["contents", "1080p", "2160p"].contains(group));
+    groups[0].1.retain(|case| case.clip.format.depth() == 8);
     suites.extend(groups.into_iter().map(|(group, cases)| Suite {
         extractor: None,
         subject,

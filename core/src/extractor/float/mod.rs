@@ -3,8 +3,6 @@
 //! Filters multiply and add in libvmaf's order, with no fused operation. Variances are small
 //! differences of their results, so any other rounding would show in the scores.
 
-#![allow(dead_code, unused_imports)]
-
 mod filter;
 mod gaussian;
 mod gpu;
@@ -20,4 +18,4 @@ pub(super) use gpu::DevicePair;
 pub(super) use math::{log2, power};
 pub(super) use plane::{Border, CENTRED, Component, Plane, Stored, sample_unit, scored_size};
 pub(super) use rescale::{Method, Rescaler, prescaled_size};
-pub(super) use sum::{fixed_sum, from_fixed, sum_of};
+pub(super) use sum::{fixed_sum, from_fixed};

@@ -5,7 +5,7 @@ const UNIT: f64 = (1 << 24) as f64;
 
 /// The sum of a term for each value, in double precision, with the same bits at any vector width.
 #[inline(always)]
-pub fn sum_of(values: &[f32], term: impl Fn(f32) -> f32) -> f64 {
+fn sum_of(values: &[f32], term: impl Fn(f32) -> f32) -> f64 {
     let mut lanes = [0.0; 16];
     let (whole, rest) = values.as_chunks::<16>();
     for values in whole {
