@@ -40,9 +40,9 @@ fn tile(pair: [&dyn Plane; 2], x: usize, width: usize, rows: Range<usize>) -> [i
         for (plane, line) in pair.iter().zip(&mut *lines) {
             plane.read(x, rows.start + step, &mut line[..span]);
         }
+        let [a, b, aa, bb, ab] = &mut *lines;
         for i in 0..TILE + BLOCK {
-            let (a, b) = (lines[0][i], lines[1][i]);
-            (lines[2][i], lines[3][i], lines[4][i]) = (a * a, b * b, a * b);
+            (aa[i], bb[i], ab[i]) = (a[i] * a[i], b[i] * b[i], a[i] * b[i]);
         }
         for (line, across) in lines.iter().zip(&mut *across) {
             filter(|tap| &line[tap..], &mut across[step % SIDE][..padded]);
