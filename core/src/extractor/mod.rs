@@ -233,7 +233,7 @@ mod tests {
                 continue;
             };
             for depth in [8, 10] {
-                let format = Format::new(64, 64, Chroma::Yuv420, depth).unwrap();
+                let format = Format::new(640, 360, Chroma::Yuv420, depth).unwrap();
                 let options = Options::parse(extractor.name, extractor.options, &[]).unwrap();
                 let mut kernels = Kernels::default();
                 kernels.add(
