@@ -140,6 +140,13 @@ impl Kernels {
             .max()
             .unwrap_or(0)
     }
+
+    pub fn distorted_history(&self) -> usize {
+        let mut kernels = self.entries.iter().map(|entry| &entry.kernel);
+        kernels
+            .any(|kernel| kernel.reads_earlier_distorted())
+            .into()
+    }
 }
 
 /// Runs one back end's kernels on a stream of pairs, several at a time.
@@ -152,14 +159,14 @@ pub(crate) trait Executor: Send {
     /// Gives the sums of the oldest job, or false if it is not done and `wait` is not set.
     fn collect(&mut self, wait: bool, sums: &mut Vec<i64>) -> Result<bool>;
 
-    /// Lets go of the earlier reference frames, once every job is collected.
+    /// Lets go of the earlier frames, once every job is collected.
     fn forget_history(&mut self);
 
     /// The costliest copy that it has made.
     fn costliest_import(&self) -> FrameImport;
 }
 
-/// The latest reference frames, in whatever form a back end reads them.
+/// The latest frames of one input, in whatever form a back end reads them.
 pub(crate) struct History<T> {
     newest_first: [Option<T>; MAX_HISTORY],
     depth: usize,

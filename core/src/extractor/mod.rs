@@ -148,6 +148,11 @@ pub(crate) trait Kernel: Send + Sync {
         0
     }
 
+    /// Whether it reads the distorted frame before this one.
+    fn reads_earlier_distorted(&self) -> bool {
+        false
+    }
+
     /// Whether it reads U and V.
     fn reads_chroma(&self) -> bool {
         false

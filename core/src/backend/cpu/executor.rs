@@ -41,6 +41,7 @@ pub(crate) struct CpuExecutor {
     leaders: Option<Leaders>,
     kernels: Arc<Kernels>,
     history: History<HostFrame>,
+    distorted_history: History<HostFrame>,
     free: Vec<Slot>,
     /// The jobs in flight, oldest first, each with its outcome once that has come.
     outcomes: VecDeque<Option<Done>>,
@@ -58,6 +59,7 @@ impl CpuExecutor {
             leaders: leaders.transpose()?,
             cpu,
             history: History::new(kernels.history()),
+            distorted_history: History::new(kernels.distorted_history()),
             kernels: Arc::new(kernels),
             free: Vec::new(),
             outcomes: VecDeque::new(),
@@ -98,6 +100,7 @@ struct HostJob {
     reference: HostFrame,
     distorted: HostFrame,
     earlier: [HostFrame; MAX_HISTORY],
+    earlier_distorted: HostFrame,
     scored: bool,
     frame: u64,
 }
@@ -115,6 +118,7 @@ fn compute(cpu: &Cpu, kernels: &Kernels, job: &HostJob, slot: &mut Slot) {
                 reference,
                 distorted,
                 earlier,
+                earlier_distorted,
                 ..
             } = job;
             let work = Work {
@@ -123,6 +127,7 @@ fn compute(cpu: &Cpu, kernels: &Kernels, job: &HostJob, slot: &mut Slot) {
                 distorted,
                 earlier,
                 frame: job.frame,
+                earlier_distorted,
                 sums: &sums[entry.sums.clone()],
                 failure,
             };
@@ -150,10 +155,12 @@ impl Executor for CpuExecutor {
             self.costliest_import = FrameImport::HostCopy;
         }
         let earlier = self.history.advance(&reference);
+        let [earlier_distorted, _] = self.distorted_history.advance(&distorted);
         let job = HostJob {
             reference,
             distorted,
             earlier,
+            earlier_distorted,
             scored: job.scored,
             frame: self.submitted,
         };
@@ -205,6 +212,7 @@ impl Executor for CpuExecutor {
 
     fn forget_history(&mut self) {
         self.history.clear();
+        self.distorted_history.clear();
     }
 
     fn costliest_import(&self) -> FrameImport {

@@ -147,6 +147,7 @@ pub(crate) struct Work<'a> {
     pub earlier: &'a [HostFrame; MAX_HISTORY],
     /// The pair's position in the stream.
     pub frame: u64,
+    pub earlier_distorted: &'a HostFrame,
     sums: &'a [AtomicI64],
     failure: &'a OnceLock<Error>,
 }

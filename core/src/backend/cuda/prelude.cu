@@ -31,7 +31,7 @@ struct Picture {
 };
 
 struct Pictures {
-    Picture all[4];
+    Picture all[5];
 };
 
 struct Kernel {

@@ -9,7 +9,7 @@ use cudarc::driver::sys;
 use super::Context;
 use super::driver::{Current, DeviceMemory, Event, Pinned, Stream, call};
 use super::import::CudaPicture;
-use crate::backend::gpu::{Picture, Program, Queue, SLOTS, Submission, Surface};
+use crate::backend::gpu::{PICTURES, Picture, Program, Queue, SLOTS, Submission, Surface};
 use crate::error::error;
 use crate::{Format, Frame, FrameImport, Layout, Result};
 
@@ -157,7 +157,7 @@ impl Queue for CudaQueue {
     fn submit(&mut self, slot: usize, submission: &Submission<CudaSurface>) -> Result<()> {
         let (context, slot, feed) = (&self.context, &self.slots[slot], self.feed.raw);
         let (stream, mut arena) = (slot.stream.raw, slot.arena.raw);
-        let mut pictures = [Components::default(); 4];
+        let mut pictures = [Components::default(); PICTURES];
         for (components, picture) in pictures.iter_mut().zip(&submission.pictures) {
             *components = match picture {
                 Picture::Borrowed(frame) => {

@@ -17,6 +17,7 @@ pub(crate) struct GpuExecutor<Q: Queue> {
     /// A surface is free when nothing else here holds it.
     surfaces: Vec<Arc<Q::Surface>>,
     history: History<Picture<Q::Surface>>,
+    distorted_history: History<Picture<Q::Surface>>,
     in_flight: VecDeque<Submission<Q::Surface>>,
     oldest_slot: usize,
     costliest_import: FrameImport,
@@ -30,6 +31,7 @@ impl<Q: Queue> GpuExecutor<Q> {
             cpu,
             surfaces: Vec::new(),
             history: History::new(program.history),
+            distorted_history: History::new(program.distorted_history),
             in_flight: VecDeque::new(),
             oldest_slot: 0,
             costliest_import: FrameImport::Direct,
@@ -87,8 +89,9 @@ impl<Q: Queue> Executor for GpuExecutor<Q> {
     fn submit(&mut self, job: &Job) -> Result<()> {
         let [reference, distorted] = self.import([&job.reference, &job.distorted])?;
         let [one_back, two_back] = self.history.advance(&reference);
+        let [earlier_distorted, _] = self.distorted_history.advance(&distorted);
         let submission = Submission {
-            pictures: [reference, distorted, one_back, two_back],
+            pictures: [reference, distorted, one_back, two_back, earlier_distorted],
             scored: job.scored,
         };
         let slot = (self.oldest_slot + self.in_flight.len()) % SLOTS;
@@ -110,6 +113,7 @@ impl<Q: Queue> Executor for GpuExecutor<Q> {
 
     fn forget_history(&mut self) {
         self.history.clear();
+        self.distorted_history.clear();
     }
 
     fn costliest_import(&self) -> FrameImport {

@@ -23,6 +23,9 @@ use crate::{Frame, FrameImport, Layout, Result};
 /// How many pairs a device has in flight.
 pub(crate) const SLOTS: usize = 4;
 
+/// How many pictures the kernels of one pair can read.
+pub(crate) const PICTURES: usize = 3 + MAX_HISTORY;
+
 /// An open device, ours or a host's. Any number of scorers may share it.
 pub(crate) trait Device: Send + Sync {
     fn info(&self) -> &DeviceInfo;
@@ -73,9 +76,9 @@ impl<S> Clone for Picture<S> {
 
 /// What the kernels of one pair read.
 pub(crate) struct Submission<S> {
-    /// The reference, the distorted picture, then the earlier references, newest first.
-    /// The surfaces of the first two are still to be filled.
-    pub pictures: [Picture<S>; 2 + MAX_HISTORY],
+    /// The reference, the distorted picture, the earlier references, newest first, then the
+    /// earlier distorted picture. The surfaces of the first two are still to be filled.
+    pub pictures: [Picture<S>; PICTURES],
     pub scored: bool,
 }
 

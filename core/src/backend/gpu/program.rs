@@ -49,6 +49,7 @@ pub(crate) struct Program {
     /// Words that an arena starts with, each with its position. All the others start as zero.
     pub tables: Vec<(usize, Vec<u32>)>,
     pub history: usize,
+    pub distorted_history: usize,
     pub reads_chroma: bool,
 }
 
@@ -61,6 +62,7 @@ impl Program {
             arena_words: 2 * kernels.sums(),
             tables: Vec::new(),
             history: kernels.history(),
+            distorted_history: kernels.distorted_history(),
             reads_chroma: kernels
                 .entries
                 .iter()

@@ -7,14 +7,14 @@ use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stage};
 
 use super::{Context, Owned};
 use crate::Result;
-use crate::backend::MAX_HISTORY;
+use crate::backend::gpu::PICTURES;
 
 /// One side of a barrier.
 pub type Use = (Stage, Access);
 pub type ImageUse = (Use, vk::ImageLayout);
 
 /// A list with room for every image that two pairs read.
-pub type PerImage<T> = ArrayVec<T, { 2 * 3 * (2 + MAX_HISTORY) }>;
+pub type PerImage<T> = ArrayVec<T, { 2 * 3 * PICTURES }>;
 
 pub const COPY: Use = (
     Stage::TRANSFER,

@@ -8,7 +8,7 @@ use ash::vk;
 
 use super::Context;
 use crate::Result;
-use crate::backend::gpu::{Code, Program};
+use crate::backend::gpu::{Code, PICTURES, Program};
 
 /// The most that any kernel uses. Desktop cards have both; Vulkan promises only half.
 pub const SHARED_BYTES: u32 = 32 << 10;
@@ -17,7 +17,7 @@ pub const GROUP_SIZE: u32 = 256;
 /// The prelude's bindings, each with its count: the arena, then the pictures' components.
 pub const BINDINGS: [(vk::DescriptorType, u32); 2] = [
     (vk::DescriptorType::STORAGE_BUFFER, 1),
-    (vk::DescriptorType::SAMPLED_IMAGE, 12),
+    (vk::DescriptorType::SAMPLED_IMAGE, 3 * PICTURES as u32),
 ];
 const PUSH_CONSTANT_BYTES: u32 = 128;
 

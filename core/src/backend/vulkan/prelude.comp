@@ -14,7 +14,7 @@
 #define INOUT(type) inout type
 #define UNROLL [[unroll]]
 #define NO_UNROLL [[dont_unroll]]
-// For each picture, its largest sample in the low half and its unused low bits in the high half.
+// `pictures` starts with the largest sample, and four bits for each picture's count of unused low bits.
 #define PARAMS layout(push_constant, std430) uniform Push { uvec4 pictures; Params p; };
 
 #define THREAD int(gl_LocalInvocationIndex)
@@ -24,7 +24,7 @@
 layout(local_size_x = GROUP_SIZE) in;
 layout(binding = 0, std430) buffer Arena { uint arena[]; };
 // Three for each picture. Each view shows its component as red.
-layout(binding = 1) uniform texture2D components[12];
+layout(binding = 1) uniform texture2D components[15];
 
 float reciprocal(float x) { return 1.0 / x; }
 i64 wide_product(int a, int b) { return i64(a) * i64(b); }
@@ -47,7 +47,7 @@ void add_to_arena(uint word, i64 value) {
 uint to_sample(int picture, float texel) {
 #if WIDE
     uint word = uint(texel * 65535.0 + 0.5);
-    return min(word >> (pictures[picture] >> 16), pictures[picture] & 0xffff);
+    return min(word >> (pictures[1] >> 4 * picture & 15), pictures[0]);
 #else
     return uint(texel * 255.0 + 0.5);
 #endif

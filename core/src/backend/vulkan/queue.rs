@@ -14,7 +14,7 @@ use super::memory::{Buffer, MappedBuffer};
 use super::pipelines::{BINDINGS, Compiled};
 use super::surface::VulkanSurface;
 use super::{Context, Owned};
-use crate::backend::gpu::{Launch, Picture, Program, Queue, SLOTS, Submission};
+use crate::backend::gpu::{Launch, PICTURES, Picture, Program, Queue, SLOTS, Submission};
 use crate::error::bail;
 use crate::{Frame, FrameImport, Layout, Result};
 
@@ -127,7 +127,7 @@ impl VulkanQueue {
         unsafe {
             let held = Held::take(commands, of_host)?;
             for (slot, Submission { pictures, .. }) in pairs {
-                let components: [_; 12] = std::array::from_fn(|index| {
+                let components: [_; 3 * PICTURES] = std::array::from_fn(|index| {
                     self.descriptor(&pictures[index / 3], index % 3, &held)
                 });
                 let write = vk::WriteDescriptorSet::default()
@@ -194,10 +194,10 @@ impl VulkanQueue {
     unsafe fn dispatch(&self, commands: &Commands, launch: &Launch, (slot, pair): &Pair) {
         let (device, format, layout) =
             (commands.device(), self.program.format, self.compiled.layout);
-        let pictures = pair
-            .pictures
-            .each_ref()
-            .map(|picture| format.placement(picture.layout(), 0).shift << 16 | format.max_sample());
+        let shifts = pair.pictures.iter().rfold(0, |shifts, picture| {
+            shifts << 4 | format.placement(picture.layout(), 0).shift
+        });
+        let pictures = [format.max_sample(), shifts, 0, 0];
         // SAFETY: the caller vouches for the state. The constants are laid out as the prelude's.
         unsafe {
             device.cmd_bind_descriptor_sets(

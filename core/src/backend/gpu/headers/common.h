@@ -5,6 +5,7 @@
 #define DISTORTED 1
 #define ONE_BACK 2
 #define TWO_BACK 3
+#define DISTORTED_ONE_BACK 4
 
 // The position inside 0..size that stands for one beyond an edge: the mirror image, without the
 // edge sample again. Positions further out than that are never used, and are clamped.
