@@ -14,7 +14,9 @@ mod motion;
 mod options;
 mod psnr;
 mod psnr_hvs;
+mod speed;
 mod ssim;
+mod ssimulacra2;
 #[cfg(test)]
 mod test_only;
 mod vif;
@@ -47,6 +49,9 @@ static REGISTRY: &[&ExtractorInfo] = &[
     &float_ansnr::INFO,
     &float_ssim::INFO,
     &float_ssim::MULTI_SCALE_INFO,
+    &speed::CHROMA_INFO,
+    &speed::TEMPORAL_INFO,
+    &ssimulacra2::INFO,
     #[cfg(test)]
     &test_only::PARTIAL_TWIN,
 ];

@@ -7,6 +7,8 @@ pub struct Bound {
     pub limit: f64,
     /// Whether the limit is a fraction of the larger value.
     pub relative: bool,
+    /// For that fraction, smaller values count as this.
+    pub least_unit: f64,
 }
 
 impl Bound {
@@ -16,6 +18,7 @@ impl Bound {
         Self {
             limit,
             relative: false,
+            least_unit: 0.0,
         }
     }
 
@@ -24,6 +27,7 @@ impl Bound {
         Self {
             limit: extractor.tolerance,
             relative: extractor.relative_tolerance,
+            least_unit: 0.0,
         }
     }
 
@@ -47,7 +51,7 @@ impl Bound {
     /// In the limit's unit. Zero for equal infinities and for two NaNs; infinite if only one is.
     pub fn distance(self, a: f64, b: f64) -> f64 {
         let unit = if self.relative {
-            a.abs().max(b.abs())
+            a.abs().max(b.abs()).max(self.least_unit)
         } else {
             1.0
         };

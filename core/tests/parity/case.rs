@@ -109,7 +109,7 @@ impl Case {
             && (is_odd || format.chroma() == Chroma::Yuv422)
     }
 
-    fn pairs(&self) -> Arc<[Pair]> {
+    pub fn pairs(&self) -> Arc<[Pair]> {
         static CLIPS: Memo<Arc<[Pair]>> = Memo::new();
         CLIPS.get(self.clip.to_string(), || self.clip.pairs().collect())
     }
@@ -145,14 +145,14 @@ where
 }
 
 /// Computes each key's value once, without holding up the other keys.
-struct Memo<T>(Mutex<BTreeMap<String, Arc<OnceLock<T>>>>);
+pub struct Memo<T>(Mutex<BTreeMap<String, Arc<OnceLock<T>>>>);
 
 impl<T: Clone> Memo<T> {
-    const fn new() -> Self {
+    pub const fn new() -> Self {
         Self(Mutex::new(BTreeMap::new()))
     }
 
-    fn get(&self, key: String, compute: impl FnOnce() -> T) -> T {
+    pub fn get(&self, key: String, compute: impl FnOnce() -> T) -> T {
         let cell = Arc::clone(self.0.lock().unwrap().entry(key).or_default());
         cell.get_or_init(compute).clone()
     }

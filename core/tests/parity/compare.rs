@@ -9,9 +9,9 @@ use vmaf_twin_testkit::libtest_mimic::Failed;
 
 use crate::bound::Bound;
 use crate::case::{Case, parse};
+use crate::exceptions;
 use crate::path::{Path, SCALAR};
 use crate::suites::Suite;
-use crate::{exceptions, float};
 
 /// How far a model's score, from exact features, may be from libvmaf's.
 const MODEL_BOUND: Bound = Bound::absolute(1e-9);
@@ -61,7 +61,7 @@ fn check_case(suite: &Suite, case: &Case, path: &Path) -> Result<(), String> {
         let usual = suite.extractor.map_or(Bound::EXACT, Bound::of_twin);
         hold(SCALAR.name, &case.run(&SCALAR)?.0, &|key| match on_cpu {
             true => Bound::EXACT,
-            false => float::bound(case, key).unwrap_or(usual),
+            false => exceptions::bound(suite.subject(), case, key).unwrap_or(usual),
         })?;
     }
     if on_cpu && let (oracle, Some(expected)) = exceptions::oracle(suite.subject(), case) {
@@ -69,7 +69,7 @@ fn check_case(suite: &Suite, case: &Case, path: &Path) -> Result<(), String> {
         // A collection's keys all start with its name.
         let is_model = |key: &str| models.iter().any(|model| key.starts_with(model.name()));
         hold(oracle, &expected?, &|key| {
-            if let Some(bound) = float::bound(case, key) {
+            if let Some(bound) = exceptions::oracle_bound(suite.subject(), case, key) {
                 bound
             } else if is_model(key) {
                 MODEL_BOUND

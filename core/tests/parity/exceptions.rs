@@ -3,9 +3,10 @@
 use vmaf_twin::OptionInfo;
 use vmaf_twin_testkit::{Clip, Scores};
 
+use crate::bound::Bound;
 use crate::case::Case;
 use crate::path::SCALAR;
-use crate::{cambi, float, psnr_hvs};
+use crate::{cambi, float, psnr_hvs, speed, ssimulacra2, v1};
 
 /// The frames of the 1080p and the 2160p case. Fewer than three are for a slow oracle, or for a
 /// kernel that another extractor's cases cover.
@@ -16,6 +17,8 @@ pub fn frames_of_large_cases(extractor: &str) -> [usize; 2] {
         "float_adm" | "float_ansnr" => [2, 1],
         "float_vif" | "float_models" => [1, 1],
         "float_ms_ssim" => [1, 1],
+        "speed_temporal" => [3, 2],
+        "ssimulacra2" => [1, 1],
         _ => [3, 3],
     }
 }
@@ -24,6 +27,8 @@ pub fn frames_of_large_cases(extractor: &str) -> [usize; 2] {
 pub fn fitted(extractor: &str, case: Case) -> Case {
     match extractor {
         "cambi" => cambi::fitted(case),
+        "speed_chroma" | "speed_temporal" => speed::fitted(extractor, case),
+        "ssimulacra2" => ssimulacra2::fitted(case),
         _ => case,
     }
 }
@@ -33,7 +38,41 @@ pub fn option_clips(extractor: &str, option: &OptionInfo) -> Option<Vec<Clip>> {
     match extractor {
         "cambi" => Some(cambi::option_clips(option)),
         "float_vif" => Some(float::vif_option_clips()),
+        "speed_chroma" | "speed_temporal" => Some(speed::option_clips(extractor, option)),
+        "ssimulacra2" => Some(ssimulacra2::option_clips()),
         _ => None,
+    }
+}
+
+/// Cases for what one example of each option does not reach.
+pub fn more_cases(extractor: &str) -> Vec<Case> {
+    match extractor {
+        "speed_chroma" | "speed_temporal" => speed::more_cases(extractor),
+        "ssimulacra2" => ssimulacra2::more_cases(),
+        _ => Vec::new(),
+    }
+}
+
+/// Whether libvmaf takes an option into its keys and never applies it.
+pub fn only_renames(extractor: &str, option: &OptionInfo) -> bool {
+    (extractor, option.name) == ("speed_temporal", "speed_max_val")
+}
+
+/// The bound of a key, against the oracle and for a twin, where it is not the extractor's own.
+pub fn bound(subject: &str, case: &Case, key: &str) -> Option<Bound> {
+    match subject {
+        "speed_chroma" | "speed_temporal" => Some(speed::bound()),
+        "v1_models" => Some(v1::bound(key)),
+        _ => float::bound(case, key),
+    }
+}
+
+/// As [`bound`], with those that hold against the oracle only.
+pub fn oracle_bound(subject: &str, case: &Case, key: &str) -> Option<Bound> {
+    match subject {
+        "speed_chroma" => Some(speed::oracle_bound(case)),
+        "ssimulacra2" => ssimulacra2::bound(case),
+        _ => bound(subject, case, key),
     }
 }
 
@@ -44,6 +83,7 @@ pub fn oracle(extractor: &str, case: &Case) -> (&'static str, Option<Result<Scor
         "cambi" => ("libvmaf", cambi::oracle(case)),
         "psnr_hvs" => psnr_hvs::oracle(case),
         "ssim" => ssim_without_overflow(case),
+        "ssimulacra2" => ("the crate", ssimulacra2::oracle(case)),
         _ => ("libvmaf", case.oracle()),
     }
 }

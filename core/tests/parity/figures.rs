@@ -16,10 +16,17 @@ const MODELS: [&str; 3] = [
     "version=vmaf_v0.6.1:disable_clip:name=unclipped",
 ];
 
+/// Only asked of the clips that have a figure for it, since the others are too small.
+const V1_MODEL: &str = "version=vmaf_v1.0.16_3d0h:name=v1";
+
 /// Half of the last digit of libvmaf's reports.
 const LIBVMAF: f64 = 5e-7;
 /// The figures of Netflix's tests are matched to four places.
 const PUBLISHED: f64 = 5e-5;
+/// The v1 model takes speed_chroma, which is not exact.
+const V1: f64 = 1e-4;
+/// VMAFx publishes this figure, and finds that other roundings move it by some thousandths.
+const SSIMULACRA2: f64 = 5e-3;
 
 struct Known {
     name: &'static str,
@@ -33,21 +40,23 @@ struct Known {
 #[rustfmt::skip]
 static CLIPS: [Known; 4] = [
     Known { name: "src01", width: 576, height: 324, depth: 10, means: &[
-        ("vmaf", 82.564227, LIBVMAF), ("neg", 80.680458, LIBVMAF),
+        ("vmaf", 82.564227, LIBVMAF), ("neg", 80.680458, LIBVMAF), ("v1", 88.913599, V1),
     ] },
     Known { name: "sparks", width: 480, height: 270, depth: 10, means: &[
         ("vmaf", 97.900628, LIBVMAF), ("neg", 96.969872, LIBVMAF), ("vmaf", 97.9006316, PUBLISHED),
         ("float_psnr", 48.81622, PUBLISHED),
         ("float_ssim", 0.99566, PUBLISHED), ("float_ms_ssim", 0.9993778, PUBLISHED),
+        ("v1", 99.697547, V1),
     ] },
     Known { name: "akiyo", width: 352, height: 288, depth: 8, means: &[
-        ("vmaf", 100.0, LIBVMAF), ("neg", 88.030464, LIBVMAF),
+        ("vmaf", 100.0, LIBVMAF), ("neg", 88.030464, LIBVMAF), ("v1", 87.031918, V1),
         ("neg", 88.030463, PUBLISHED),
         // Netflix publishes 132.732952, which libvmaf 3.2.0 itself misses by 2e-4.
         ("unclipped", 132.733164, LIBVMAF),
     ] },
     Known { name: "src01", width: 160, height: 90, depth: 8, means: &[
         ("vmaf", 92.520903, LIBVMAF), ("neg", 90.509594, LIBVMAF),
+        ("ssimulacra2", 77.692804, SSIMULACRA2),
     ] },
 ];
 
@@ -100,6 +109,9 @@ fn check(
         .map(|extractor| extractor.name)
         .filter(is_asked);
     request.features = features.map(FeatureSpec::new).collect();
+    if is_asked(&"v1") {
+        request.models.push(V1_MODEL.parse()?);
+    }
     let (scores, summary) = score(&request, format, read("ref")?.into_iter().zip(read("dis")?))?;
     path.check_receipt(&request, &summary.receipt)?;
     for &(key, expected, bound) in means {

@@ -30,6 +30,7 @@ const FEATURE_BOUND: Bound = Bound::absolute(1e-4);
 const SUM_BOUND: Bound = Bound {
     limit: 1e-5,
     relative: true,
+    ..Bound::EXACT
 };
 
 /// The bound of a key, if it is not that of the case's extractor.

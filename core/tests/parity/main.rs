@@ -14,7 +14,10 @@ mod float;
 mod options;
 mod path;
 mod psnr_hvs;
+mod speed;
+mod ssimulacra2;
 mod suites;
+mod v1;
 
 use std::process::ExitCode;
 
@@ -35,6 +38,8 @@ fn main() -> ExitCode {
     trials.extend(options::trials());
     trials.extend(cambi::trials());
     trials.extend(float::trials());
+    trials.extend(speed::trials());
+    trials.extend(v1::trials());
     trials.extend(figures::trials());
     let conclusion = libtest_mimic::run(&Arguments::from_args(), trials);
     compare::print_largest_differences();

@@ -41,15 +41,21 @@ pub fn cases(extractor: &ExtractorInfo) -> Vec<Case> {
             .into_iter()
             .map(|clip| case(extractor, option.example, clip))
     };
-    scoring_options(extractor).flat_map(cases).collect()
+    let examples = scoring_options(extractor).flat_map(cases);
+    examples
+        .chain(exceptions::more_cases(extractor.name))
+        .collect()
 }
 
 pub fn trials() -> impl Iterator<Item = Trial> {
     extractors().flat_map(|extractor| {
-        scoring_options(extractor).map(move |option| {
-            let name = format!("{}::bites::{}", extractor.name, option.name);
-            Trial::test(name, move || bites(extractor, option))
-        })
+        let applies = |option: &&OptionInfo| !exceptions::only_renames(extractor.name, option);
+        scoring_options(extractor)
+            .filter(applies)
+            .map(move |option| {
+                let name = format!("{}::bites::{}", extractor.name, option.name);
+                Trial::test(name, move || bites(extractor, option))
+            })
     })
 }
 

@@ -5,7 +5,7 @@ use vmaf_twin::{Chroma, ExtractorInfo, Format, Layout, extractors};
 use vmaf_twin_testkit::{Clip, Content};
 
 use crate::case::Case;
-use crate::{exceptions, float, options};
+use crate::{exceptions, float, options, v1};
 
 /// One run scores all four, as users score VMAF and NEG together.
 const CLASSIC_MODELS: [&str; 4] = [
@@ -87,6 +87,12 @@ pub fn all() -> Vec<Suite> {
     suites.extend(groups.into_iter().map(|(group, cases)| Suite {
         extractor: None,
         subject,
+        group,
+        cases,
+    }));
+    suites.extend(v1::groups().into_iter().map(|(group, cases)| Suite {
+        extractor: None,
+        subject: "v1_models",
         group,
         cases,
     }));

@@ -12,6 +12,7 @@ typedef unsigned long long u64;
 #define SHARED static inline __attribute__((shared))
 #define INOUT(type) type &
 #define UNROLL _Pragma("unroll")
+#define UNROLL_PRECISE UNROLL
 #define NO_UNROLL _Pragma("nounroll")
 #define precise
 #define PARAMS const Params &p;

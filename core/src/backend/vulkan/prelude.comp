@@ -13,6 +13,8 @@
 #define SHARED shared
 #define INOUT(type) inout type
 #define UNROLL [[unroll]]
+// glslc drops `precise` from the copies that it makes of a loop's body, so the driver must unroll these.
+#define UNROLL_PRECISE
 #define NO_UNROLL [[dont_unroll]]
 // `pictures` starts with the largest sample, and four bits for each picture's count of unused low bits.
 #define PARAMS layout(push_constant, std430) uniform Push { uvec4 pictures; Params p; };

@@ -1,0 +1,186 @@
+//! SpEED: how far the local entropies of a much reduced picture differ.
+//!
+//! It follows Bampis, Gupta, Soundararajan and Bovik, "SpEED-QA: spatial efficient entropic
+//! differencing for image and video quality" (2017). Each 5x5 block of details is taken as Gaussian,
+//! with the whole plane's covariance matrix times a variance of its own. A plane whose matrix is
+//! singular, as that of a flat or very small plane is, scores zero.
+//!
+//! `speed_chroma` compares U and V, and `speed_temporal` the change of luma between frames.
+
+mod cpu;
+mod gpu;
+mod matrix;
+mod options;
+mod params;
+mod plan;
+mod reduce;
+
+use std::collections::VecDeque;
+
+use super::float::check_kernel_scale;
+use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins, append};
+use crate::backend::DeviceFeature;
+use crate::backend::cpu::Work;
+use crate::backend::gpu::Passes;
+use crate::{Format, Result};
+use plan::{Plan, Subject};
+
+pub(super) const CHROMA_INFO: ExtractorInfo = ExtractorInfo {
+    name: "speed_chroma",
+    options: options::OF_CHROMA,
+    min_size: (params::STEP * params::SIDE) as u32,
+    needs_chroma: true,
+    tolerance: 1e-4,
+    twin_tolerance: 1e-4,
+    relative_tolerance: true,
+    features: &[
+        Feature::new(
+            "Speed_chroma_feature_speed_chroma_u_score",
+            "speed_chroma_u",
+        ),
+        Feature::new(
+            "Speed_chroma_feature_speed_chroma_v_score",
+            "speed_chroma_v",
+        ),
+        Feature::new(
+            "Speed_chroma_feature_speed_chroma_uv_score",
+            "speed_chroma_uv",
+        ),
+    ],
+    twins: Some(Twins {
+        cuda: "speed_chroma_cuda",
+        vulkan: "speed_chroma_vulkan",
+        needs: &[DeviceFeature::Int64],
+        cpu_only_options: &[],
+    }),
+    every_frame: false,
+    check: |options| {
+        check_kernel_scale(
+            options::KERNELSCALE.name,
+            options.number(&options::KERNELSCALE),
+        )
+    },
+    prepare: |variants, format| prepare(&CHROMA_INFO, variants, format, |_| Subject::Chroma),
+};
+
+pub(super) const TEMPORAL_INFO: ExtractorInfo = ExtractorInfo {
+    name: "speed_temporal",
+    options: options::OF_TEMPORAL,
+    needs_chroma: false,
+    features: &[Feature::new(
+        "Speed_temporal_feature_speed_temporal_score",
+        "speed_temporal",
+    )],
+    twins: Some(Twins {
+        cuda: "speed_temporal_cuda",
+        vulkan: "speed_temporal_vulkan",
+        needs: &[DeviceFeature::Int64],
+        cpu_only_options: &[],
+    }),
+    every_frame: true,
+    prepare: |variants, format| {
+        prepare(&TEMPORAL_INFO, variants, format, |options| {
+            Subject::Change {
+                to_reference: options.flag(&options::USE_REF_DIFF),
+            }
+        })
+    },
+    ..CHROMA_INFO
+};
+
+fn prepare(
+    info: &ExtractorInfo,
+    variants: &[&Options],
+    format: Format,
+    subject: fn(&Options) -> Subject,
+) -> Result<Extraction> {
+    let (mut plans, mut finishers) = (Vec::new(), Vec::new());
+    for (index, options) in variants.iter().enumerate() {
+        let plan = Plan::new(info.name, subject(options), options, format)?;
+        finishers.push(Box::new(Mean {
+            features: info.features,
+            first_sum: index * plan.sums(),
+            blocks: plan.blocks() as f64,
+            ceiling: options.number(&options::MAX_VAL),
+        }) as _);
+        plans.push(plan);
+    }
+    Ok(Extraction {
+        kernel: Box::new(Speed(plans)),
+        finishers,
+    })
+}
+
+/// The plans of one extractor's variants. Each has sums of its own.
+struct Speed(Vec<Plan>);
+
+impl Kernel for Speed {
+    fn sums(&self) -> usize {
+        self.0.iter().map(Plan::sums).sum()
+    }
+
+    fn history(&self) -> usize {
+        self.reads_earlier_distorted().into()
+    }
+
+    fn reads_earlier_distorted(&self) -> bool {
+        !self.reads_chroma()
+    }
+
+    fn reads_chroma(&self) -> bool {
+        self.0.iter().any(|plan| plan.subject == Subject::Chroma)
+    }
+
+    fn scratch_words(&self) -> usize {
+        self.0.iter().map(cpu::scratch_words).max().unwrap_or(0)
+    }
+
+    fn run_on_cpu(&self, work: &Work, scratch: &mut [u32]) {
+        for (index, plan) in self.0.iter().enumerate() {
+            cpu::run(
+                plan,
+                work,
+                bytemuck::cast_slice_mut(scratch),
+                index * plan.sums(),
+            );
+        }
+    }
+
+    fn add_passes(&self, passes: &mut Passes) {
+        for (index, plan) in self.0.iter().enumerate() {
+            gpu::add_passes(plan, passes, index * plan.sums());
+        }
+    }
+}
+
+struct Mean {
+    features: &'static [Feature],
+    first_sum: usize,
+    blocks: f64,
+    ceiling: f64,
+}
+
+impl Finisher for Mean {
+    fn keys(&self) -> Vec<String> {
+        self.features
+            .iter()
+            .map(|feature| feature.key.to_owned())
+            .collect()
+    }
+
+    fn push(&mut self, sums: &[i64], queues: &mut [VecDeque<f64>]) {
+        let channels = sums[self.first_sum..].as_chunks().0;
+        let score = |[sum, _]: [i64; 2]| sum as f64 / f64::from(params::UNIT) / self.blocks;
+        if let [_temporal] = self.features {
+            return append(queues, [score(channels[0])]);
+        }
+        // A singular channel is left out of the mean.
+        let [u, v] = [channels[0], channels[1]];
+        let regular = [u, v].iter().filter(|[_, singular]| *singular == 0).count();
+        let both = (score(u) + score(v)) / regular.max(1) as f64;
+        append(
+            queues,
+            [score(u), score(v), both].map(|score| score.min(self.ceiling)),
+        );
+    }
+}

@@ -1,0 +1,131 @@
+//! SSIMULACRA 2 (Sneyers, Cloudinary): SSIM, added detail and lost detail in the colour space XYB,
+//! at six scales, weighted into one score. Equal pictures score 100.
+//!
+//! The blur is recursive and in single precision, as libjxl's is. Its rounding errors are part of
+//! the published scale: they take over a point off scores near 95, and one bit more or less in a
+//! colour moves a score by 1e-3. So every back end does the same operations in the same order up
+//! to the blurred values, and none that a device may round in its own way.
+
+mod blur;
+mod colour;
+mod cpu;
+mod gpu;
+mod params;
+mod weights;
+
+use std::collections::VecDeque;
+
+use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins, append};
+use crate::backend::DeviceFeature;
+use crate::backend::cpu::Work;
+use crate::backend::gpu::Passes;
+use crate::{Format, OptionInfo, Result};
+use colour::YuvMatrix;
+use params::{COARSE_UNIT, FINE_UNIT};
+use weights::{SCALES, WEIGHTS};
+
+const FEATURE: Feature = Feature::plain("ssimulacra2");
+const MIN_SIZE: usize = 8;
+const ERRORS: usize = params::ERRORS as usize;
+const SUMS_OF_SCALE: usize = 3 * 2 * ERRORS;
+
+const YUV_MATRIX: OptionInfo = OptionInfo::int("yuv_matrix", 0, 0, 3).about(
+    "0: BT.709 at limited range. 1: BT.601 at limited range. 2, 3: the same at full range.",
+    "yuv_matrix=3",
+);
+
+pub(super) const INFO: ExtractorInfo = ExtractorInfo {
+    name: "ssimulacra2",
+    options: &[YUV_MATRIX],
+    min_size: MIN_SIZE as u32,
+    needs_chroma: false,
+    // Another rounding of the blur moves a score by this much at 2160p, where its errors are largest.
+    tolerance: 0.15,
+    twin_tolerance: 5e-3,
+    relative_tolerance: false,
+    features: &[FEATURE],
+    twins: Some(Twins {
+        cuda: "ssimulacra2_cuda",
+        vulkan: "ssimulacra2_vulkan",
+        needs: &[DeviceFeature::Int64],
+        cpu_only_options: &[],
+    }),
+    every_frame: false,
+    check: |_| Ok(()),
+    prepare,
+};
+
+/// The option leaves the key as it is, so there is only ever one variant.
+fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
+    let (width, height) = format.component_size(0);
+    let size = |scale: usize| (width.div_ceil(1 << scale), height.div_ceil(1 << scale));
+    let is_large = |&scale: &usize| size(scale).0.min(size(scale).1) >= MIN_SIZE;
+    // libjxl goes one scale past the last large one. Where that leaves fewer than six, it gives
+    // weights to the wrong channels, so such pictures are scored as VMAFx scores them.
+    let large = (0..SCALES).filter(is_large).count();
+    let scales = if large + 1 == SCALES { SCALES } else { large };
+    let sizes = (0..scales).map(size).collect();
+    let matrix = YuvMatrix::new(variants[0].number(&YUV_MATRIX) as usize, format);
+    let pyramid = Pyramid {
+        format,
+        matrix,
+        sizes,
+    };
+    Ok(Extraction {
+        finishers: vec![Box::new(pyramid.clone())],
+        kernel: Box::new(pyramid),
+    })
+}
+
+/// Its sums are by scale, channel and error, each as a coarse and a fine part.
+#[derive(Clone)]
+struct Pyramid {
+    format: Format,
+    matrix: YuvMatrix,
+    sizes: Vec<(usize, usize)>,
+}
+
+impl Kernel for Pyramid {
+    fn sums(&self) -> usize {
+        self.sizes.len() * SUMS_OF_SCALE
+    }
+
+    fn reads_chroma(&self) -> bool {
+        self.format.has_chroma()
+    }
+
+    fn scratch_words(&self) -> usize {
+        cpu::scratch_words(self).iter().sum()
+    }
+
+    fn run_on_cpu(&self, work: &Work, scratch: &mut [u32]) {
+        cpu::run(self, work, bytemuck::cast_slice_mut(scratch));
+    }
+
+    fn add_passes(&self, passes: &mut Passes) {
+        gpu::add_passes(self, passes);
+    }
+}
+
+impl Finisher for Pyramid {
+    fn keys(&self) -> Vec<String> {
+        vec![FEATURE.key.to_owned()]
+    }
+
+    fn push(&mut self, sums: &[i64], queues: &mut [VecDeque<f64>]) {
+        let mut total = 0.0;
+        for (index, &[coarse, fine]) in sums.as_chunks().0.iter().enumerate() {
+            let (scale, channel, error) = (index / ERRORS / 3, index / ERRORS % 3, index % ERRORS);
+            let (width, height) = self.sizes[scale];
+            let sum = (coarse as f64 + fine as f64 / f64::from(FINE_UNIT)) / f64::from(COARSE_UNIT);
+            let mean = sum / (width * height) as f64;
+            let norm = if error < ERRORS / 2 {
+                mean
+            } else {
+                mean.sqrt().sqrt()
+            };
+            total += WEIGHTS[channel][scale][error] * norm;
+        }
+        append(queues, [weights::score(total)]);
+    }
+}

@@ -1,0 +1,107 @@
+//! What SpEED needs beyond the common cases: larger pictures, its modes, and singular planes.
+
+use vmaf_twin::Chroma::{Yuv420, Yuv444};
+use vmaf_twin::{OptionInfo, extractors};
+use vmaf_twin_testkit::libtest_mimic::{Failed, Trial};
+use vmaf_twin_testkit::{Clip, Content};
+
+use crate::bound::Bound;
+use crate::case::Case;
+use crate::path::SCALAR;
+use crate::suites::{at_least, clip};
+
+/// Smaller planes have too few blocks for a regular matrix, and score zero. This size still has
+/// enough at the prescale of the examples, and its matrices are the worst conditioned.
+const TELLING_PLANE: u32 = 216;
+
+fn grown(extractor: &str, clip: Clip) -> Clip {
+    let is_halved = extractor == "speed_chroma" && clip.format.chroma() != Yuv444;
+    at_least(TELLING_PLANE << u32::from(is_halved), clip)
+}
+
+fn short(size: (u32, u32), depth: u32, content: Content) -> Clip {
+    let clip = clip(size, Yuv420, depth, content);
+    Clip { frames: 2, ..clip }
+}
+
+/// A score is a mean of differences between products of some hundreds, which libvmaf holds in single
+/// precision, in steps of 3e-5. So the bound of a score below one is that of one.
+pub fn bound() -> Bound {
+    let extractor = extractors().find(|extractor| extractor.name == "speed_chroma");
+    Bound {
+        least_unit: 1.0,
+        ..Bound::on_cpu(extractor.expect("it is registered"))
+    }
+}
+
+/// The widest window leaves eigenvalues far below the noise's variance. libvmaf finds them in single
+/// precision, to a ten-millionth of the largest, and a plane of four blocks does not average that out.
+pub fn oracle_bound(case: &Case) -> Bound {
+    let is_widest = case.features[0].ends_with("=speed_kernelscale=3.7113");
+    let limit = bound().limit * if is_widest { 5.0 } else { 1.0 };
+    Bound { limit, ..bound() }
+}
+
+pub fn fitted(extractor: &str, case: Case) -> Case {
+    let mut clip = grown(extractor, case.clip);
+    if extractor == "speed_chroma" && clip.format != case.clip.format {
+        clip.frames = clip.frames.div_ceil(2);
+    }
+    Case { clip, ..case }
+}
+
+pub fn option_clips(extractor: &str, option: &OptionInfo) -> Vec<Clip> {
+    // Only faint details lie below the floor.
+    let contents = match option.name {
+        "speed_nn_floor" => [Content::Banded, Content::Noise],
+        _ => [Content::Natural, Content::Sharpened],
+    };
+    let clips = [
+        short((576, 324), 8, contents[0]),
+        short((131, 77), 10, contents[1]),
+    ];
+    clips.map(|clip| grown(extractor, clip)).into()
+}
+
+/// Every way to scale and to weight, and the smallest pictures.
+pub fn more_cases(extractor: &str) -> Vec<Case> {
+    let case = |size, options: &str| {
+        Case::new(short(size, 8, Content::Natural)).feature(&format!("{extractor}={options}"))
+    };
+    let methods = ["nearest", "bilinear", "bicubic", "lanczos4"];
+    let scaled = |factor| {
+        methods.map(|method| format!("speed_prescale={factor}:speed_prescale_method={method}"))
+    };
+    let mut cases = Vec::from(scaled(0.77).map(|options| case((449, 437), &options)));
+    if extractor == "speed_chroma" {
+        // libvmaf's speed_temporal writes outside its buffers when it enlarges.
+        cases.extend(scaled(2.2).map(|options| case((201, 153), &options)));
+        cases
+            .extend((1..=6).map(|mode| case((449, 437), &format!("speed_weight_var_mode={mode}"))));
+        cases.push(case((160, 161), "speed_kernelscale=3.7113"));
+    } else {
+        cases.push(case((81, 80), "speed_kernelscale=3.7113"));
+    }
+    let both =
+        case((449, 437), "speed_sigma_nn=1").feature(&format!("{extractor}=speed_kernelscale=2"));
+    cases.push(both);
+    cases
+}
+
+pub fn trials() -> [Trial; 1] {
+    [Trial::test("speed_chroma::refusals", refusals)]
+}
+
+fn refusals() -> Result<(), Failed> {
+    for (size, feature, expected) in [
+        ((160, 90), "speed_chroma", "160x90 picture is too small"),
+        ((640, 360), "speed_chroma=ps=0.4", "they are 128x72"),
+        ((640, 79), "speed_temporal", "needs at least 80x80"),
+        ((640, 360), "speed_temporal=ks=1.2", "cannot be 1.2"),
+    ] {
+        let case = Case::new(short(size, 8, Content::Flat)).feature(feature);
+        let message = case.run(&SCALAR).err().unwrap_or_default();
+        assert!(message.contains(expected), "{case}: '{message}'");
+    }
+    Ok(())
+}
