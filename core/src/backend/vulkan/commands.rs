@@ -44,6 +44,7 @@ pub struct Commands {
     pool: Owned<vk::CommandPool>,
     fence: Owned<vk::Fence>,
     in_flight: bool,
+    has_timelines: bool,
 }
 
 impl Commands {
@@ -73,6 +74,7 @@ impl Commands {
                 pool,
                 fence,
                 in_flight: false,
+                has_timelines: false,
             })
         }
     }
@@ -199,7 +201,7 @@ impl Commands {
             });
             context.check("submit work", result)?;
         }
-        self.in_flight = true;
+        (self.in_flight, self.has_timelines) = (true, !timelines.is_empty());
         Ok(())
     }
 
@@ -218,6 +220,12 @@ impl Commands {
                 result => context.check("finish work", result)?,
             }
             self.in_flight = false;
+            // Mesa 22's lavapipe touches the semaphores after the fence, when a host may destroy them.
+            if self.has_timelines && context.info.name.starts_with("llvmpipe") {
+                // SAFETY: the queue is held. A lost device shows at the next call.
+                let mut drain = || _ = unsafe { context.device.queue_wait_idle(context.queue) };
+                context.owner.with_queue(&mut drain);
+            }
         }
         Ok(true)
     }
