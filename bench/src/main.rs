@@ -25,6 +25,9 @@ struct Options {
     /// Only the rows whose names have one of these texts.
     #[arg(long, value_delimiter = '|')]
     only: Vec<String>,
+    /// Leaves out the rows whose names have this text. Those of single extractors have a colon.
+    #[arg(long)]
+    skip: Option<String>,
     /// How often each program runs. They take turns.
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
@@ -56,6 +59,12 @@ fn main() -> Result<()> {
     let mut rows = rows::all();
     rows.retain(|row| {
         options.only.is_empty() || options.only.iter().any(|text| row.name.contains(text))
+    });
+    rows.retain(|row| {
+        options
+            .skip
+            .as_ref()
+            .is_none_or(|text| !row.name.contains(text))
     });
     // The hosts cannot switch instruction sets off.
     rows.retain(|row| options.cpumask == 0 || row.ours.program == run::Program::Core);
