@@ -192,7 +192,7 @@ impl Run {
         }
         let start = Instant::now();
         if let Err(cause) = succeed(Command::new("ssimulacra2").args(pictures)) {
-            eprintln!("{cause:#}; Debian has the tool in libjxl-devtools");
+            eprintln!("{cause:#}; Debian 13 has the tool in libjxl-devtools");
             return Ok(None);
         }
         Ok(Some(Measurement {

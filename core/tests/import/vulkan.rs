@@ -36,7 +36,7 @@ pub fn unsampled_are_copied_on_the_device<const MULTI_PLANAR: bool>(watch: &Watc
 
 pub fn unusable_are_refused<const MULTI_PLANAR: bool>(_: &Watch) {
     let host = VulkanHost::<MULTI_PLANAR>::open();
-    let (device, picture) = (host.lend(), clip(8).pair(0).0);
+    let (device, picture) = (host.lend_without_doubles(), clip(8).pair(0).0);
     let error = host
         .frame_for(Usage::empty(), &device, &picture, Layout::SemiPlanar)
         .unwrap_err();
@@ -45,7 +45,7 @@ pub fn unusable_are_refused<const MULTI_PLANAR: bool>(_: &Watch) {
         "{error}"
     );
 
-    // The device has shaderFloat64, but the program did not enable it.
+    // The device has shaderFloat64, but the program does not lend it.
     let mut request = request();
     (request.features, request.fallback) = (vec!["ciede".parse().unwrap()], false);
     let error = Scorer::on_device(&request, picture.format(), &device)

@@ -59,6 +59,13 @@ impl<'a> Samples<'a> {
         })
     }
 
+    /// Row `y` where it lies, if its samples are neighbouring bytes.
+    #[inline(always)]
+    pub fn row_of_bytes(&self, y: usize) -> Option<&[u8]> {
+        (self.max == 255 && self.placement.step == 1)
+            .then(|| &self.bytes[y * self.stride..][..self.width])
+    }
+
     /// Fills `out` from column `x` of row `y` on.
     #[inline(always)]
     pub fn read(&self, x: usize, y: usize, out: &mut [u16]) {

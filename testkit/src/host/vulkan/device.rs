@@ -10,6 +10,7 @@ pub struct Device {
     pub queue: Mutex<vk::Queue>,
     pub family: u32,
     pub has_multi_planar_images: bool,
+    has_doubles: bool,
     physical: vk::PhysicalDevice,
     instance: ash::Instance,
     loader: ash::Entry,
@@ -55,7 +56,13 @@ impl Device {
             let has_multi_planar_images = multi_planar.sampler_ycbcr_conversion == vk::TRUE;
             let mut timelines =
                 vk::PhysicalDeviceTimelineSemaphoreFeatures::default().timeline_semaphore(true);
-            let features = vk::PhysicalDeviceFeatures::default().shader_int64(true);
+            let has_doubles = instance
+                .get_physical_device_features(physical)
+                .shader_float64
+                == vk::TRUE;
+            let features = vk::PhysicalDeviceFeatures::default()
+                .shader_int64(true)
+                .shader_float64(has_doubles);
             let queues = [vk::DeviceQueueCreateInfo::default()
                 .queue_family_index(family)
                 .queue_priorities(&[1.0])];
@@ -73,6 +80,7 @@ impl Device {
                 queue,
                 family,
                 has_multi_planar_images,
+                has_doubles,
                 physical,
                 instance,
                 loader,
@@ -80,7 +88,7 @@ impl Device {
         }
     }
 
-    pub fn lend(self: &Arc<Self>) -> HostDevice {
+    pub fn lend(self: &Arc<Self>, with_doubles: bool) -> HostDevice {
         let mut handles = VulkanHandles::default();
         handles.get_instance_proc_addr = self.loader.static_fn().get_instance_proc_addr as _;
         handles.instance = self.instance.handle().as_raw() as _;
@@ -89,6 +97,7 @@ impl Device {
         handles.queue = self.queue.lock().unwrap().as_raw() as _;
         handles.queue_family = self.family;
         handles.shader_int64 = true;
+        handles.shader_float64 = with_doubles && self.has_doubles;
         // SAFETY: the handles are this device's, and the lock keeps it alive.
         unsafe { HostDevice::vulkan(&handles, QueueLock(self.clone())) }.unwrap()
     }

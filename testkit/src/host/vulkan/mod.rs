@@ -21,6 +21,10 @@ impl<const MULTI_PLANAR: bool> VulkanHost<MULTI_PLANAR> {
         self.0.has_multi_planar_images
     }
 
+    pub fn lend_without_doubles(&self) -> HostDevice {
+        self.0.lend(false)
+    }
+
     /// As [`Host::frame`], in images that allow only this usage.
     pub fn frame_for(
         &self,
@@ -50,7 +54,7 @@ impl<const MULTI_PLANAR: bool> Host for VulkanHost<MULTI_PLANAR> {
     }
 
     fn lend(&self) -> HostDevice {
-        self.0.lend()
+        self.0.lend(true)
     }
 
     fn frame(&self, device: &HostDevice, picture: &Picture, layout: Layout) -> Frame {
