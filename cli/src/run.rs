@@ -43,13 +43,6 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     for warning in scorer.warnings() {
         console::warning(format_args!("--{warning}"));
     }
-    if request.subsample.is_multiple_of(2) {
-        console::warning(format_args!(
-            "--subsample {}: an even step can miss the bad frames, because encoders alternate \
-             better and worse ones; use an odd step",
-            request.subsample
-        ));
-    }
 
     let ending = score(&reference, &distorted, &mut scorer, &mut report, args.quiet)?;
     let summary = scorer.summary();

@@ -15,7 +15,7 @@ pub(crate) use gpu::{DeviceFeature, DeviceInfo};
 use crate::error::bail;
 use crate::extractor::Kernel;
 use crate::frame::HostFrame;
-use crate::{Error, Frame, FrameImport, Result};
+use crate::{Error, ErrorKind, Frame, FrameImport, Result};
 
 /// A place where extractors run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize)]
@@ -33,6 +33,19 @@ pub enum Backend {
 impl Backend {
     /// The device back ends, in the order in which `auto` tries them.
     pub(crate) const DEVICES: [Self; 2] = [Self::Cuda, Self::Vulkan];
+
+    /// The names of its devices, in the order of the indices that [`Request::device`] takes.
+    /// The error says why a driver cannot start.
+    ///
+    /// [`Request::device`]: crate::Request::device
+    pub fn devices(self) -> Result<Vec<String>> {
+        match self {
+            Self::Cpu => Ok(vec![cpu::name()]),
+            Self::Cuda => cuda::devices().map(|(_, names)| names),
+            Self::Vulkan => vulkan::device_names(),
+        }
+        .map_err(|cause| Error::new(ErrorKind::Unavailable, cause))
+    }
 
     pub(crate) fn refuse_reserved(name: &str) -> Result<()> {
         if matches!(name, "sycl" | "metal" | "hip") {

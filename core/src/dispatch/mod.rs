@@ -7,10 +7,12 @@ mod resolve;
 mod spec;
 #[cfg(test)]
 mod tests;
+mod warning;
 
 pub(crate) use plan::{Placed, plan};
-pub use receipt::{FeatureBackend, FrameImport, Receipt, Warning};
+pub use receipt::{FeatureBackend, FrameImport, Receipt};
 pub use request::{BackendChoice, Request};
 pub(crate) use resolve::Resolved;
 pub(crate) use spec::ModelSource;
 pub use spec::{FeatureSpec, ModelSpec};
+pub use warning::Warning;

@@ -61,16 +61,3 @@ impl Serialize for FrameImport {
         serializer.collect_str(self)
     }
 }
-
-/// A part of the request that is met in another way than it asked, such as a fallback.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Warning {
-    pub(crate) subject: String,
-    pub(crate) message: String,
-}
-
-impl fmt::Display for Warning {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.subject, self.message)
-    }
-}

@@ -42,6 +42,7 @@ impl Resolved {
             );
         }
         let mut resolved = Self::default();
+        (resolved.warnings).extend(Warning::of_subsampling(request.subsample));
         for spec in &request.models {
             resolved.add_model(spec)?;
         }

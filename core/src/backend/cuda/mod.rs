@@ -60,7 +60,7 @@ fn name_of(device: sys::CUdevice) -> Result<String, String> {
     device::get_name(device).map_err(|cause| cause.to_string())
 }
 
-pub(super) fn open(selection: &Selection) -> Result<Arc<dyn Device>, String> {
+pub(super) fn devices() -> Result<(Vec<sys::CUdevice>, Vec<String>), String> {
     load_driver()?;
     let devices = device::get_count()
         .and_then(|count| (0..count).map(device::get).collect::<Result<Vec<_>, _>>())
@@ -70,6 +70,11 @@ pub(super) fn open(selection: &Selection) -> Result<Arc<dyn Device>, String> {
         .copied()
         .map(name_of)
         .collect::<Result<Vec<_>, _>>()?;
+    Ok((devices, names))
+}
+
+pub(super) fn open(selection: &Selection) -> Result<Arc<dyn Device>, String> {
+    let (devices, names) = devices()?;
     let chosen = selection.pick(&names)?;
     let mut raw = null_mut();
     // SAFETY: it writes one handle.

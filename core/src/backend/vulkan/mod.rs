@@ -17,7 +17,7 @@ use std::sync::{Arc, Mutex};
 
 use ash::prelude::VkResult;
 use ash::vk;
-pub(super) use open::open;
+pub(super) use open::{device_names, open};
 
 use super::Executor;
 use super::cpu::Cpu;

@@ -72,7 +72,7 @@ fn candidates(instance: &ash::Instance, hardware_only: bool) -> Vec<(vk::Physica
     }
 }
 
-pub(in crate::backend) fn open(selection: &Selection) -> Result<Arc<dyn Device>, String> {
+fn new_instance() -> Result<Own, String> {
     // SAFETY: loading Khronos's loader runs only its own set-up.
     let loader = unsafe { ash::Entry::load() }
         .map_err(|cause| format!("the Vulkan loader is missing ({cause})"))?;
@@ -87,19 +87,29 @@ pub(in crate::backend) fn open(selection: &Selection) -> Result<Arc<dyn Device>,
         )
     }
     .map_err(|code| format!("no Vulkan driver was found ({code:?})"))?;
-    let mut own = Own {
+    Ok(Own {
         device: None,
-        instance: instance.clone(),
+        instance,
         _loader: loader,
         queue: Mutex::new(()),
-    };
+    })
+}
 
+fn names(instance: &ash::Instance, candidates: &[(vk::PhysicalDevice, u32)]) -> Vec<String> {
+    let name = |&(physical, _): &_| super::name_of(instance, physical);
+    candidates.iter().map(name).collect()
+}
+
+pub(in crate::backend) fn device_names() -> Result<Vec<String>, String> {
+    let own = new_instance()?;
+    Ok(names(&own.instance, &candidates(&own.instance, false)))
+}
+
+pub(in crate::backend) fn open(selection: &Selection) -> Result<Arc<dyn Device>, String> {
+    let mut own = new_instance()?;
+    let instance = own.instance.clone();
     let candidates = candidates(&instance, selection.hardware_only);
-    let names: Vec<_> = candidates
-        .iter()
-        .map(|&(physical, _)| super::name_of(&instance, physical))
-        .collect();
-    let (physical, family) = candidates[selection.pick(&names)?];
+    let (physical, family) = candidates[selection.pick(&names(&instance, &candidates))?];
 
     // SAFETY: the device is one of this instance's.
     let supported = unsafe { instance.get_physical_device_features(physical) };

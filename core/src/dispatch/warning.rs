@@ -1,0 +1,63 @@
+//! Warnings, and the wording of those that every front end gives.
+
+use std::fmt;
+
+/// A part of the request that is met in another way than it asked, such as a fallback, or a reason
+/// to doubt the scores.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Warning {
+    pub(crate) subject: String,
+    pub(crate) message: String,
+}
+
+impl Warning {
+    /// For inputs of which only one has full range. `None` stands for an input that states no
+    /// range, which by convention is limited.
+    pub fn of_colour_ranges(
+        reference_is_full: Option<bool>,
+        distorted_is_full: Option<bool>,
+    ) -> Option<Self> {
+        let range = |is_full| match is_full {
+            Some(true) => "full range (pc)",
+            Some(false) => "limited range (tv)",
+            None => "no stated range, which usually means limited range (tv)",
+        };
+        let differ = (reference_is_full == Some(true)) != (distorted_is_full == Some(true));
+        differ.then(|| Self {
+            subject: "the colour ranges differ".to_owned(),
+            message: format!(
+                "the reference has {}, but the distorted video has {}; the samples are scored as \
+                 they are, so convert one first, as FFmpeg's scale=out_range does",
+                range(reference_is_full),
+                range(distorted_is_full)
+            ),
+        })
+    }
+
+    /// For an input that ended before the other. The first two arguments name them, and `option` is
+    /// how the front end spells pairing by content.
+    pub fn of_frame_counts(shorter: &str, longer: &str, pairs: u64, option: &str) -> Self {
+        Self {
+            subject: "the frame counts differ".to_owned(),
+            message: format!(
+                "{shorter} ended before {longer}; pairs scored: {pairs}. If frames were dropped on \
+                 the way, the later ones met the wrong reference: use {option}"
+            ),
+        }
+    }
+
+    pub(crate) fn of_subsampling(step: u32) -> Option<Self> {
+        (step > 0 && step.is_multiple_of(2)).then(|| Self {
+            subject: format!("subsample {step}"),
+            message: "an even step can miss the bad frames, because encoders alternate better and \
+                      worse ones; use an odd step"
+                .to_owned(),
+        })
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.subject, self.message)
+    }
+}
