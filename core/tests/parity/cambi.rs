@@ -5,21 +5,15 @@ use std::ffi::OsString;
 use std::fs;
 
 use vmaf_twin::Chroma::Yuv420;
-use vmaf_twin::{Backend, Format, Layout, OptionInfo};
+use vmaf_twin::{Backend, Format, Layout};
 use vmaf_twin_testkit::libtest_mimic::{Failed, Trial};
-use vmaf_twin_testkit::{Clip, Content, Oracle, Picture, Scores, score};
+use vmaf_twin_testkit::{Content, Oracle, Picture, Scores, at_least, banded, clip, score};
 
 use crate::case::{Case, parse};
 use crate::figures;
 use crate::path::{PATHS, Path, SCALAR};
-use crate::suites::{at_least, clip};
 
 const MIN_LONGER_SIDE: u32 = 216;
-
-fn banded(size: (u32, u32), depth: u32, frames: usize) -> Clip {
-    let clip = clip(size, Yuv420, depth, Content::Banded);
-    Clip { frames, ..clip }
-}
 
 /// A common case, made large enough. Bands take the place of the texture, which has none.
 pub fn fitted(mut case: Case) -> Case {
@@ -35,13 +29,6 @@ pub fn fitted(mut case: Case) -> Case {
         case.clip.content = Content::Banded;
     }
     case
-}
-
-pub fn option_clips(option: &OptionInfo) -> Vec<Clip> {
-    match option.name {
-        "cambi_high_res_speedup" => vec![banded((1921, 1081), 8, 1)],
-        _ => vec![banded((321, 203), 8, 2), banded((400, 225), 10, 1)],
-    }
 }
 
 /// libvmaf reads outside its coarsest scale if that is narrower than half of the window.

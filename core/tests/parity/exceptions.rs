@@ -1,9 +1,8 @@
 //! Where the gate treats an extractor unlike the others.
 
 use vmaf_twin::OptionInfo;
-use vmaf_twin_testkit::{Clip, Scores};
+use vmaf_twin_testkit::{Bound, Scores};
 
-use crate::bound::Bound;
 use crate::case::Case;
 use crate::path::SCALAR;
 use crate::{cambi, float, psnr_hvs, speed, ssimulacra2, v1};
@@ -33,17 +32,6 @@ pub fn fitted(extractor: &str, case: Case) -> Case {
     }
 }
 
-/// The clips for an option that the common ones do not suit.
-pub fn option_clips(extractor: &str, option: &OptionInfo) -> Option<Vec<Clip>> {
-    match extractor {
-        "cambi" => Some(cambi::option_clips(option)),
-        "float_vif" => Some(float::vif_option_clips()),
-        "speed_chroma" | "speed_temporal" => Some(speed::option_clips(extractor, option)),
-        "ssimulacra2" => Some(ssimulacra2::option_clips()),
-        _ => None,
-    }
-}
-
 /// Cases for what one example of each option does not reach.
 pub fn more_cases(extractor: &str) -> Vec<Case> {
     match extractor {
@@ -58,12 +46,11 @@ pub fn only_renames(extractor: &str, option: &OptionInfo) -> bool {
     (extractor, option.name) == ("speed_temporal", "speed_max_val")
 }
 
-/// The bound of a key, against the oracle and for a twin, where it is not the extractor's own.
+/// As [`Bound::exceptional`], with the models' keys.
 pub fn bound(subject: &str, case: &Case, key: &str) -> Option<Bound> {
     match subject {
-        "speed_chroma" | "speed_temporal" => Some(speed::bound()),
         "v1_models" => Some(v1::bound(key)),
-        _ => float::bound(case, key),
+        _ => float::bound(case, key).or(Bound::exceptional(subject, key)),
     }
 }
 

@@ -3,13 +3,10 @@
 use vmaf_twin::Chroma::{Yuv400, Yuv420, Yuv422};
 use vmaf_twin::ExtractorInfo;
 use vmaf_twin_testkit::libtest_mimic::{Failed, Trial};
-use vmaf_twin_testkit::{Clip, Content};
+use vmaf_twin_testkit::{Bound, Clip, Content, clip, entries};
 
-use crate::bound::Bound;
 use crate::case::Case;
-use crate::compare::entries;
 use crate::path::{PATHS, Path, SCALAR};
-use crate::suites::clip;
 
 const PLAIN: &str = "version=vmaf_float_v0.6.1";
 const NEG: &str = "version=vmaf_float_v0.6.1neg";
@@ -25,24 +22,17 @@ pub const MODELS: [&str; 4] = [
 const MODEL_BOUND: Bound = Bound::absolute(0.01);
 const FEATURE_BOUND: Bound = Bound::absolute(1e-4);
 
-/// For the sums that `debug` adds. libvmaf holds them in single precision, whose last place is
-/// coarser than 1e-4 from 1024 on, and they reach millions.
-const SUM_BOUND: Bound = Bound {
-    limit: 1e-5,
-    relative: true,
-    ..Bound::EXACT
-};
-
-/// The bound of a key, if it is not that of the case's extractor.
+/// The bound of a key, in a case with float models.
 pub fn bound(case: &Case, key: &str) -> Option<Bound> {
-    if case.models.iter().any(|spec| spec.contains("vmaf_float")) {
-        let is_model = key.starts_with("vmaf");
-        return Some(if is_model { MODEL_BOUND } else { FEATURE_BOUND });
-    }
-    let sums = ["vif_num", "vif_den", "adm_num", "adm_den"];
-    sums.iter()
-        .any(|sum| key.starts_with(sum))
-        .then_some(SUM_BOUND)
+    let bound = if key.starts_with("vmaf") {
+        MODEL_BOUND
+    } else {
+        FEATURE_BOUND
+    };
+    case.models
+        .iter()
+        .any(|spec| spec.contains("vmaf_float"))
+        .then_some(bound)
 }
 
 /// Values of options that take other ways than their examples do, and requests that share a kernel.
@@ -88,16 +78,6 @@ fn with_full_names(extractor: &ExtractorInfo, options: &str) -> String {
         settings = settings.replace(&format!(":{alias}="), &format!(":{}=", option.name));
     }
     format!("{}={}", extractor.name, &settings[1..])
-}
-
-/// Windows are costly, and nothing that float_vif computes depends on another frame.
-pub fn vif_option_clips() -> Vec<Clip> {
-    let first_frame = |clip| Clip { frames: 1, ..clip };
-    vec![
-        first_frame(clip((256, 144), Yuv420, 8, Content::Natural)),
-        clip((131, 77), Yuv420, 10, Content::Sharpened),
-        first_frame(clip((66, 50), Yuv420, 8, Content::Stripes)),
-    ]
 }
 
 pub fn trials() -> impl Iterator<Item = Trial> {

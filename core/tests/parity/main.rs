@@ -4,7 +4,6 @@
 //! held against our scalar code. The tests come from the registry, so whatever is added there is
 //! covered. Their names are `subject::group::path`.
 
-mod bound;
 mod cambi;
 mod case;
 mod compare;

@@ -1,43 +1,20 @@
 //! Every option at its example value, and the proof that this value changes the result.
 
-use vmaf_twin::Chroma::Yuv420;
-use vmaf_twin::{ExtractorInfo, OptionInfo, OptionKind, extractors};
+use vmaf_twin::{ExtractorInfo, OptionInfo, extractors};
 use vmaf_twin_testkit::libtest_mimic::{Failed, Trial};
-use vmaf_twin_testkit::{Clip, Content, Scores};
+use vmaf_twin_testkit::{Bound, Clip, Scores, entries, option_clips, scoring_options};
 
-use crate::bound::Bound;
 use crate::case::Case;
-use crate::compare::entries;
 use crate::exceptions;
 use crate::path::SCALAR;
-use crate::suites::{at_least, clip};
-
-/// Each option must bite on one of these. All paths then have to match on all of them.
-fn clips(extractor: &ExtractorInfo, option: &OptionInfo) -> Vec<Clip> {
-    exceptions::option_clips(extractor.name, option).unwrap_or(vec![
-        Clip {
-            frames: 7,
-            ..clip((256, 144), Yuv420, 8, Content::Natural)
-        },
-        clip((131, 77), Yuv420, 10, Content::Sharpened),
-        clip((66, 50), Yuv420, 8, Content::Stripes),
-        clip((66, 50), Yuv420, 12, Content::Identical),
-    ])
-}
-
-/// An option that writes files changes no score, so it has a test of its own.
-fn scoring_options(extractor: &ExtractorInfo) -> impl Iterator<Item = &'static OptionInfo> + use<> {
-    (extractor.options.iter()).filter(|option| option.kind != OptionKind::Path)
-}
 
 fn case(extractor: &ExtractorInfo, options: &str, clip: Clip) -> Case {
-    Case::new(at_least(extractor.min_size, clip))
-        .feature(format!("{}={options}", extractor.name).trim_end_matches('='))
+    Case::new(clip).feature(format!("{}={options}", extractor.name).trim_end_matches('='))
 }
 
 pub fn cases(extractor: &ExtractorInfo) -> Vec<Case> {
     let cases = |option: &'static OptionInfo| {
-        clips(extractor, option)
+        option_clips(extractor, option.name)
             .into_iter()
             .map(|clip| case(extractor, option.example, clip))
     };
@@ -68,7 +45,7 @@ fn bites(extractor: &ExtractorInfo, option: &OptionInfo) -> Result<(), Failed> {
         .split_once(':')
         .map_or("", |(_, companions)| companions);
     let run = |options: &str, clip| case(extractor, options, clip).run(&SCALAR).map(|run| run.0);
-    for clip in clips(extractor, option) {
+    for clip in option_clips(extractor, option.name) {
         let scores = run(example, clip)?;
         let without =
             run(companions, clip).or_else(|refusal| run(&halved(example).ok_or(refusal)?, clip))?;

@@ -1,66 +1,34 @@
 //! What SpEED needs beyond the common cases: larger pictures, its modes, and singular planes.
 
-use vmaf_twin::Chroma::{Yuv420, Yuv444};
-use vmaf_twin::{OptionInfo, extractors};
+use vmaf_twin::Chroma::Yuv420;
 use vmaf_twin_testkit::libtest_mimic::{Failed, Trial};
-use vmaf_twin_testkit::{Clip, Content};
+use vmaf_twin_testkit::{Bound, Clip, Content, clip, grown_for_speed};
 
-use crate::bound::Bound;
 use crate::case::Case;
 use crate::path::SCALAR;
-use crate::suites::{at_least, clip};
-
-/// Smaller planes have too few blocks for a regular matrix, and score zero. This size still has
-/// enough at the prescale of the examples, and its matrices are the worst conditioned.
-const TELLING_PLANE: u32 = 216;
-
-fn grown(extractor: &str, clip: Clip) -> Clip {
-    let is_halved = extractor == "speed_chroma" && clip.format.chroma() != Yuv444;
-    at_least(TELLING_PLANE << u32::from(is_halved), clip)
-}
 
 fn short(size: (u32, u32), depth: u32, content: Content) -> Clip {
     let clip = clip(size, Yuv420, depth, content);
     Clip { frames: 2, ..clip }
 }
 
-/// A score is a mean of differences between products of some hundreds, which libvmaf holds in single
-/// precision, in steps of 3e-5. So the bound of a score below one is that of one.
-pub fn bound() -> Bound {
-    let extractor = extractors().find(|extractor| extractor.name == "speed_chroma");
-    Bound {
-        least_unit: 1.0,
-        ..Bound::on_cpu(extractor.expect("it is registered"))
-    }
-}
-
 /// The widest window leaves eigenvalues far below the noise's variance. libvmaf finds them in single
 /// precision, to a ten-millionth of the largest, and a plane of four blocks does not average that out.
 pub fn oracle_bound(case: &Case) -> Bound {
     let is_widest = case.features[0].ends_with("=speed_kernelscale=3.7113");
-    let limit = bound().limit * if is_widest { 5.0 } else { 1.0 };
-    Bound { limit, ..bound() }
+    let limit = Bound::of_speed().limit * if is_widest { 5.0 } else { 1.0 };
+    Bound {
+        limit,
+        ..Bound::of_speed()
+    }
 }
 
 pub fn fitted(extractor: &str, case: Case) -> Case {
-    let mut clip = grown(extractor, case.clip);
+    let mut clip = grown_for_speed(extractor, case.clip);
     if extractor == "speed_chroma" && clip.format != case.clip.format {
         clip.frames = clip.frames.div_ceil(2);
     }
     Case { clip, ..case }
-}
-
-pub fn option_clips(extractor: &str, option: &OptionInfo) -> Vec<Clip> {
-    // Only faint details lie below the floor.
-    let contents = match option.name {
-        "speed_nn_floor" => [Content::Banded, Content::Noise],
-        _ => [Content::Natural, Content::Sharpened],
-    };
-    let clips = [
-        short((576, 324), 8, contents[0]),
-        short((131, 77), 10, contents[1]),
-    ];
-    clips.map(|clip| grown(extractor, clip)).into()
 }
 
 /// Every way to scale and to weight, and the smallest pictures.

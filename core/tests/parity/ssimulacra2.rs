@@ -2,11 +2,9 @@
 
 use ::ssimulacra2::{LinearRgb, compute_frame_ssimulacra2};
 use vmaf_twin::Chroma;
-use vmaf_twin_testkit::{Clip, Content, Picture, Scores};
+use vmaf_twin_testkit::{Bound, Content, Picture, Scores, at_least, clip};
 
-use crate::bound::Bound;
 use crate::case::{Case, Memo};
-use crate::suites::{at_least, clip};
 
 /// Smaller pictures lack a scale. The crate then gives weights to the wrong channels.
 const ALL_SCALES: u32 = 113;
@@ -23,14 +21,10 @@ pub fn fitted(mut case: Case) -> Case {
     case
 }
 
-pub fn option_clips() -> Vec<Clip> {
-    vec![clip((131, 117), Chroma::Yuv420, 10, Content::Natural)]
-}
-
 /// The matrices that neither the default nor the example reaches.
 pub fn more_cases() -> Vec<Case> {
-    let case =
-        |matrix| Case::new(option_clips()[0]).feature(&format!("ssimulacra2=yuv_matrix={matrix}"));
+    let clip = clip((131, 117), Chroma::Yuv420, 10, Content::Natural);
+    let case = |matrix| Case::new(clip).feature(&format!("ssimulacra2=yuv_matrix={matrix}"));
     vec![case(1), case(2)]
 }
 

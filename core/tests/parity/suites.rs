@@ -1,8 +1,8 @@
 //! The cases that each extractor and model must pass.
 
 use vmaf_twin::Chroma::{Yuv400, Yuv420, Yuv422, Yuv444};
-use vmaf_twin::{Chroma, ExtractorInfo, Format, Layout, extractors};
-use vmaf_twin_testkit::{Clip, Content};
+use vmaf_twin::{ExtractorInfo, Layout, extractors};
+use vmaf_twin_testkit::{Clip, Content, at_least, clip};
 
 use crate::case::Case;
 use crate::{exceptions, float, options, v1};
@@ -97,30 +97,6 @@ pub fn all() -> Vec<Suite> {
         cases,
     }));
     suites
-}
-
-pub fn clip(size: (u32, u32), chroma: Chroma, depth: u32, content: Content) -> Clip {
-    Clip::new(
-        Format::new(size.0, size.1, chroma, depth).unwrap(),
-        content,
-        3,
-    )
-}
-
-/// A side that is too short grows in steps of 16, so that it stays odd or even at every scale.
-pub fn at_least(min_size: u32, clip: Clip) -> Clip {
-    let grown = |side: u32| side + min_size.saturating_sub(side).next_multiple_of(16);
-    let old = clip.format;
-    let format = Format::new(
-        grown(old.width()),
-        grown(old.height()),
-        old.chroma(),
-        old.depth(),
-    );
-    Clip {
-        format: format.unwrap(),
-        ..clip
-    }
 }
 
 /// The groups of pictures that fit a subject, each with the subject's request.

@@ -3,13 +3,10 @@
 use vmaf_twin::Chroma::{Yuv420, Yuv422, Yuv444};
 use vmaf_twin::{Format, Layout};
 use vmaf_twin_testkit::libtest_mimic::{Failed, Trial};
-use vmaf_twin_testkit::{Clip, Content, Oracle, Picture, score};
+use vmaf_twin_testkit::{Bound, Clip, Content, Oracle, Picture, clip, score};
 
-use crate::bound::Bound;
 use crate::case::{Case, parse};
 use crate::path::{PATHS, Path};
-use crate::speed;
-use crate::suites::clip;
 
 const SCORE_BOUND: f64 = 0.01;
 
@@ -27,7 +24,7 @@ const MODELS: [&str; 8] = [
 /// Each feature keeps its extractor's bound.
 pub fn bound(key: &str) -> Bound {
     match key.to_lowercase().split('_').next() {
-        Some("speed") => speed::bound(),
+        Some("speed") => Bound::of_speed(),
         Some("cambi") => Bound::absolute(1e-6),
         _ if key.contains("integer_") => Bound::EXACT,
         _ => Bound::absolute(SCORE_BOUND),

@@ -9,11 +9,11 @@ pub type Pair = (Picture, Picture);
 #[derive(Clone)]
 pub struct Picture {
     format: Format,
-    pub(crate) planes: Vec<Plane>,
+    pub planes: Vec<Plane>,
 }
 
 #[derive(Clone)]
-pub(crate) struct Plane {
+pub struct Plane {
     pub width: usize,
     pub height: usize,
     pub samples: Vec<u16>,
@@ -26,7 +26,7 @@ impl Plane {
 }
 
 /// How many luma columns and rows share a sample of the plane.
-pub(crate) fn subsampling(format: Format, plane: usize) -> (usize, usize) {
+pub fn subsampling(format: Format, plane: usize) -> (usize, usize) {
     match (plane, format.chroma()) {
         (1.., Chroma::Yuv420) => (2, 2),
         (1.., Chroma::Yuv422) => (2, 1),

@@ -1,6 +1,6 @@
 //! How far two values may lie apart.
 
-use vmaf_twin::ExtractorInfo;
+use vmaf_twin::{ExtractorInfo, extractors};
 
 #[derive(Clone, Copy)]
 pub struct Bound {
@@ -37,6 +37,31 @@ impl Bound {
             limit: extractor.twin_tolerance,
             ..Self::on_cpu(extractor)
         }
+    }
+
+    /// A SpEED score is a mean of differences between products of some hundreds, which libvmaf
+    /// holds in single precision, in steps of 3e-5. So the bound of a score below one is that of one.
+    pub fn of_speed() -> Self {
+        let extractor = extractors().find(|extractor| extractor.name == "speed_chroma");
+        Self {
+            least_unit: 1.0,
+            ..Self::on_cpu(extractor.expect("it is registered"))
+        }
+    }
+
+    /// The bound of a key, against the oracle and for a twin, where it is not the extractor's own.
+    pub fn exceptional(extractor: &str, key: &str) -> Option<Self> {
+        if extractor.starts_with("speed_") {
+            return Some(Self::of_speed());
+        }
+        // The sums that `debug` adds. libvmaf holds them in single precision, whose last place is
+        // coarser than 1e-4 from 1024 on, and they reach millions.
+        let sums = ["vif_num", "vif_den", "adm_num", "adm_den"];
+        sums.iter().any(|sum| key.starts_with(sum)).then_some(Self {
+            limit: 1e-5,
+            relative: true,
+            ..Self::EXACT
+        })
     }
 
     /// How far an option must move a value, so that no path can ignore it and pass.
