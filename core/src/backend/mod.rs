@@ -1,7 +1,7 @@
 //! Back ends run kernels. They know no extractor by name.
 
 pub(crate) mod cpu;
-mod cuda;
+pub(crate) mod cuda;
 pub(crate) mod gpu;
 pub(crate) mod vulkan;
 

@@ -12,7 +12,7 @@ mod warning;
 pub(crate) use plan::{Placed, plan};
 pub use receipt::{FeatureBackend, FrameImport, Receipt};
 pub use request::{BackendChoice, Request};
-pub(crate) use resolve::Resolved;
+pub(crate) use resolve::{BoundModel, Resolved, provider};
 pub(crate) use spec::ModelSource;
 pub use spec::{FeatureSpec, ModelSpec};
 pub use warning::Warning;

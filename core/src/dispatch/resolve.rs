@@ -156,7 +156,7 @@ impl Resolved {
 }
 
 /// The extractor that provides a model's feature, and the feature's key.
-fn provider(feature: &str) -> Option<(&'static ExtractorInfo, &'static str)> {
+pub(crate) fn provider(feature: &str) -> Option<(&'static ExtractorInfo, &'static str)> {
     extractors().find_map(|extractor| {
         let provided = extractor
             .features

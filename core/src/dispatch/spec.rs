@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use crate::error::bail;
 use crate::{Error, Result};
@@ -64,6 +65,8 @@ impl FromStr for FeatureSpec {
 pub(crate) enum ModelSource {
     BuiltIn(String),
     File(PathBuf),
+    /// A file with the bytes that it had, for when it may be gone by the time it is used.
+    Kept(PathBuf, Arc<[u8]>),
 }
 
 /// A model, with its settings. As text: `version=vmaf_v0.6.1neg:name=neg:disable_clip`.
@@ -154,7 +157,7 @@ impl ModelSpec {
     pub fn source(&self) -> String {
         match &self.source {
             ModelSource::BuiltIn(version) => version.clone(),
-            ModelSource::File(path) => path.display().to_string(),
+            ModelSource::File(path) | ModelSource::Kept(path, _) => path.display().to_string(),
         }
     }
 }

@@ -40,6 +40,7 @@ impl Model {
         let bytes = match &spec.source {
             ModelSource::BuiltIn(version) => built_in::bytes(version)?,
             ModelSource::File(path) => read(path)?.into(),
+            ModelSource::Kept(_, bytes) => (**bytes).into(),
         };
         file::parse(&bytes, spec)
             .map_err(|cause| error!(Model, "cannot use model {}: {cause}", spec.source()))
@@ -55,7 +56,7 @@ impl Model {
     }
 }
 
-fn read(path: &Path) -> Result<Vec<u8>> {
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     std::fs::File::open(path)
         .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))

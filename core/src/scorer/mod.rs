@@ -1,5 +1,6 @@
 //! The streaming scorer: push a pair, pull finished scores. Memory does not grow with the stream.
 
+pub mod for_c;
 mod lane;
 mod pooling;
 mod scores;

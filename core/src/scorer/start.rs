@@ -56,7 +56,7 @@ pub(super) fn start(
 }
 
 /// The back end that the request's choice comes to, and the devices that the plan may use.
-fn open_devices(
+pub(super) fn open_devices(
     request: &Request,
     resolved: &Resolved,
     host: Option<&HostDevice>,

@@ -129,6 +129,14 @@ impl Table {
         })
     }
 
+    /// A feature's value for the frame this far after the oldest, if it is in.
+    pub fn peek(&self, lanes: &[Lane], key: &str, ahead: usize) -> Option<f64> {
+        let position = self.keys.names.iter().position(|name| name == key)?;
+        let column = self.columns.get(position)?;
+        let queue = &lanes[column.lane].units[column.unit].queues[column.queue];
+        queue.get(ahead).copied()
+    }
+
     /// Appends every model's score and then, as libvmaf orders them, the collections' other values.
     fn predict(&mut self, values: &mut Vec<f64>) {
         let gather = |inputs: &mut Vec<f64>, positions: &[usize], values: &[f64]| {

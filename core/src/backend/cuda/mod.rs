@@ -4,6 +4,7 @@
 
 mod driver;
 mod import;
+mod lent;
 mod queue;
 
 use std::collections::HashMap;
@@ -21,6 +22,7 @@ use super::gpu::{Code, Device, DeviceFeature, DeviceInfo, GpuExecutor, Program, 
 use crate::error::error;
 use crate::{Backend, Result};
 use driver::{Current, call, describe};
+pub use lent::{CudaMemory, primary_cuda_device};
 
 /// A CUDA context that something else keeps alive, with our kernels in it.
 struct Context {

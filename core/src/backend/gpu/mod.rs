@@ -9,6 +9,7 @@ pub(crate) mod probe;
 mod program;
 mod staging;
 
+use std::any::Any;
 use std::sync::Arc;
 
 pub(crate) use executor::GpuExecutor;
@@ -27,7 +28,7 @@ pub(crate) const SLOTS: usize = 4;
 pub(crate) const PICTURES: usize = 3 + MAX_HISTORY;
 
 /// An open device, ours or a host's. Any number of scorers may share it.
-pub(crate) trait Device: Send + Sync {
+pub(crate) trait Device: Any + Send + Sync {
     fn info(&self) -> &DeviceInfo;
 
     /// Whether it has failed for good, so that a new scorer should open it afresh.

@@ -1,0 +1,74 @@
+//! A context and memory of ours, for a C program to put its pictures in.
+
+use std::ptr::null_mut;
+use std::sync::Arc;
+
+use super::Context;
+use super::driver::{Current, DeviceMemory, call};
+use crate::backend::gpu::{self, Selection};
+use crate::error::bail;
+use crate::{Backend, HostDevice, Result};
+
+/// The first card's primary context.
+pub fn primary_cuda_device() -> Result<HostDevice> {
+    let first = Selection {
+        wanted: None,
+        hardware_only: false,
+    };
+    let device = gpu::open(Backend::Cuda, first)?;
+    Ok(HostDevice {
+        importer: device.clone(),
+        device,
+    })
+}
+
+/// Memory on a CUDA device. Its copies are in the order of the default stream.
+pub struct CudaMemory {
+    memory: DeviceMemory,
+    bytes: usize,
+    context: Arc<Context>,
+}
+
+impl CudaMemory {
+    /// Allocates it, and does not clear it.
+    pub fn new(device: &HostDevice, bytes: usize) -> Result<Self> {
+        let Ok(context) = device.importer.clone().downcast::<Context>() else {
+            bail!(Request, "CUDA memory needs a CUDA device, not {device:?}");
+        };
+        Ok(Self {
+            memory: context.memory(bytes)?,
+            bytes,
+            context,
+        })
+    }
+
+    /// The device address of its first byte.
+    pub fn address(&self) -> u64 {
+        self.memory.raw
+    }
+
+    /// Returns once the bytes have arrived, so that a later write on any stream comes after them.
+    pub fn write(&self, offset: usize, bytes: &[u8]) -> Result<()> {
+        let (to, from) = (self.address_of(offset, bytes.len()), bytes.as_ptr().cast());
+        let _current = Current::push(&self.context)?;
+        // SAFETY: both ranges lie in their allocations.
+        unsafe {
+            call!(self.context, cuMemcpyHtoD_v2(to, from, bytes.len()))?;
+            call!(self.context, cuStreamSynchronize(null_mut()))
+        }
+    }
+
+    /// Fills `bytes` from the device.
+    pub fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        let (from, count) = (self.address_of(offset, bytes.len()), bytes.len());
+        let to = bytes.as_mut_ptr().cast();
+        let _current = Current::push(&self.context)?;
+        // SAFETY: both ranges lie in their allocations, and the call waits for the copy.
+        unsafe { call!(self.context, cuMemcpyDtoH_v2(to, from, count)) }
+    }
+
+    fn address_of(&self, offset: usize, count: usize) -> u64 {
+        assert!(offset <= self.bytes && count <= self.bytes - offset);
+        self.address() + offset as u64
+    }
+}
