@@ -30,6 +30,8 @@ mod dispatch;
 mod error;
 mod extractor;
 mod frame;
+#[doc(hidden)]
+pub mod live;
 mod model;
 mod report;
 mod scorer;

@@ -3,6 +3,7 @@
 mod adm;
 mod cambi;
 mod ciede;
+pub(crate) mod fingerprint;
 mod float;
 mod float_adm;
 mod float_ansnr;
@@ -197,7 +198,7 @@ pub(crate) trait Finisher: Send {
     /// Takes a frame's sums, and appends the values that are now known to each key's queue.
     fn push(&mut self, sums: &[i64], queues: &mut [VecDeque<f64>]);
 
-    /// Appends the values that waited for a later frame, when none will come.
+    /// Appends the values that waited for a later frame. Any frame after this starts a stream.
     fn end(&mut self, _queues: &mut [VecDeque<f64>]) {}
 
     /// Values for the whole stream.

@@ -41,4 +41,12 @@ impl fmt::Debug for HostDevice {
 pub(crate) trait DevicePicture: Any + Send + Sync {
     /// Copies it to system memory, for work that runs anywhere else.
     fn download(&self, format: Format, layout: Layout) -> Result<Frame>;
+
+    fn device(&self) -> HostDevice;
+
+    /// A picture of our own on the same device, still to be filled.
+    fn new_like(&self, format: Format, layout: Layout) -> Result<Frame>;
+
+    /// Fills a picture from [`Self::new_like`] that nothing is reading, and waits for the copy.
+    fn copy_to(&self, target: &Frame) -> Result<()>;
 }

@@ -12,8 +12,8 @@ pub use device::HostDevice;
 pub use format::{Chroma, Format, Layout};
 pub(crate) use format::{MAX_SIZE, Placement, PlaneSize};
 
-use crate::Result;
 use crate::error::bail;
+use crate::{FrameImport, Result};
 
 /// The owner of a picture in system memory.
 pub trait HostPlanes: Send + Sync + 'static {
@@ -28,6 +28,9 @@ pub struct Frame {
     format: Format,
     layout: Layout,
     memory: Memory,
+    /// What it has cost to make it, before any scorer reads it.
+    pub(crate) import: FrameImport,
+    pub(crate) is_scarce: bool,
 }
 
 #[derive(Clone)]
@@ -55,11 +58,17 @@ impl Frame {
                 );
             }
         }
-        Ok(Self {
+        Ok(Self::new(format, layout, Memory::Host(Arc::new(planes))))
+    }
+
+    fn new(format: Format, layout: Layout, memory: Memory) -> Self {
+        Self {
             format,
             layout,
-            memory: Memory::Host(Arc::new(planes)),
-        })
+            memory,
+            import: FrameImport::Direct,
+            is_scarce: false,
+        }
     }
 
     /// A picture in system memory whose rows and planes have no gaps, as in a raw video file.
@@ -102,11 +111,19 @@ impl Frame {
     }
 
     pub(crate) fn on_device(format: Format, layout: Layout, picture: impl DevicePicture) -> Self {
-        Self {
-            format,
-            layout,
-            memory: Memory::Device(Arc::new(picture)),
-        }
+        Self::new(format, layout, Memory::Device(Arc::new(picture)))
+    }
+
+    /// Says whether it is from a pool that would run dry if many of its frames had to wait.
+    #[doc(hidden)]
+    pub fn scarce(self, is_scarce: bool) -> Self {
+        Self { is_scarce, ..self }
+    }
+
+    /// Says that it is a copy, for the receipt.
+    #[doc(hidden)]
+    pub fn copied(self, import: FrameImport) -> Self {
+        Self { import, ..self }
     }
 
     /// The picture's size, subsampling and depth.
@@ -120,10 +137,20 @@ impl Frame {
 
     /// The picture, if it is in this kind of device memory.
     pub(crate) fn device_picture<P: DevicePicture>(&self) -> Option<&P> {
+        (&**self.on_any_device()? as &dyn Any).downcast_ref()
+    }
+
+    pub(crate) fn on_any_device(&self) -> Option<&Arc<dyn DevicePicture>> {
         match &self.memory {
             Memory::Host(_) => None,
-            Memory::Device(picture) => (&**picture as &dyn Any).downcast_ref(),
+            Memory::Device(picture) => Some(picture),
         }
+    }
+
+    pub(crate) fn kind(&self) -> Kind {
+        let device = self.on_any_device().map(|picture| picture.device().device);
+        let address = device.map(|device| Arc::as_ptr(&device).addr());
+        Kind(self.format, self.layout, address)
     }
 
     pub(crate) fn is_on_host(&self) -> bool {
@@ -143,6 +170,10 @@ impl Frame {
         }
     }
 }
+
+/// A frame's format, its layout, and its device if it has one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Kind(Format, Layout, Option<usize>);
 
 /// A frame that is known to be in system memory.
 #[derive(Clone)]

@@ -100,7 +100,7 @@ fn folder(path: &Path) -> &Path {
 }
 
 /// The standard output or error, if that is this file. Opening it anew would lose its position.
-fn own_output(file: &Metadata) -> Option<File> {
+pub fn own_output(file: &Metadata) -> Option<File> {
     let same = |other: Metadata| (other.dev(), other.ino()) == (file.dev(), file.ino());
     [io::stdout().as_fd(), io::stderr().as_fd()]
         .into_iter()

@@ -16,6 +16,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use destination::Destination;
+pub(crate) use destination::own_output;
 pub use precision::Precision;
 
 use crate::{Error, ErrorKind, FrameScores, Result, Summary};
@@ -126,7 +127,7 @@ impl Report {
     }
 }
 
-fn failure(path: &Path, error: &io::Error) -> Error {
+pub(crate) fn failure(path: &Path, error: &io::Error) -> Error {
     let message = format!("cannot write the report '{}': {error}", path.display());
     Error::new(ErrorKind::Io, message)
 }

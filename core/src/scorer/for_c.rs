@@ -122,5 +122,6 @@ pub fn frame_scores(index: u64, scores: impl IntoIterator<Item = (String, f64)>)
         index,
         keys: Arc::new(Keys { names, first_model }),
         values,
+        is_skipped: false,
     }
 }

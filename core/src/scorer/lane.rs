@@ -80,6 +80,10 @@ impl Lane {
         }
     }
 
+    pub fn in_flight(&self) -> usize {
+        self.in_flight.len()
+    }
+
     pub fn submit(&mut self, job: &Job) -> Result<()> {
         self.executor.submit(job)?;
         self.in_flight.push_back(job.scored);

@@ -2,13 +2,16 @@
 
 pub mod for_c;
 mod lane;
+mod pacing;
 mod pooling;
 mod scores;
 mod start;
 mod table;
 
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
+pub(crate) use pooling::Pool;
 pub use pooling::{PoolMethod, Pooled, Summary};
 pub use scores::FrameScores;
 
@@ -21,6 +24,17 @@ use crate::{
 use lane::Lane;
 use table::Table;
 
+/// What is done with a pair.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Turn {
+    Scored,
+    Subsampled,
+    /// Skipped, but read for the motion of a scored neighbour.
+    Context,
+    /// Skipped, and not read at all.
+    Omitted,
+}
+
 /// Scores a stream of pairs of one format.
 pub struct Scorer {
     format: Format,
@@ -31,7 +45,9 @@ pub struct Scorer {
     /// The receipt's lines, until the first pair has set them running.
     planned: Vec<FeatureBackend>,
     receipt: Receipt,
-    pushed: u64,
+    history: usize,
+    /// The pairs that are pushed and not yet pulled.
+    pending: VecDeque<Turn>,
     pulled: u64,
     started: Option<Instant>,
     /// How long the stream took, once it has ended.
@@ -43,22 +59,29 @@ pub struct Scorer {
 impl Scorer {
     /// Loads the models, starts the devices, and decides what runs where.
     pub fn new(request: &Request, format: Format) -> Result<Self> {
-        Self::start(request, format, None)
+        Self::start(request, format, None, false)
     }
 
     /// As [`Self::new`], for frames on a device of the host's. The twins run on that device, unless
     /// the request names another back end or a device. Frames from anywhere else work too, by a copy.
     pub fn on_device(request: &Request, format: Format, device: &HostDevice) -> Result<Self> {
-        Self::start(request, format, Some(device))
+        Self::start(request, format, Some(device), false)
     }
 
-    fn start(request: &Request, format: Format, device: Option<&HostDevice>) -> Result<Self> {
+    /// With `in_background`, no kernel runs on the caller's thread.
+    pub(crate) fn start(
+        request: &Request,
+        format: Format,
+        device: Option<&HostDevice>,
+        in_background: bool,
+    ) -> Result<Self> {
         let start::Started {
             lanes,
             table,
             planned,
             warnings,
-        } = start::start(request, format, device)?;
+            history,
+        } = start::start(request, format, device, in_background)?;
         Ok(Self {
             format,
             subsample: request.subsample.max(1).into(),
@@ -72,7 +95,8 @@ impl Scorer {
                 frame_import: FrameImport::Direct,
                 feature_backends: Vec::new(),
             },
-            pushed: 0,
+            history,
+            pending: VecDeque::new(),
             pulled: 0,
             started: None,
             duration: None,
@@ -87,18 +111,27 @@ impl Scorer {
 
     /// Starts work on the next pair. Blocks while too many pairs are in flight.
     pub fn push(&mut self, reference: Frame, distorted: Frame) -> Result<()> {
+        self.submit([reference, distorted], Turn::Scored)?;
+        self.in_each_lane(|lane| lane.collect(lane.executor.lag()))
+    }
+
+    /// Starts work on a pair for which there is room. Subsampling overrules `turn`.
+    pub(crate) fn submit(&mut self, [reference, distorted]: [Frame; 2], turn: Turn) -> Result<()> {
         self.check(&reference, &distorted)?;
         self.started.get_or_insert_with(Instant::now);
+        let is_sampled = (self.pulled + self.pending.len() as u64).is_multiple_of(self.subsample);
+        let turn = if is_sampled { turn } else { Turn::Subsampled };
+        let import = reference.import.max(distorted.import);
         let job = Job {
             reference: Source::new(reference),
             distorted: Source::new(distorted),
-            scored: self.pushed.is_multiple_of(self.subsample),
+            scored: turn == Turn::Scored,
         };
         // Devices come first among the lanes, so they work while the CPU does.
         self.in_each_lane(|lane| lane.submit(&job))?;
-        self.pushed += 1;
-        self.update_receipt();
-        self.in_each_lane(|lane| lane.collect(lane.executor.lag()))
+        self.pending.push_back(turn);
+        self.update_receipt(import);
+        Ok(())
     }
 
     /// The next pair's scores, if they are ready. Each pushed pair gives exactly one, in order.
@@ -106,10 +139,11 @@ impl Scorer {
     /// After a device has failed, this first gives the scores that were finished before.
     pub fn pull(&mut self) -> Result<Option<FrameScores>> {
         let collected = self.in_each_lane(|lane| lane.collect(usize::MAX));
-        let scored = self.pulled.is_multiple_of(self.subsample);
-        let Some(scores) = self.table.take(&mut self.lanes, self.pulled, scored) else {
+        let take = |&turn| self.table.take(&mut self.lanes, self.pulled, turn);
+        let Some(scores) = self.pending.front().and_then(take) else {
             return collected.map(|()| None);
         };
+        self.pending.pop_front();
         self.pulled += 1;
         Ok(Some(scores))
     }
@@ -122,14 +156,21 @@ impl Scorer {
     /// Ends the stream and lets go of its frames. All remaining scores can then be pulled.
     pub fn finish(&mut self) -> Result<()> {
         if self.duration.is_none() {
-            self.wait()?;
-            for lane in &mut self.lanes {
-                lane.executor.forget_history();
-                for unit in &mut lane.units {
-                    unit.finisher.end(&mut unit.queues);
-                }
-            }
+            self.interrupt()?;
             self.duration = Some(self.elapsed());
+        }
+        Ok(())
+    }
+
+    /// Scores the latest pairs as a stream's last, so that they need not wait for another. The
+    /// next is then scored as a stream's first.
+    pub(crate) fn interrupt(&mut self) -> Result<()> {
+        self.wait()?;
+        for lane in &mut self.lanes {
+            lane.executor.forget_history();
+            for unit in &mut lane.units {
+                unit.finisher.end(&mut unit.queues);
+            }
         }
         Ok(())
     }
@@ -164,7 +205,7 @@ impl Scorer {
             .unwrap_or_default()
     }
 
-    fn check(&self, reference: &Frame, distorted: &Frame) -> Result<()> {
+    pub(crate) fn check(&self, reference: &Frame, distorted: &Frame) -> Result<()> {
         let (reference, distorted) = (reference.format(), distorted.format());
         if self.duration.is_some() {
             bail!(
@@ -195,8 +236,9 @@ impl Scorer {
         self.failure.clone().map_or(Ok(()), Err)
     }
 
-    fn update_receipt(&mut self) {
+    fn update_receipt(&mut self, import: FrameImport) {
         let receipt = &mut self.receipt;
+        receipt.frame_import = receipt.frame_import.max(import);
         if !self.planned.is_empty() {
             receipt.feature_backends = std::mem::take(&mut self.planned);
             let mut backends = receipt.feature_backends.iter().map(|line| line.backend);

@@ -107,7 +107,7 @@ impl Summary {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Pool {
+pub(crate) struct Pool {
     count: u64,
     min: f64,
     max: f64,

@@ -14,6 +14,8 @@ pub struct FrameScores {
     pub(super) index: u64,
     pub(super) keys: Arc<Keys>,
     pub(super) values: Vec<f64>,
+    /// Whether it has no values because scoring could not keep up.
+    pub(crate) is_skipped: bool,
 }
 
 impl FrameScores {

@@ -16,26 +16,32 @@ pub(super) struct Started {
     pub table: Table,
     pub planned: Vec<Placed>,
     pub warnings: Vec<Warning>,
+    /// The most earlier frames that a kernel reads.
+    pub history: usize,
 }
 
 pub(super) fn start(
     request: &Request,
     format: Format,
     host: Option<&HostDevice>,
+    in_background: bool,
 ) -> Result<Started> {
     let mut resolved = Resolved::new(request)?;
     let (chosen, devices) = open_devices(request, &resolved, host)?;
     let descriptions: Vec<_> = devices.iter().map(|device| device.info()).collect();
     let planned = plan(request, &mut resolved, format, chosen, &descriptions)?;
 
-    let cpu = Cpu::new(request.threads, request.cpumask)?;
-    let mut lanes = Vec::new();
+    let cpu = Cpu::start(request.threads, request.cpumask, in_background)?;
+    let (mut lanes, mut history) = (Vec::new(), 0);
     for device in devices.iter().map(Some).chain([None]) {
         let backend = device.map_or(Backend::Cpu, |device| device.info().backend);
         let (kernels, units) = lane::prepare(&resolved, &planned, backend, format)?;
         if units.is_empty() {
             continue;
         }
+        history = history
+            .max(kernels.history())
+            .max(kernels.distorted_history());
         let executor: Box<dyn Executor> = match device {
             Some(device) => device
                 .clone()
@@ -52,6 +58,7 @@ pub(super) fn start(
         table,
         planned,
         warnings,
+        history,
     })
 }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::Turn;
 use super::lane::Lane;
 use super::pooling::Pool;
 use super::scores::Keys;
@@ -102,19 +103,23 @@ impl Table {
     }
 
     /// The scores of the oldest frame, if all its values are in.
-    pub fn take(&mut self, lanes: &mut [Lane], index: u64, scored: bool) -> Option<FrameScores> {
-        if self
-            .columns
+    pub fn take(&mut self, lanes: &mut [Lane], index: u64, turn: Turn) -> Option<FrameScores> {
+        let columns = if turn == Turn::Omitted {
+            &[]
+        } else {
+            &self.columns[..]
+        };
+        if columns
             .iter()
             .any(|c| lanes[c.lane].units[c.unit].queues[c.queue].is_empty())
         {
             return None;
         }
         let mut values = Vec::with_capacity(self.pools.len());
-        for column in &self.columns {
+        for column in columns {
             values.extend(lanes[column.lane].units[column.unit].queues[column.queue].pop_front());
         }
-        if scored {
+        if turn == Turn::Scored {
             self.predict(&mut values);
         } else {
             values.clear();
@@ -126,7 +131,13 @@ impl Table {
             index,
             keys: self.keys.clone(),
             values,
+            is_skipped: matches!(turn, Turn::Context | Turn::Omitted),
         })
+    }
+
+    /// Goes on with the pooling of a table that has the same keys.
+    pub fn inherit_pools(&mut self, earlier: &Self) {
+        self.pools.clone_from(&earlier.pools);
     }
 
     /// A feature's value for the frame this far after the oldest, if it is in.

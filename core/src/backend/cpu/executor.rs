@@ -17,11 +17,11 @@ const MAX_LAG: usize = 16;
 /// Up to this many threads, the time that leaders take to wake costs more than they save.
 const FEW_THREADS: usize = 4;
 
-fn lag(threads: usize) -> usize {
-    match threads {
-        1 => 0,
+fn lag(cpu: &Cpu) -> usize {
+    match cpu.threads() {
+        _ if cpu.pool.is_none() => 0,
         ..=FEW_THREADS => 1,
-        _ => MAX_LAG.min(threads / 2),
+        threads => MAX_LAG.min(threads / 2),
     }
 }
 
@@ -53,7 +53,7 @@ pub(crate) struct CpuExecutor {
 
 impl CpuExecutor {
     pub fn new(cpu: Cpu, kernels: Kernels) -> Result<Self> {
-        let leaders = (cpu.threads() > FEW_THREADS).then(|| Leaders::new(lag(cpu.threads()) + 1));
+        let leaders = (cpu.threads() > FEW_THREADS).then(|| Leaders::new(lag(&cpu) + 1));
         let (sender, receiver) = sync_channel(MAX_LAG + 1);
         Ok(Self {
             leaders: leaders.transpose()?,
@@ -146,7 +146,7 @@ fn compute(cpu: &Cpu, kernels: &Kernels, job: &HostJob, slot: &mut Slot) {
 
 impl Executor for CpuExecutor {
     fn lag(&self) -> usize {
-        lag(self.cpu.threads())
+        lag(&self.cpu)
     }
 
     fn submit(&mut self, job: &Job) -> Result<()> {

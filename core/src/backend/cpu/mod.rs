@@ -42,6 +42,11 @@ pub(crate) struct Cpu {
 
 impl Cpu {
     pub fn new(threads: usize, cpumask: u64) -> Result<Self> {
+        Self::start(threads, cpumask, false)
+    }
+
+    /// With `in_background`, even a single thread is not the caller's.
+    pub fn start(threads: usize, cpumask: u64, in_background: bool) -> Result<Self> {
         let threads = match threads {
             0 => std::thread::available_parallelism().map_or(1, usize::from),
             given => given,
@@ -50,7 +55,9 @@ impl Cpu {
             .num_threads(threads)
             .stack_size(WORKER_STACK_BYTES)
             .thread_name(|index| format!("vmaf-{index}"));
-        let pool = (threads > 1).then(|| builder.build()).transpose();
+        let pool = (threads > 1 || in_background)
+            .then(|| builder.build())
+            .transpose();
         let pool =
             pool.map_err(|cause| error!(Device, "cannot start {threads} threads: {cause}"))?;
         Ok(Self {

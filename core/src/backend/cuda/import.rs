@@ -8,7 +8,7 @@ use cudarc::driver::sys;
 use super::driver::{Current, call};
 use super::{Context, load_driver, name_of};
 use crate::error::{bail, error};
-use crate::frame::DevicePicture;
+use crate::frame::{DevicePicture, PlaneSize};
 use crate::{Format, Frame, HostDevice, Layout, Result};
 
 impl HostDevice {
@@ -27,11 +27,14 @@ impl HostDevice {
         unsafe { call!(context, cuCtxGetDevice(&mut device)) }?;
         drop(current);
         context.info.name = name_of(device).map_err(unusable)?;
-        let context = Arc::new(context);
-        Ok(Self {
-            device: context.clone(),
-            importer: context,
-        })
+        Ok(lend(&Arc::new(context)))
+    }
+}
+
+fn lend(context: &Arc<Context>) -> HostDevice {
+    HostDevice {
+        device: context.clone(),
+        importer: context.clone(),
     }
 }
 
@@ -100,40 +103,93 @@ impl Frame {
     }
 }
 
+impl CudaPicture {
+    /// Copies each plane to an address and pitch in that kind of memory, and waits for it.
+    ///
+    /// # Safety
+    ///
+    /// The targets must have room for the planes, and nothing else may be using them.
+    unsafe fn copy_planes(
+        &self,
+        sizes: impl Iterator<Item = PlaneSize>,
+        kind: sys::CUmemorytype,
+        targets: [(u64, usize); 3],
+    ) -> Result<()> {
+        let _current = Current::push(&self.context)?;
+        let mut planes = sizes.zip(self.planes).zip(targets);
+        let copied = planes.try_for_each(|((size, from), to)| {
+            // The driver reads only the address that goes with each kind of memory.
+            let copy = sys::CUDA_MEMCPY2D {
+                srcXInBytes: 0,
+                srcY: 0,
+                srcMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_DEVICE,
+                srcHost: std::ptr::null(),
+                srcDevice: from.0,
+                srcArray: std::ptr::null_mut(),
+                srcPitch: from.1,
+                dstXInBytes: 0,
+                dstY: 0,
+                dstMemoryType: kind,
+                dstHost: to.0 as *mut c_void,
+                dstDevice: to.0,
+                dstArray: std::ptr::null_mut(),
+                dstPitch: to.1,
+                WidthInBytes: size.row_bytes,
+                Height: size.rows,
+            };
+            // SAFETY: the frame's maker vouched for the plane, and the caller for the target.
+            unsafe { call!(self.context, cuMemcpy2DAsync_v2(&copy, self.stream)) }
+        });
+        // SAFETY: the frame's maker vouched for the stream.
+        copied.and(unsafe { call!(self.context, cuStreamSynchronize(self.stream)) })
+    }
+}
+
 impl DevicePicture for CudaPicture {
     fn download(&self, format: Format, layout: Layout) -> Result<Frame> {
-        let mut bytes = vec![0u8; format.packed_size(layout)];
-        let mut start = 0;
-        let _current = Current::push(&self.context)?;
-        let copied =
-            format
-                .planes(layout)
-                .zip(self.planes)
-                .try_for_each(|(size, (address, pitch))| {
-                    let copy = sys::CUDA_MEMCPY2D {
-                        srcXInBytes: 0,
-                        srcY: 0,
-                        srcMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_DEVICE,
-                        srcHost: std::ptr::null(),
-                        srcDevice: address,
-                        srcArray: std::ptr::null_mut(),
-                        srcPitch: pitch,
-                        dstXInBytes: 0,
-                        dstY: 0,
-                        dstMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_HOST,
-                        dstHost: bytes[start..].as_mut_ptr().cast(),
-                        dstDevice: 0,
-                        dstArray: std::ptr::null_mut(),
-                        dstPitch: size.row_bytes,
-                        WidthInBytes: size.row_bytes,
-                        Height: size.rows,
-                    };
-                    start += size.row_bytes * size.rows;
-                    // SAFETY: the frame's maker vouched for the plane, and `bytes` outlives the wait below.
-                    unsafe { call!(self.context, cuMemcpy2DAsync_v2(&copy, self.stream)) }
-                });
-        // SAFETY: the frame's maker vouched for the stream.
-        copied.and(unsafe { call!(self.context, cuStreamSynchronize(self.stream)) })?;
-        Frame::packed(format, layout, bytes)
+        let (starts, size) = format.staged_planes(layout, 3);
+        let mut bytes = vec![0u8; size];
+        let address = bytes.as_mut_ptr() as u64;
+        let targets = starts.map(|(start, pitch)| (address + start as u64, pitch));
+        let kind = sys::CUmemorytype::CU_MEMORYTYPE_HOST;
+        // SAFETY: `bytes` was made for these planes.
+        unsafe { self.copy_planes(format.planes(layout), kind, targets) }?;
+        Frame::staged(format, layout, bytes, starts)
     }
+
+    fn device(&self) -> HostDevice {
+        lend(&self.context)
+    }
+
+    fn new_like(&self, format: Format, layout: Layout) -> Result<Frame> {
+        let (starts, size) = format.staged_planes(layout, 3);
+        let memory = self.context.memory(size)?;
+        let planes = starts.map(|(start, pitch)| (memory.raw + start as u64, pitch));
+        // A copy is waited for, so the stream is only one that is sure to stay valid.
+        let default_stream = std::ptr::null_mut();
+        // SAFETY: the planes lie in `memory`, which the frame owns.
+        unsafe {
+            Frame::cuda(
+                &self.device(),
+                format,
+                layout,
+                &planes,
+                default_stream,
+                memory,
+            )
+        }
+    }
+
+    fn copy_to(&self, target: &Frame) -> Result<()> {
+        let sizes = target.format().planes(target.layout());
+        let kind = sys::CUmemorytype::CU_MEMORYTYPE_DEVICE;
+        // SAFETY: the target was made like this picture, and nothing is reading it.
+        unsafe { self.copy_planes(sizes, kind, borrowed(target)?.planes) }
+    }
+}
+
+pub(super) fn borrowed(frame: &Frame) -> Result<&CudaPicture> {
+    frame
+        .device_picture()
+        .ok_or_else(|| error!(Device, "a frame that CUDA reads in place is not CUDA's"))
 }

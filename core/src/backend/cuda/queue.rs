@@ -8,9 +8,8 @@ use cudarc::driver::sys;
 
 use super::Context;
 use super::driver::{Current, DeviceMemory, Event, Pinned, Stream, call};
-use super::import::CudaPicture;
+use super::import::{CudaPicture, borrowed};
 use crate::backend::gpu::{PICTURES, Picture, Program, Queue, SLOTS, Submission, Surface};
-use crate::error::error;
 use crate::{Format, Frame, FrameImport, Layout, Result};
 
 /// `Picture` in prelude.cu.
@@ -94,12 +93,6 @@ impl CudaQueue {
             program,
         })
     }
-}
-
-fn borrowed(frame: &Frame) -> Result<&CudaPicture> {
-    frame
-        .device_picture()
-        .ok_or_else(|| error!(Device, "a frame that CUDA reads in place is not CUDA's"))
 }
 
 impl Slot {

@@ -7,7 +7,8 @@ use ash::vk::{self, Handle, ImageAspectFlags as Aspect, ImageUsageFlags as Usage
 use super::commands::{COPY, Commands, HOST};
 use super::held::{Held, Reading};
 use super::host::{VulkanHandles, VulkanImage, VulkanImageLock, VulkanQueueLock};
-use super::memory::{MappedBuffer, Plane, plane_extent, plane_format};
+use super::memory::{MappedBuffer, OWN_USAGE, Plane, plane_extent, plane_format};
+use super::surface::{self, Filling, OwnImages};
 use super::{Context, Owned, usable_features};
 use crate::error::bail;
 use crate::frame::DevicePicture;
@@ -214,5 +215,46 @@ impl DevicePicture for VulkanPicture {
         }
         commands.is_done(true)?;
         Frame::staged(format, layout, buffer.as_mut()[..size].to_vec(), starts)
+    }
+
+    fn device(&self) -> HostDevice {
+        HostDevice {
+            device: self.importer.context.clone(),
+            importer: self.importer.clone(),
+        }
+    }
+
+    fn new_like(&self, format: Format, layout: Layout) -> Result<Frame> {
+        let (mut planes, mut images) = (Vec::new(), Vec::new());
+        for plane in 0..self.planes.len() {
+            let image = self.importer.context.plane_image(format, layout, plane)?;
+            images.push(VulkanImage {
+                image: image.handle.raw.as_raw(),
+                format: plane_format(format, layout, plane).as_raw(),
+                usage: OWN_USAGE.as_raw(),
+                flags: 0,
+            });
+            planes.push(image);
+        }
+        let owner = OwnImages { _planes: planes };
+        // SAFETY: the images are as described, and the frame owns them.
+        unsafe { Frame::vulkan(&self.device(), format, layout, &images, owner) }
+    }
+
+    fn copy_to(&self, target: &Frame) -> Result<()> {
+        self.check_copy()?;
+        let Some(Self { images, .. }) = target.device_picture() else {
+            bail!(Device, "a Vulkan picture can be copied only to another");
+        };
+        let mut commands = Commands::new(&self.importer.context)?;
+        commands.begin()?;
+        // SAFETY: it is recording, nothing reads the target, and the copy is waited for.
+        unsafe {
+            let held = Held::take(&commands, [(self, Reading::Copy)])?;
+            let source = Filling::Picture(self, &held);
+            surface::fill(&commands, target.format(), images.iter().copied(), source);
+            held.submit(&mut commands)?;
+        }
+        commands.is_done(true).map(drop)
     }
 }

@@ -9,6 +9,13 @@ use super::{Context, Owned};
 use crate::error::error;
 use crate::{Format, Layout, Result};
 
+/// What can be done with an image of ours.
+pub const OWN_USAGE: vk::ImageUsageFlags = vk::ImageUsageFlags::from_raw(
+    vk::ImageUsageFlags::SAMPLED.as_raw()
+        | vk::ImageUsageFlags::TRANSFER_SRC.as_raw()
+        | vk::ImageUsageFlags::TRANSFER_DST.as_raw(),
+);
+
 pub struct Buffer {
     pub handle: Owned<vk::Buffer>,
     memory: Owned<vk::DeviceMemory>,
@@ -194,7 +201,7 @@ impl Context {
             .mip_levels(1)
             .array_layers(1)
             .samples(vk::SampleCountFlags::TYPE_1)
-            .usage(vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::TRANSFER_DST);
+            .usage(OWN_USAGE);
         // SAFETY: the plan has checked the size, and the memory is made to the image's own needs.
         unsafe {
             let handle = self.own(

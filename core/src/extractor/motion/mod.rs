@@ -226,5 +226,6 @@ impl Finisher for Window {
         } else {
             (0..self.frames).for_each(|_| append(queues, [0.0; 2]));
         }
+        self.frames = 0;
     }
 }

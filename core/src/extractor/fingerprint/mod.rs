@@ -1,0 +1,78 @@
+//! The kernel behind pairing by content: the luma of each cell of a grid over one picture.
+//! It gives no score, so it is not in the registry.
+
+mod params;
+
+use std::ops::Range;
+
+use super::Kernel;
+use crate::Format;
+use crate::backend::cpu::Work;
+use crate::backend::gpu::Passes;
+
+include!(concat!(env!("OUT_DIR"), "/fingerprint_cells.rs"));
+
+const GRID: usize = params::GRID as usize;
+
+pub(crate) struct Cells(pub Format);
+
+/// A cell's columns or rows. In a picture smaller than the grid, cells share them.
+fn span(cell: usize, size: usize) -> Range<usize> {
+    let start = cell * size / GRID;
+    start..((cell + 1) * size / GRID).max(start + 1)
+}
+
+impl Cells {
+    /// Each cell's mean, on the scale of 8 bits.
+    pub fn means(format: Format, sums: &[i64]) -> impl Iterator<Item = f32> {
+        let (width, height) = format.component_size(0);
+        sums.iter().enumerate().map(move |(cell, &sum)| {
+            let samples = span(cell % GRID, width).len() * span(cell / GRID, height).len();
+            sum as f32 / (samples << (format.depth() - 8)) as f32
+        })
+    }
+}
+
+impl Kernel for Cells {
+    fn sums(&self) -> usize {
+        GRID * GRID
+    }
+
+    fn scratch_words(&self) -> usize {
+        2 * self.0.width() as usize
+    }
+
+    fn run_on_cpu(&self, work: &Work, scratch: &mut [u32]) {
+        let [picture, _] = work.pair(0);
+        let (columns, row) = scratch.split_at_mut(picture.width);
+        let row = &mut bytemuck::cast_slice_mut(row)[..picture.width];
+        for cell_row in 0..GRID {
+            columns.fill(0);
+            work.cpu.isa.compile(
+                #[inline(always)]
+                || {
+                    for y in span(cell_row, picture.height) {
+                        picture.read(0, y, row);
+                        for (column, &sample) in columns.iter_mut().zip(&*row) {
+                            *column += u32::from(sample);
+                        }
+                    }
+                },
+            );
+            let sums: [i64; GRID] = std::array::from_fn(|cell| {
+                let columns = &columns[span(cell, picture.width)];
+                columns.iter().copied().map(i64::from).sum()
+            });
+            work.add(cell_row * GRID, &sums);
+        }
+    }
+
+    fn add_passes(&self, passes: &mut Passes) {
+        let params = Params {
+            width: self.0.width() as i32,
+            height: self.0.height() as i32,
+            sums: passes.sum(0),
+        };
+        passes.add(&CELLS, (GRID, GRID), (1, 1), params);
+    }
+}

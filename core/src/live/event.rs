@@ -1,0 +1,59 @@
+//! What happens to a live measurement, besides scores.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::Side;
+
+/// Its serialised names and fields are those of the log and of the element's messages.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "event", rename_all = "kebab-case")]
+#[allow(missing_docs)]
+pub enum Event {
+    /// Partners were found, or found anew. `offset` is the distorted frame's time less the
+    /// reference's, in seconds.
+    Locked {
+        offset: f64,
+    },
+    /// Both inputs go on, but no longer show the same pictures.
+    Lost,
+    /// An input repeats one picture while the other moves.
+    Frozen {
+        input: Side,
+    },
+    /// An input sends no frames.
+    Stalled {
+        input: Side,
+    },
+    BelowThreshold {
+        mean: f64,
+        threshold: f64,
+    },
+    Recovered {
+        mean: f64,
+        threshold: f64,
+    },
+    DeviceLost {
+        reason: String,
+    },
+}
+
+impl fmt::Display for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Locked { offset } => write!(f, "locked: the offset is {offset:.3} s"),
+            Self::Lost => write!(f, "lost: the inputs no longer show the same pictures"),
+            Self::Frozen { input } => write!(f, "frozen: the {input} video repeats one picture"),
+            Self::Stalled { input } => write!(f, "stalled: the {input} video sends no frames"),
+            Self::BelowThreshold { mean, threshold } => {
+                write!(
+                    f,
+                    "below-threshold: the mean is {mean:.2}, under {threshold}"
+                )
+            }
+            Self::Recovered { mean, .. } => write!(f, "recovered: the mean is {mean:.2}"),
+            Self::DeviceLost { reason } => write!(f, "device-lost: {reason}"),
+        }
+    }
+}

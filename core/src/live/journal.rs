@@ -1,0 +1,180 @@
+//! JSON Lines: one for each frame, window and event, written as it happens.
+
+use std::fs::File;
+use std::io::{self, Seek, SeekFrom, Write};
+use std::path::{self, Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::SystemTime;
+
+use serde::{Serialize, Serializer};
+
+use super::time::{Moment, seconds};
+use super::{Counts, Event, Notice, Statistics};
+use crate::report::{failure, own_output};
+use crate::{FrameScores, PoolMethod, Receipt, Result, Summary};
+
+/// ffmpeg makes its filters anew when a stream changes size, and that must not empty the log.
+static BEGUN: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+#[derive(Serialize)]
+struct Stamped<'a> {
+    #[serde(flatten)]
+    line: Line<'a>,
+    unix_time: f64,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+enum Line<'a> {
+    Frame {
+        #[serde(rename = "frameNum")]
+        index: u64,
+        reference_time: Option<f64>,
+        distorted_time: Option<f64>,
+        score: Option<f64>,
+        #[serde(serialize_with = "each_value")]
+        metrics: &'a FrameScores,
+        #[serde(flatten)]
+        receipt: &'a Receipt,
+    },
+    Window {
+        time: Option<f64>,
+        duration: f64,
+        #[serde(flatten)]
+        statistics: Option<Statistics>,
+        #[serde(flatten)]
+        counts: Counts,
+    },
+    Event(&'a Event),
+    Pooled {
+        #[serde(flatten)]
+        counts: Counts,
+        #[serde(flatten)]
+        scores: Option<PooledScores<'a>>,
+    },
+}
+
+#[derive(Serialize)]
+struct PooledScores<'a> {
+    pooled_metrics: serde_json::Map<String, serde_json::Value>,
+    aggregate_metrics: serde_json::Map<String, serde_json::Value>,
+    #[serde(flatten)]
+    receipt: &'a Receipt,
+}
+
+fn each_value<S: Serializer>(scores: &FrameScores, out: S) -> Result<S::Ok, S::Error> {
+    out.collect_map(scores.iter())
+}
+
+/// A log that a kill leaves whole: each line is one write, with no buffer of ours.
+pub struct Journal {
+    path: PathBuf,
+    file: File,
+    line: Vec<u8>,
+}
+
+impl Journal {
+    /// Fails at once if the path cannot be written. Without `append`, the file is emptied the first
+    /// time that this process opens it.
+    pub fn open(path: &Path, append: bool) -> Result<Self> {
+        let file = open(path, append).map_err(|error| failure(path, &error))?;
+        Ok(Self {
+            path: path.to_owned(),
+            file,
+            line: Vec::new(),
+        })
+    }
+
+    pub(super) fn frame(
+        &mut self,
+        scores: &FrameScores,
+        moments: [Moment; 2],
+        receipt: &Receipt,
+    ) -> Result<()> {
+        self.write(Line::Frame {
+            index: scores.index(),
+            reference_time: moments[0].seconds(),
+            distorted_time: moments[1].seconds(),
+            score: scores.score(),
+            metrics: scores,
+            receipt,
+        })
+    }
+
+    pub(super) fn notice(&mut self, notice: &Notice) -> Result<()> {
+        self.write(match notice {
+            Notice::Event(event) => Line::Event(event),
+            Notice::Window(window) => Line::Window {
+                time: window.start.map(seconds),
+                duration: seconds(window.duration),
+                statistics: window.statistics,
+                counts: window.counts,
+            },
+        })
+    }
+
+    pub(super) fn pooled(&mut self, summary: Option<&Summary>, counts: Counts) -> Result<()> {
+        let scores = summary.map(|summary| {
+            let metrics = summary.metrics.iter().map(|(key, pooled)| {
+                let methods = PoolMethod::ALL.iter();
+                (
+                    key.clone(),
+                    methods
+                        .map(|&method| (method.to_string(), pooled.get(method)))
+                        .collect(),
+                )
+            });
+            let aggregates = summary.aggregates.iter();
+            PooledScores {
+                pooled_metrics: metrics.collect(),
+                aggregate_metrics: aggregates
+                    .map(|(key, value)| (key.clone(), (*value).into()))
+                    .collect(),
+                receipt: &summary.receipt,
+            }
+        });
+        self.write(Line::Pooled { counts, scores })
+    }
+
+    fn write(&mut self, line: Line) -> Result<()> {
+        let since_1970 = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        let unix_time = since_1970.as_millis() as f64 / 1000.0;
+        self.line.clear();
+        let written = serde_json::to_writer(&mut self.line, &Stamped { line, unix_time });
+        self.line.push(b'\n');
+        let written = written
+            .map_err(io::Error::from)
+            .and_then(|()| self.file.write_all(&self.line));
+        written.map_err(|error| failure(&self.path, &error))
+    }
+}
+
+fn open(path: &Path, append: bool) -> io::Result<File> {
+    if let Some(output) = path.metadata().ok().as_ref().and_then(own_output) {
+        return Ok(output);
+    }
+    let mut file = File::options().create(true).append(true).open(path)?;
+    if !file.metadata()?.is_file() {
+        return Ok(file);
+    }
+    let (mut begun, whole_path) = (
+        BEGUN.lock().unwrap_or_else(PoisonError::into_inner),
+        path::absolute(path)?,
+    );
+    if !begun.contains(&whole_path) {
+        begun.push(whole_path);
+        if !append {
+            file.set_len(0)?;
+        }
+    }
+    // A full disk can have cut the last line, which must not spoil our first.
+    if file.metadata()?.len() > 0 {
+        let (mut earlier, mut last) = (File::open(path)?, [0]);
+        earlier.seek(SeekFrom::End(-1))?;
+        io::Read::read_exact(&mut earlier, &mut last)?;
+        if last != *b"\n" {
+            file.write_all(b"\n")?;
+        }
+    }
+    Ok(file)
+}

@@ -1,0 +1,54 @@
+//! Copies of the frames that must wait longer than their pool allows. They stay where they were.
+
+use std::sync::Arc;
+
+use crate::{Frame, FrameImport, Result};
+
+/// Kept for the next copies, since to free device memory can stall the device.
+const SPARE: usize = 4;
+
+#[derive(Default)]
+pub(super) struct Ring {
+    on_device: Vec<Frame>,
+}
+
+fn is_free(frame: &Frame) -> bool {
+    let picture = frame.on_any_device();
+    picture.is_some_and(|picture| Arc::strong_count(picture) == 1)
+}
+
+impl Ring {
+    pub fn copy(&mut self, frame: &Frame) -> Result<Frame> {
+        let Some(picture) = frame.on_any_device() else {
+            return copy_in_system_memory(frame);
+        };
+        let (kind, mut free) = (frame.kind(), 0);
+        self.on_device.retain(|own| {
+            free += usize::from(is_free(own));
+            !is_free(own) || (own.kind() == kind && free <= SPARE)
+        });
+        let target = match self
+            .on_device
+            .iter()
+            .position(|own| is_free(own) && own.kind() == kind)
+        {
+            Some(position) => self.on_device.swap_remove(position),
+            None => picture.new_like(frame.format(), frame.layout())?,
+        };
+        picture.copy_to(&target)?;
+        self.on_device.push(target.clone());
+        Ok(target.copied(frame.import.max(FrameImport::DeviceCopy)))
+    }
+}
+
+fn copy_in_system_memory(frame: &Frame) -> Result<Frame> {
+    let (format, layout, source) = (frame.format(), frame.layout(), frame.to_host()?);
+    let mut bytes = Vec::with_capacity(format.packed_size(layout));
+    for (index, size) in format.planes(layout).enumerate() {
+        let (plane, stride) = source.planes.plane(index);
+        for row in plane.chunks(stride).take(size.rows) {
+            bytes.extend_from_slice(&row[..size.row_bytes]);
+        }
+    }
+    Ok(Frame::packed(format, layout, bytes)?.copied(FrameImport::HostCopy))
+}

@@ -1,0 +1,170 @@
+//! Frames' times: pairing by them, and a clock that outlasts their jumps.
+
+use super::Side;
+
+pub(super) const SECOND: i64 = 1_000_000_000;
+
+/// When a frame is shown, in nanoseconds, as far as its host knows.
+#[derive(Clone, Copy, Debug, Default)]
+#[allow(missing_docs)]
+pub struct Moment {
+    pub start: Option<i64>,
+    pub duration: Option<i64>,
+}
+
+impl Moment {
+    /// Stands in for the length of a frame where a stream states neither rate nor duration.
+    pub const USUAL_DURATION: i64 = SECOND / 25;
+
+    /// Its start in seconds.
+    pub(super) fn seconds(self) -> Option<f64> {
+        self.start.map(seconds)
+    }
+
+    fn length(self) -> Option<i64> {
+        self.duration.filter(|&duration| duration > 0)
+    }
+}
+
+pub(super) fn seconds(nanoseconds: i64) -> f64 {
+    nanoseconds as f64 / SECOND as f64
+}
+
+/// What the times of the next frames of the two inputs say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decision {
+    /// They belong together.
+    Pair,
+    /// This side's frame is the earlier one, so no frame still to come can be its partner.
+    Unmatched(Side),
+}
+
+/// Allowed when no frame's length is known: Matroska and FLV round to milliseconds.
+const CONTAINER_ROUNDING: u64 = 1_000_000;
+
+/// Pairs frames that start less than half a frame apart. The shorter frame sets the measure, so
+/// that no other frame of either input can be nearer. Frames without a time pair in order.
+pub fn by_timestamp(reference: Moment, distorted: Moment) -> Decision {
+    let shorter = reference
+        .length()
+        .into_iter()
+        .chain(distorted.length())
+        .min();
+    let tolerance = shorter.map_or(CONTAINER_ROUNDING, |d| d.unsigned_abs().div_ceil(2));
+    match reference.start.zip(distorted.start) {
+        Some((reference, distorted)) if reference.abs_diff(distorted) >= tolerance => {
+            Decision::Unmatched(Side::BOTH[usize::from(distorted < reference)])
+        }
+        _ => Decision::Pair,
+    }
+}
+
+/// One input's time since its first frame. A timestamp that jumps, wraps or is missing counts as
+/// one frame later.
+#[derive(Clone, Copy, Default)]
+pub(super) struct SteadyClock {
+    latest: Option<Moment>,
+    /// When the latest frame starts.
+    pub now: i64,
+    /// How long it lasts.
+    pub frame: i64,
+}
+
+impl SteadyClock {
+    /// A longer step between frames of a usual length is a jump, not a run of dropped frames.
+    const LONGEST_HOLE: i64 = 2 * SECOND;
+    /// Keeps the sums of hostile durations in range.
+    const LONGEST_FRAME: i64 = 60 * SECOND;
+
+    pub fn advance(&mut self, moment: Moment) {
+        let mut step = Moment::USUAL_DURATION;
+        if let Some(latest) = self.latest {
+            let stated = moment.start.zip(latest.start);
+            step = stated
+                .map(|(now, before)| now.saturating_sub(before))
+                .filter(|step| (1..=self.frame + Self::LONGEST_HOLE).contains(step))
+                .unwrap_or(self.frame);
+            self.now = self.now.saturating_add(step);
+        }
+        self.frame = moment.length().unwrap_or(step).min(Self::LONGEST_FRAME);
+        self.latest = Some(moment);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const MS: i64 = 1_000_000;
+
+    fn slot(start: i64, duration: Option<i64>) -> Moment {
+        let start = Some(start);
+        Moment { start, duration }
+    }
+
+    fn frames(fps: i64, numbers: impl IntoIterator<Item = i64>) -> Vec<Moment> {
+        let frame = |n| slot(n * SECOND / fps, Some(SECOND / fps));
+        numbers.into_iter().map(frame).collect()
+    }
+
+    fn pairs(reference: &[Moment], distorted: &[Moment]) -> Vec<(usize, usize)> {
+        let (mut r, mut d, mut found) = (0, 0, Vec::new());
+        while r < reference.len() && d < distorted.len() {
+            match by_timestamp(reference[r], distorted[d]) {
+                Decision::Pair => {
+                    found.push((r, d));
+                    (r, d) = (r + 1, d + 1);
+                }
+                Decision::Unmatched(Side::Reference) => r += 1,
+                Decision::Unmatched(Side::Distorted) => d += 1,
+            }
+        }
+        found
+    }
+
+    #[test]
+    fn a_containers_rounding_is_the_same_time() {
+        for duration in [Some(33_000_000), Some(0), None] {
+            let rounded = [0, 33, 67].map(|ms| slot(ms * MS, duration));
+            let exact = [0, 33_333_333, 66_666_666].map(|ns| slot(ns, duration));
+            assert_eq!(pairs(&exact, &rounded), [(0, 0), (1, 1), (2, 2)]);
+        }
+    }
+
+    #[test]
+    fn a_dropped_frame_costs_only_its_partner() {
+        let found = pairs(&frames(30, [0, 1, 2, 4]), &frames(30, [0, 2, 3, 4]));
+        assert_eq!(found, [(0, 0), (2, 1), (3, 3)]);
+    }
+
+    #[test]
+    fn unequal_rates_pair_the_frames_that_coincide() {
+        let (fast, slow) = (frames(60, 0..6), frames(30, 0..3));
+        assert_eq!(pairs(&fast, &slow), [(0, 0), (2, 1), (4, 2)]);
+        assert_eq!(pairs(&slow, &fast), [(0, 0), (1, 2), (2, 4)]);
+    }
+
+    #[test]
+    fn half_a_frame_apart_is_ambiguous_and_left_unpaired() {
+        let at = |start| slot(start, Some(40_000_000));
+        assert_eq!(by_timestamp(at(0), at(20 * MS - 1)), Decision::Pair);
+        let earlier = Decision::Unmatched(Side::Distorted);
+        assert_eq!(by_timestamp(at(0), at(-20 * MS)), earlier);
+    }
+
+    #[test]
+    fn frames_without_a_time_pair_in_order() {
+        let timeless = Moment::default();
+        assert_eq!(by_timestamp(timeless, slot(500 * MS, None)), Decision::Pair);
+    }
+
+    #[test]
+    fn the_steady_clock_keeps_holes_and_closes_jumps() {
+        let mut clock = SteadyClock::default();
+        let times = [900, 940, 1060, 90_000, 90_040, 0, 0, 40].map(|ms| {
+            clock.advance(slot(ms * MS, Some(40 * MS)));
+            clock.now / MS
+        });
+        assert_eq!(times, [0, 40, 160, 200, 240, 280, 320, 360]);
+    }
+}

@@ -1,0 +1,59 @@
+//! What a live stream needs to feed a scorer without ever waiting for it.
+
+use super::{Scorer, Turn};
+use crate::{Backend, BackendChoice, Request, Result};
+
+impl Scorer {
+    /// How many pairs before a scored one, and how many after it, bear on its values. Smoothed
+    /// motion looks back at frames whose own motion looks back as far again.
+    pub(crate) fn context(&self) -> (usize, usize) {
+        (2 * self.history, self.table.delay)
+    }
+
+    /// Takes in what is finished. Returns whether a pair would start at once, and whether all are done.
+    pub(crate) fn poll(&mut self) -> Result<(bool, bool)> {
+        self.in_each_lane(|lane| lane.collect(usize::MAX))?;
+        let mut lanes = self.lanes.iter();
+        let has_room = lanes.all(|lane| lane.in_flight() <= lane.executor.lag());
+        Ok((has_room, self.is_idle()))
+    }
+
+    pub(crate) fn is_idle(&self) -> bool {
+        self.lanes.iter().all(|lane| lane.in_flight() == 0)
+    }
+
+    /// Numbers and counts a pair that is not read.
+    pub(crate) fn omit(&mut self) {
+        self.pending.push_back(Turn::Omitted);
+    }
+
+    /// Goes on with the same stream on the CPU, after a device has failed. The pairs that were not
+    /// pulled are skipped.
+    pub(crate) fn move_to_cpu(&mut self, request: &Request) -> Result<()> {
+        let request = Request {
+            backend: BackendChoice::Named(Backend::Cpu),
+            device: None,
+            ..request.clone()
+        };
+        let mut successor = Self::start(&request, self.format, None, true)?;
+        for (line, before) in successor
+            .planned
+            .iter_mut()
+            .zip(&self.receipt.feature_backends)
+        {
+            line.fallback = match before.backend {
+                Backend::Cpu => before.fallback.clone(),
+                backend => Some(format!("the {backend} device was lost")),
+            };
+        }
+        successor.table.inherit_pools(&self.table);
+        successor.pending = vec![Turn::Omitted; self.pending.len()].into();
+        (successor.pulled, successor.started) = (self.pulled, self.started);
+        *self = successor;
+        Ok(())
+    }
+
+    pub(crate) fn uses_a_device(&self) -> bool {
+        self.lanes.iter().any(|lane| lane.backend != Backend::Cpu)
+    }
+}
