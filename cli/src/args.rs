@@ -2,17 +2,25 @@
 
 use std::path::PathBuf;
 
-use clap::{ArgAction, Parser};
-use vmaf_twin::{BackendChoice, Chroma, Precision, ReportFormat, Request};
+use clap::{ArgAction, CommandFactory, FromArgMatches, Parser};
+use vmaf_twin::{BackendChoice, Precision, ReportFormat, Request};
 
+use crate::input::RawFormat;
+use crate::manual::{APPENDIX, Document};
+use crate::presets::{self, AOM_VERSIONS, NETFLIX_VERSIONS};
+
+const OTHER: &str = "Instead of scoring";
 const FORMATS: [&str; 4] = ["xml", "json", "csv", "sub"];
 
-/// Scores a distorted video against its reference.
+/// Scores a distorted video against its reference with VMAF and its sister metrics, on the CPU,
+/// CUDA or Vulkan.
 #[derive(Parser)]
 #[command(
     name = "vmaf-twin",
     bin_name = "vmaf",
     version,
+    after_help = APPENDIX,
+    next_help_heading = "Input",
     rename_all = "snake_case"
 )]
 #[command(disable_help_flag = true, disable_version_flag = true)]
@@ -30,26 +38,26 @@ pub struct Args {
     /// Skip the distorted video's first N frames
     #[arg(long, value_name = "N", value_parser = unsigned)]
     pub frame_skip_dist: Option<u32>,
-    /// Print every extractor with its keys, twins and options
-    #[arg(long, exclusive = true)]
-    list_features: bool,
-    /// Print this help
-    #[arg(long, action = ArgAction::Help)]
-    help: (),
-    /// Print the version
-    #[arg(short, long, action = ArgAction::Version)]
-    version: (),
 
     #[command(flatten, next_help_heading = "Raw input")]
     pub raw: RawFormat,
 
     /// version=NAME or path=FILE, then :name=KEY, :disable_clip, :enable_transform,
     /// :conf_interval or :EXTRACTOR.OPTION=VALUE; may be repeated [default: version=vmaf_v0.6.1]
-    #[arg(short, long, help_heading = "Metrics")]
+    #[arg(short, long, value_name = "SPEC", help_heading = "Metrics")]
     model: Vec<String>,
     /// Another extractor, as NAME or NAME=OPTION=VALUE:OPTION=VALUE; may be repeated
-    #[arg(long, help_heading = "Metrics")]
+    #[arg(long, value_name = "SPEC", help_heading = "Metrics")]
     feature: Vec<String>,
+    /// The models and features of the Alliance for Open Media's common test conditions
+    #[arg(long, value_name = "VERSION", value_parser = AOM_VERSIONS, help_heading = "Metrics")]
+    aom_ctc: Option<String>,
+    /// Those of Netflix's
+    #[arg(long, value_name = "VERSION", value_parser = NETFLIX_VERSIONS, help_heading = "Metrics")]
+    #[arg(conflicts_with = "aom_ctc")]
+    nflx_ctc: Option<String>,
+    #[arg(skip)]
+    pub mixes_depths: bool,
     /// Extract features only
     #[arg(short, long, help_heading = "Metrics")]
     no_prediction: bool,
@@ -59,6 +67,7 @@ pub struct Args {
 
     /// Write a report
     #[arg(short, long, value_name = "FILE", help_heading = "Output")]
+    #[arg(allow_hyphen_values = true)]
     pub output: Option<PathBuf>,
     /// The report is XML [default]
     #[arg(long, overrides_with_all = FORMATS, help_heading = "Output")]
@@ -72,17 +81,25 @@ pub struct Args {
     /// The report is a subtitle file
     #[arg(long, overrides_with_all = FORMATS, help_heading = "Output")]
     sub: bool,
+    /// Draw the scores over time, with the worst frames marked
+    #[arg(long, value_name = "FILE.svg", help_heading = "Output")]
+    pub plot: Option<PathBuf>,
     /// N decimals, max (reads back exactly) or legacy (as libvmaf)
-    #[arg(long, default_value = "legacy", help_heading = "Output")]
+    #[arg(
+        long,
+        value_name = "N",
+        default_value = "legacy",
+        help_heading = "Output"
+    )]
     pub precision: Precision,
     /// Show no progress and, with --output, no scores
     #[arg(short, long, help_heading = "Output")]
     pub quiet: bool,
 
     /// cpu, cuda, vulkan, or auto: the first hardware device for models [default: cpu]
-    #[arg(long, help_heading = "Back end")]
+    #[arg(long, value_name = "NAME", help_heading = "Back end")]
     backend: Option<String>,
-    /// The device's index, or a part of its name
+    /// The device's index in --list_devices, or a part of its name
     #[arg(long, help_heading = "Back end")]
     device: Option<String>,
     /// Fail, instead of using the CPU for what the device cannot do
@@ -92,44 +109,70 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = unsigned, help_heading = "Back end")]
     threads: Option<u32>,
     /// Instruction sets to leave unused: 8 AVX2, 16 AVX-512, -1 all
-    #[arg(long, value_name = "BITS", value_parser = mask, help_heading = "Back end")]
+    #[arg(short, long, value_name = "BITS", value_parser = mask, help_heading = "Back end")]
     #[arg(allow_negative_numbers = true)]
     cpumask: Option<u64>,
     /// If not 0, compute nothing on a device
     #[arg(long, value_name = "BITS", value_parser = mask, help_heading = "Back end")]
     #[arg(allow_negative_numbers = true)]
     gpumask: Option<u64>,
+
+    /// Print every extractor with its keys, twins and options
+    #[arg(long, exclusive = true, help_heading = OTHER)]
+    list_features: bool,
+    /// Print each back end's devices
+    #[arg(long, exclusive = true, help_heading = OTHER)]
+    pub list_devices: bool,
+    /// Check a device against the CPU, with every extractor and option; --backend, --device and
+    /// --feature narrow it
+    #[arg(long, conflicts_with_all = ["reference", "distorted", "output", "plot"], help_heading = OTHER)]
+    pub self_test: bool,
+    /// Print the man page, or a shell's completions
+    #[arg(long, value_name = "WHAT", exclusive = true, help_heading = OTHER)]
+    pub generate: Option<Document>,
+    /// Print this help
+    #[arg(long, action = ArgAction::Help, help_heading = OTHER)]
+    help: (),
+    /// Print the version
+    #[arg(short, long, action = ArgAction::Version, help_heading = OTHER)]
+    version: (),
 }
 
-// Only `--list_features` may come without them.
+// As with getopt, a file's name may start with a hyphen.
 #[derive(clap::Args)]
 pub struct Videos {
     /// The reference video: Y4M or raw; - is the standard input
-    #[arg(short, long, value_name = "FILE")]
+    #[arg(short, long, value_name = "FILE", allow_hyphen_values = true)]
     pub reference: PathBuf,
     /// The distorted video
-    #[arg(short, long, value_name = "FILE")]
+    #[arg(short, long, value_name = "FILE", allow_hyphen_values = true)]
     pub distorted: PathBuf,
 }
 
-#[derive(clap::Args, Clone, Copy)]
-#[command(rename_all = "snake_case")]
-pub struct RawFormat {
-    /// In pixels
-    #[arg(short, long, value_parser = unsigned)]
-    pub width: Option<u32>,
-    /// In pixels
-    #[arg(short, long, value_parser = unsigned)]
-    pub height: Option<u32>,
-    /// 400, 420, 422 or 444, all planar
-    #[arg(short, long, value_parser = chroma)]
-    pub pixel_format: Option<Chroma>,
-    /// 8 to 16
-    #[arg(short, long, value_parser = unsigned)]
-    pub bitdepth: Option<u32>,
-}
-
 impl Args {
+    /// A preset stands for its models and features at its own place among the others, since their
+    /// order is that of a report's keys.
+    pub fn from_command_line() -> Self {
+        let matches = Self::command().get_matches();
+        let mut args = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        let (flag, preset) = match (&args.aom_ctc, &args.nflx_ctc) {
+            (Some(version), _) => ("aom_ctc", presets::aom(version)),
+            (_, Some(_)) => ("nflx_ctc", presets::netflix()),
+            _ => return args,
+        };
+        let insert = |list: &mut Vec<String>, id, specs: &[&str]| {
+            let given = matches.indices_of(id).into_iter().flatten();
+            let at = given
+                .filter(|&at| Some(at) < matches.index_of(flag))
+                .count();
+            list.splice(at..at, specs.iter().map(|&spec| spec.to_owned()));
+        };
+        insert(&mut args.model, "model", &preset.models);
+        insert(&mut args.feature, "feature", &preset.features);
+        args.mixes_depths = preset.mixes_depths;
+        args
+    }
+
     pub fn request(&self) -> vmaf_twin::Result<Request> {
         let mut request = Request::default();
         if self.no_prediction || !self.model.is_empty() {
@@ -179,7 +222,7 @@ fn integer(text: &str) -> Result<u64, &'static str> {
     parsed.map_err(|_| "expected a whole number, such as 24, 0x18 or the octal 030")
 }
 
-fn unsigned(text: &str) -> Result<u32, &'static str> {
+pub fn unsigned(text: &str) -> Result<u32, &'static str> {
     integer(text)?
         .try_into()
         .map_err(|_| "the largest number allowed is 4294967295")
@@ -189,15 +232,5 @@ fn mask(text: &str) -> Result<u64, &'static str> {
     match text.strip_prefix('-') {
         Some(magnitude) => integer(magnitude).map(u64::wrapping_neg),
         None => integer(text),
-    }
-}
-
-fn chroma(text: &str) -> Result<Chroma, &'static str> {
-    match text {
-        "400" => Ok(Chroma::Yuv400),
-        "420" => Ok(Chroma::Yuv420),
-        "422" => Ok(Chroma::Yuv422),
-        "444" => Ok(Chroma::Yuv444),
-        _ => Err("expected 400, 420, 422 or 444"),
     }
 }

@@ -1,12 +1,13 @@
 //! What the user sees in the terminal.
 
 use std::fmt::Display;
-use std::io::{self, IsTerminal, Write};
-use std::time::{Duration, Instant};
+use std::io::{self, ErrorKind, Write};
 
-use vmaf_twin::{Precision, Request, Summary};
+use vmaf_twin::{Backend, Pooled, Precision, Request, Summary};
 
 use crate::catalogue::Extractor;
+use crate::failure::{Failure, Status};
+use crate::series::Series;
 
 pub fn error(message: impl Display) {
     note(format_args!("vmaf: error: {message}\n"));
@@ -21,23 +22,25 @@ fn note(text: impl Display) {
     let _ = io::stderr().write_all(text.to_string().as_bytes());
 }
 
-/// The mean scores and the receipt. The other metrics are listed only if some were asked for.
+/// The mean scores, each series' low end, and the receipt. The other metrics are listed only if some
+/// were asked for. A line that starts with a name is as libvmaf's tool prints it.
 pub fn write_result(
-    out: &mut impl Write,
+    out: &mut dyn Write,
     request: &Request,
     summary: &Summary,
+    all_series: &[Series],
     precision: Precision,
 ) -> io::Result<()> {
     let all_metrics = !request.features.is_empty() || !request.predict;
     for (key, pooled) in &summary.metrics {
         let mean = precision.display(pooled.mean);
-        match request.models.iter().find(|model| model.name() == key) {
-            Some(model) => {
-                let label = if key == "vmaf" { &model.source() } else { key };
-                writeln!(out, "{label}: {mean}")?;
+        match all_series.iter().find(|series| series.key == *key) {
+            Some(series) => {
+                writeln!(out, "{}: {mean}", series.label)?;
                 if let Some(interval) = interval(summary, key, precision) {
-                    writeln!(out, "{label}: {interval}")?;
+                    writeln!(out, "{}: {interval}", series.label)?;
                 }
+                write_spread(out, series, pooled, precision)?;
             }
             None if all_metrics => writeln!(out, "{key}: {mean}")?,
             None => {}
@@ -56,6 +59,27 @@ pub fn write_result(
     writeln!(out, "frame_import: {}", receipt.frame_import)?;
     writeln!(out, "feature_backends: {}", extractors.join(", "))?;
     out.flush()
+}
+
+fn write_spread(
+    out: &mut dyn Write,
+    series: &Series,
+    pooled: &Pooled,
+    precision: Precision,
+) -> io::Result<()> {
+    let [Some(first), Some(fifth), Some(median)] = [1, 5, 50].map(|n| series.percentile(n)) else {
+        return Ok(());
+    };
+    let [min, max, harmonic] =
+        [pooled.min, pooled.max, pooled.harmonic_mean].map(|value| precision.display(value));
+    writeln!(out, "  range {min} to {max}, harmonic mean {harmonic}")?;
+    writeln!(
+        out,
+        "  percentiles: 1st {first}, 5th {fifth}, 50th {median}"
+    )?;
+    let frame = |&(index, value): &_| format!("{index} ({})", precision.display(value));
+    let frames = Vec::from_iter(series.lowest.iter().map(frame)).join(", ");
+    writeln!(out, "  {}: {frames}", series.lowest_title())
 }
 
 /// A collection's means, as libvmaf's tool prints them.
@@ -99,38 +123,28 @@ pub fn write_features(out: &mut impl Write, extractors: &[Extractor]) -> io::Res
     out.flush()
 }
 
-/// A frame counter on a terminal, wiped when it is dropped.
-pub struct Progress {
-    visible: bool,
-    started: Instant,
-    drawn: Instant,
-}
-
-impl Progress {
-    const INTERVAL: Duration = Duration::from_millis(200);
-
-    pub fn new(quiet: bool) -> Self {
-        let started = Instant::now();
-        Self {
-            visible: !quiet && io::stderr().is_terminal(),
-            started,
-            drawn: started,
+/// Each device with its back end and its index.
+pub fn write_devices(out: &mut impl Write) -> io::Result<()> {
+    for backend in [Backend::Cpu, Backend::Cuda, Backend::Vulkan] {
+        match backend.devices() {
+            Err(cause) => writeln!(out, "{backend}: none: {cause}")?,
+            Ok(names) if names.is_empty() => writeln!(out, "{backend}: none")?,
+            Ok(names) => {
+                for (index, name) in names.iter().enumerate() {
+                    writeln!(out, "{backend} {index}: {name}")?;
+                }
+            }
         }
     }
-
-    pub fn show(&mut self, frames: u64) {
-        if self.visible && self.drawn.elapsed() >= Self::INTERVAL {
-            self.drawn = Instant::now();
-            let fps = frames as f64 / self.started.elapsed().as_secs_f64();
-            note(format_args!("\r{frames} frames, {fps:.2} fps\x1b[K"));
-        }
-    }
+    out.flush()
 }
 
-impl Drop for Progress {
-    fn drop(&mut self) {
-        if self.visible {
-            note("\r\x1b[K");
+/// A reader that has had enough is no failure.
+pub fn check_printed(subject: &str, printed: io::Result<()>) -> Result<(), Failure> {
+    match printed {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Status::Failed.because(format!("cannot print the {subject}: {error}")))
         }
+        _ => Ok(()),
     }
 }

@@ -5,30 +5,48 @@ mod catalogue;
 mod console;
 mod failure;
 mod input;
+mod interrupt;
+mod manual;
+mod outputs;
+mod plot;
+mod presets;
+mod progress;
 mod run;
+mod self_test;
+mod series;
 
-use std::fs;
+use std::io;
 use std::process::ExitCode;
 
-use clap::Parser;
+use vmaf_twin::OutputFile;
 
 use args::Args;
+use console::check_printed;
 use failure::{Failure, Status};
 
 fn main() -> ExitCode {
-    let args = Args::parse();
-    let Err(Failure { status, message }) = run::run(&args) else {
+    let args = Args::from_command_line();
+    let Err(Failure { status, message }) = act(&args) else {
         return ExitCode::SUCCESS;
     };
     console::error(&message);
+    interrupt::pass_on();
     // A script that asked for a device must not find an earlier run's scores and take them as new.
-    if let (Status::Unavailable, true, Some(path)) = (status, args.json, &args.output)
-        && let Err(error) = fs::write(path, format!("{}\n", serde_json::json!({"error": message})))
-    {
-        console::error(format_args!(
-            "cannot write the report '{}': {error}",
-            path.display()
-        ));
+    if let (Status::Unavailable, true, Some(path)) = (status, args.json, &args.output) {
+        let text = format!("{}\n", serde_json::json!({"error": message}));
+        let written = OutputFile::open(path).and_then(|file| file.write(text.as_bytes()));
+        written.unwrap_or_else(console::error);
     }
     ExitCode::from(status as u8)
+}
+
+fn act(args: &Args) -> Result<(), Failure> {
+    let out = &mut io::stdout();
+    match (&args.videos, args.generate) {
+        (Some(videos), _) => run::run(args, videos),
+        (_, Some(document)) => check_printed("text", manual::write(out, document)),
+        _ if args.self_test => self_test::run(&args.request()?),
+        _ if args.list_devices => check_printed("devices", console::write_devices(out)),
+        _ => check_printed("features", console::write_features(out, &catalogue::all()?)),
+    }
 }

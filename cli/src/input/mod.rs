@@ -1,123 +1,175 @@
 //! Each input is read on its own thread, straight into buffers that the scorer hands back.
 
+mod compressed;
 mod raw;
 mod source;
 mod y4m;
 
 use std::fmt;
 use std::mem;
-use std::path::Path;
-use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::thread;
+use std::time::Duration;
 
 use vmaf_twin::{Format, Frame, Layout};
 
-use crate::args::RawFormat;
+use crate::console;
 use crate::failure::{Failure, Status};
+pub use raw::RawFormat;
 use source::Source;
+use y4m::Header;
 
 pub const STANDARD_INPUT: &str = "-";
 
-/// How many frames a reader may be ahead of the scorer.
-const READ_AHEAD: usize = 3;
+/// How far a reader may be ahead of the scorer.
+const READ_AHEAD_FRAMES: usize = 3;
+const READ_AHEAD_BYTES: usize = 320 << 20;
+/// How long the command waits for a frame before it looks for finished scores and for Ctrl-C.
+const PATIENCE: Duration = Duration::from_millis(20);
 
-#[derive(Clone, Copy)]
-pub struct Header {
-    pub format: Format,
-    /// `full` or `limited`, if the file says.
-    pub range: Option<&'static str>,
-}
+/// `None` at the end.
+type Delivery = Result<Option<Buffer>, String>;
 
 /// Displays as its role and path, for messages.
 pub struct Input {
-    name: String,
+    role: &'static str,
+    path: PathBuf,
     pub header: Header,
-    frames: Receiver<Result<Option<Frame>, String>>,
+    layout: Layout,
+    /// About how many frames will come, if that is known.
+    pub frames: Option<u64>,
+    deliveries: Receiver<Delivery>,
+}
+
+pub enum Next {
+    Frame(Frame),
+    /// Nothing has come yet.
+    Late,
+    End,
 }
 
 impl Input {
     /// Starts reading, and returns a function that waits for the header.
     pub fn start(
-        role: &str,
+        role: &'static str,
         path: &Path,
         raw: RawFormat,
-        skip: Option<u32>,
+        skip: u32,
         limit: Option<u32>,
     ) -> impl FnOnce() -> Result<Self, Failure> + use<> {
-        let name = format!("the {role} '{}'", path.display());
-        let path = path.to_owned();
-        let (send_header, header) = mpsc::channel();
-        let (send_frame, frames) = mpsc::sync_channel(READ_AHEAD);
+        let (name, path) = (name(role, path), path.to_owned());
+        let (skip, limit) = (u64::from(skip), limit.map(u64::from));
+        let (send_input, input) = mpsc::channel();
         // The thread is never joined: a pipe that stays open must not keep the command running.
         let spawned = thread::Builder::new().spawn(move || match Source::open(&path, raw) {
             Ok(source) => {
-                let _ = send_header.send(Ok(source.header));
-                let end = read_frames(source, skip.unwrap_or(0), limit, &send_frame);
-                let _ = send_frame.send(end.map(|()| None));
+                let ahead = READ_AHEAD_FRAMES.min(READ_AHEAD_BYTES / source.frame_size());
+                let (deliver, deliveries) = mpsc::sync_channel(ahead);
+                let remaining = source.frames().map(|frames| frames.saturating_sub(skip));
+                let input = Self {
+                    role,
+                    path,
+                    header: source.header,
+                    layout: source.layout,
+                    frames: remaining.into_iter().chain(limit).min(),
+                    deliveries,
+                };
+                let _ = send_input.send(Ok((input, source.misfit())));
+                let end = read_frames(source, skip, limit, &deliver);
+                let _ = deliver.send(end.map(|()| None));
             }
-            Err(failure) => drop(send_header.send(Err(failure))),
+            Err(failure) => drop(send_input.send(Err(failure))),
         });
         move || {
-            let header = (spawned.map_err(|error| error.to_string()))
-                .and_then(|_| header.recv().map_err(|error| error.to_string()))
-                .unwrap_or_else(|cause| Err(Status::Failed.because(cause)));
-            match header {
-                Ok(header) => Ok(Self {
-                    name,
-                    header,
-                    frames,
-                }),
-                Err(Failure { status, message }) => {
-                    Err(status.because(format!("cannot read {name}: {message}")))
-                }
+            let (input, misfit) = (spawned.map_err(|error| error.to_string()))
+                .and_then(|_| input.recv().map_err(|error| error.to_string()))
+                .unwrap_or_else(|cause| Err(Status::Failed.because(cause)))
+                .map_err(|Failure { status, message }| {
+                    status.because(format!("cannot read {name}: {message}"))
+                })?;
+            if let Some(misfit) = misfit {
+                console::warning(format_args!("{input} {misfit}"));
             }
+            Ok(input)
         }
     }
 
-    /// `None` at the end.
-    pub fn next_frame(&self) -> Result<Option<Frame>, Failure> {
-        let next = self
-            .frames
-            .recv()
-            .unwrap_or_else(|error| Err(error.to_string()));
-        next.map_err(|cause| Status::BrokenInput.because(format!("cannot read {self}: {cause}")))
+    /// `format` is the input's own, or that with more bits.
+    pub fn next(&self, format: Format) -> Result<Next, Failure> {
+        let delivery = match self.deliveries.recv_timeout(PATIENCE) {
+            Err(RecvTimeoutError::Timeout) => return Ok(Next::Late),
+            received => received.unwrap_or_else(|error| Err(error.to_string())),
+        };
+        let broken = |cause| Status::BrokenInput.because(format!("cannot read {self}: {cause}"));
+        let Some(buffer) = delivery.map_err(broken)? else {
+            return Ok(Next::End);
+        };
+        let frame = if format == self.header.format {
+            Frame::packed(format, self.layout, buffer)
+        } else {
+            Frame::packed(
+                format,
+                self.layout,
+                self.deepen(&buffer.bytes, format.depth()),
+            )
+        };
+        Ok(Next::Frame(frame?))
+    }
+
+    pub fn file_name(&self) -> String {
+        let name = self.path.file_name().unwrap_or_default();
+        name.to_string_lossy().into_owned()
+    }
+
+    /// Shifts the samples up, as encoders do with input of fewer bits.
+    fn deepen(&self, bytes: &[u8], depth: u32) -> Vec<u8> {
+        let own = self.header.format.depth();
+        let shift = match self.layout {
+            Layout::Planar => depth - own,
+            _ => 16 - own.next_multiple_of(8),
+        };
+        let word = |sample: u16| (sample << shift).to_le_bytes();
+        match own {
+            8 => bytes.iter().flat_map(|&byte| word(byte.into())).collect(),
+            _ => (bytes.as_chunks().0.iter())
+                .flat_map(|&pair| word(u16::from_le_bytes(pair)))
+                .collect(),
+        }
     }
 }
 
 impl fmt::Display for Input {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.name)
+        f.write_str(&name(self.role, &self.path))
     }
+}
+
+fn name(role: &str, path: &Path) -> String {
+    format!("the {role} '{}'", path.display())
 }
 
 fn read_frames(
     mut source: Source,
-    skip: u32,
-    limit: Option<u32>,
-    frames: &SyncSender<Result<Option<Frame>, String>>,
+    skip: u64,
+    limit: Option<u64>,
+    deliver: &SyncSender<Delivery>,
 ) -> Result<(), String> {
-    let format = source.header.format;
+    let (size, format) = (source.frame_size(), source.header.format);
     let (home, spare) = mpsc::channel();
-    let end = limit.map_or(u64::MAX, |limit| u64::from(skip) + u64::from(limit));
-    for index in 0..end {
-        let bytes = spare
-            .try_recv()
-            .unwrap_or_else(|_| vec![0; format.packed_size(Layout::Planar)]);
+    for index in 0..limit.map_or(u64::MAX, |limit| skip + limit) {
+        let bytes = (spare.try_recv())
+            .or_else(|_| bytemuck::allocation::try_zeroed_vec(size))
+            .map_err(|()| format!("there is not enough memory for {format} pictures"))?;
         let mut buffer = Buffer {
             bytes,
             home: home.clone(),
         };
-        if !source
+        let has_come = source
             .read(&mut buffer.bytes)
-            .map_err(|cause| format!("frame {index} {cause}"))?
-        {
+            .map_err(|cause| format!("frame {index} {cause}"))?;
+        if !has_come || (index >= skip && deliver.send(Ok(Some(buffer))).is_err()) {
             break;
-        }
-        if index >= u64::from(skip) {
-            let frame = Frame::packed(format, Layout::Planar, buffer).map_err(|e| e.to_string())?;
-            if frames.send(Ok(Some(frame))).is_err() {
-                break;
-            }
         }
     }
     Ok(())

@@ -5,12 +5,12 @@ use std::io::{self, BufRead, BufReader, Chain, Cursor, ErrorKind, Read};
 use std::os::fd::AsFd;
 use std::path::Path;
 
-use super::{Header, STANDARD_INPUT, raw, y4m};
-use crate::args::RawFormat;
+use vmaf_twin::Layout;
+
+use super::y4m::{self, Header};
+use super::{RawFormat, STANDARD_INPUT, compressed};
 use crate::failure::{Failure, Status};
 
-/// Enough of a file's start to tell its kind.
-const SIGNATURE_SIZE: u64 = 12;
 /// The most that Linux grants by default. Its usual 64 KiB wake the writer 48 times a 1080p frame.
 const PIPE_SIZE: usize = 1 << 20;
 /// Deep samples are checked in pieces that are still in the cache.
@@ -20,7 +20,10 @@ pub struct Source {
     /// Reads larger than its buffer go straight to the file.
     reader: BufReader<Chain<Cursor<Vec<u8>>, File>>,
     is_y4m: bool,
+    /// The file's length, unless it is a pipe or a device.
+    size: Option<u64>,
     pub header: Header,
+    pub layout: Layout,
 }
 
 impl Source {
@@ -37,16 +40,39 @@ impl Source {
             .map(|file| file.len());
         let is_y4m = start.starts_with(y4m::SIGNATURE);
         let mut reader = BufReader::new(Cursor::new(start.clone()).chain(file));
-        let header = if is_y4m {
-            y4m::read_header(&mut reader, flags)
+        let described = if is_y4m {
+            describe_y4m(&mut reader, flags)
         } else {
-            raw::header(&start, size, flags)
+            describe_raw(path, &start, size, flags)
         };
-        let header = header.map_err(|cause| Status::Failed.because(cause))?;
+        let (header, layout) = described.map_err(|cause| Status::Failed.because(cause))?;
         Ok(Self {
             reader,
             is_y4m,
+            size,
             header,
+            layout,
+        })
+    }
+
+    pub fn frame_size(&self) -> usize {
+        self.header.format.packed_size(self.layout)
+    }
+
+    /// About how many frames the file holds.
+    pub fn frames(&self) -> Option<u64> {
+        let line = if self.is_y4m { "FRAME\n".len() } else { 0 };
+        Some(self.size? / (line + self.frame_size()) as u64)
+    }
+
+    /// What is wrong with a raw file's length. The run may end before it would show.
+    pub fn misfit(&self) -> Option<String> {
+        let (size, frame, format) = (self.size?, self.frame_size() as u64, self.header.format);
+        (!self.is_y4m && !size.is_multiple_of(frame)).then(|| {
+            format!(
+                "has {size} bytes, which is not a whole number of {format} frames of {frame} \
+                 bytes: it is cut short, or --width, --height, --pixel_format or --bitdepth is wrong"
+            )
         })
     }
 
@@ -68,9 +94,9 @@ impl Source {
         if self.is_y4m {
             y4m::skip_frame_line(&mut self.reader)?;
         }
-        match self.header.format.depth() {
-            8 | 16 => self.reader.read_exact(frame)?,
-            depth => frame.chunks_mut(PIECE_SIZE).try_for_each(|piece| {
+        match (self.header.format.depth(), self.layout) {
+            (8 | 16, _) | (_, Layout::SemiPlanar) => self.reader.read_exact(frame)?,
+            (depth, _) => frame.chunks_mut(PIECE_SIZE).try_for_each(|piece| {
                 self.reader.read_exact(piece)?;
                 check_depth(piece, depth)
             })?,
@@ -88,8 +114,49 @@ fn open(path: &Path) -> io::Result<(File, Vec<u8>)> {
     // This fails, harmlessly, on all but pipes.
     let _ = rustix::pipe::fcntl_setpipe_size(&file, PIPE_SIZE);
     let mut start = Vec::new();
-    (&file).take(SIGNATURE_SIZE).read_to_end(&mut start)?;
+    let mut read = |size: usize| {
+        (&file)
+            .take(size as u64)
+            .read_to_end(&mut start)
+            .map(|_| start == y4m::SIGNATURE)
+    };
+    let is_y4m = read(y4m::SIGNATURE.len())?;
+    if !is_y4m {
+        read(compressed::START_SIZE - y4m::SIGNATURE.len())?;
+    }
     Ok((file, start))
+}
+
+/// The flags for raw video are not needed, but those given must agree.
+fn describe_y4m(reader: &mut impl BufRead, flags: RawFormat) -> Result<(Header, Layout), String> {
+    let header = y4m::read_header(reader)?;
+    match flags.contradiction(header.format) {
+        Some(flag) => Err(format!(
+            "its Y4M header says {}, which {flag} contradicts",
+            header.format
+        )),
+        None => Ok((header, Layout::Planar)),
+    }
+}
+
+fn describe_raw(
+    path: &Path,
+    start: &[u8],
+    size: Option<u64>,
+    flags: RawFormat,
+) -> Result<(Header, Layout), String> {
+    let described = flags.format();
+    let could_be_raw = described.as_ref().is_ok_and(|(format, layout)| {
+        size.is_none_or(|size| size.is_multiple_of(format.packed_size(*layout) as u64))
+    });
+    compressed::refuse(path, start, could_be_raw)?;
+    let (format, layout) = described?;
+    let header = Header {
+        format,
+        has_full_range: None,
+        rate: None,
+    };
+    Ok((header, layout))
 }
 
 /// Samples too large for their depth mean that the format is wrong, and any score with it.

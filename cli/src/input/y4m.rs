@@ -1,17 +1,24 @@
 //! The text lines of a YUV4MPEG2 stream: one at the start, and one before each frame.
+//!
+//! It uses nothing else of this crate, so that tests and fuzzers can include the file.
 
 use std::io::{self, BufRead, ErrorKind, Read};
 
 use vmaf_twin::{Chroma, Format};
 
-use super::Header;
-use crate::args::RawFormat;
-
 pub const SIGNATURE: &[u8] = b"YUV4MPEG2";
 const MAX_LINE: usize = 1 << 16;
 
-/// Raw format flags are not needed, but those given must agree.
-pub fn read_header(reader: &mut impl BufRead, flags: RawFormat) -> Result<Header, String> {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Header {
+    pub format: Format,
+    /// `None` if the file does not say.
+    pub has_full_range: Option<bool>,
+    /// Frames a second.
+    pub rate: Option<f64>,
+}
+
+pub fn read_header(reader: &mut impl BufRead) -> Result<Header, String> {
     let line = read_line(reader).map_err(|error| format!("its Y4M header {error}"))?;
     let line = String::from_utf8_lossy(&line);
     let tag = |name| {
@@ -22,38 +29,40 @@ pub fn read_header(reader: &mut impl BufRead, flags: RawFormat) -> Result<Header
     let size = |name, what| {
         let text = tag(name).ok_or_else(|| format!("its Y4M header gives no {what}"))?;
         text.parse()
-            .map_err(|_| format!("its Y4M header gives the {what} as '{text}'"))
+            .map_err(|_| format!("its Y4M header gives the {what} as '{}'", shown(text)))
     };
     let colour = tag("C").or(tag("XYSCSS=")).unwrap_or("420");
     let (chroma, depth) = colour_space(&colour.to_ascii_lowercase()).ok_or_else(|| {
-        format!("its Y4M colour space '{colour}' is not mono, 420, 422 or 444 at 8 to 16 bits")
+        format!(
+            "its Y4M colour space '{}' is not mono, 420, 422 or 444 at 8 to 16 bits",
+            shown(colour)
+        )
     })?;
     let (width, height) = (size("W", "width")?, size("H", "height")?);
     let format = Format::new(width, height, chroma, depth).map_err(|error| error.to_string())?;
 
-    let conflicts = [
-        ("--width", flags.width.is_some_and(|flag| flag != width)),
-        ("--height", flags.height.is_some_and(|flag| flag != height)),
-        (
-            "--pixel_format",
-            flags.pixel_format.is_some_and(|flag| flag != chroma),
-        ),
-        (
-            "--bitdepth",
-            flags.bitdepth.is_some_and(|flag| flag != depth),
-        ),
-    ];
-    if let Some((flag, _)) = conflicts.iter().find(|(_, differs)| *differs) {
-        return Err(format!(
-            "its Y4M header says {format}, which {flag} contradicts"
-        ));
-    }
-    let range = match tag("XCOLORRANGE=") {
-        Some("FULL") => Some("full"),
-        Some("LIMITED") => Some("limited"),
+    let has_full_range = match tag("XCOLORRANGE=").map(str::to_ascii_uppercase).as_deref() {
+        Some("FULL") => Some(true),
+        Some("LIMITED") => Some(false),
         _ => None,
     };
-    Ok(Header { format, range })
+    Ok(Header {
+        format,
+        has_full_range,
+        rate: tag("F").and_then(rate),
+    })
+}
+
+/// No score depends on the rate, so one that makes no sense is merely unknown.
+fn rate(text: &str) -> Option<f64> {
+    let (frames, seconds) = text.split_once(':')?;
+    let number = |text: &str| text.parse::<u32>().ok().filter(|&n| n > 0).map(f64::from);
+    Some(number(frames)? / number(seconds)?)
+}
+
+/// A file's text, made fit for a terminal.
+fn shown(text: &str) -> String {
+    text.chars().take(40).flat_map(char::escape_debug).collect()
 }
 
 /// Chroma siting is ignored, because chroma is never resampled.

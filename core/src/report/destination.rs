@@ -7,6 +7,31 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{self, Path, PathBuf};
 
+use super::failure;
+use crate::Result;
+
+/// A file for one whole text, such as a chart, with the promises of a [`Report`](crate::Report):
+/// a bad path fails at once, and an earlier file stays whole until the new one is.
+pub struct OutputFile {
+    path: PathBuf,
+    destination: Destination,
+}
+
+impl OutputFile {
+    /// Changes nothing at the path yet.
+    pub fn open(path: &Path) -> Result<Self> {
+        let (destination, _) = Destination::open(path).map_err(|error| failure(path, &error))?;
+        let path = path.to_owned();
+        Ok(Self { path, destination })
+    }
+
+    /// Puts the contents at the path.
+    pub fn write(self, contents: &[u8]) -> Result<()> {
+        let written = self.destination.write(|out| out.write_all(contents));
+        written.map_err(|error| failure(&self.path, &error))
+    }
+}
+
 pub enum Destination {
     /// A pipe, a device, or the process's own output: written where it stands.
     Stream(File),

@@ -17,6 +17,7 @@ use std::str::FromStr;
 
 use destination::Destination;
 pub(crate) use destination::own_output;
+pub use destination::OutputFile;
 pub use precision::Precision;
 
 use crate::{Error, ErrorKind, FrameScores, Result, Summary};

@@ -1,0 +1,52 @@
+//! The man page and the shells' completions, made from the definition of the flags.
+
+use std::io::{self, Write};
+
+use clap::{CommandFactory, ValueEnum};
+use clap_complete::Shell;
+use clap_mangen::Man;
+
+use crate::args::Args;
+
+const PROGRAM: &str = "vmaf";
+
+/// What follows the flags, in `--help` and in the man page.
+pub const APPENDIX: &str = "\
+Examples:
+  vmaf -r ref.y4m -d dis.y4m
+  vmaf -r ref.y4m -d dis.y4m --feature psnr --json -o out.json --plot out.svg
+  vmaf -r ref.yuv -d dis.yuv -w 1920 -h 1080 -p 420 -b 8 --backend vulkan
+  ffmpeg -v error -i dis.mp4 -strict -1 -f yuv4mpegpipe - | vmaf -r ref.y4m -d -
+
+Exit codes:
+  0    scored
+  1    a bad request, input header or output path, or a failed device or self-test
+  2    the command line cannot be parsed
+  100  the named back end or twin cannot run, or a fallback was refused
+  101  no frames to score
+  102  an input could not be read to its end; the frames before that are reported
+
+Environment:
+  VMAF_MODEL_DIR  a folder with the models that this build lacks";
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Document {
+    Man,
+    Bash,
+    Zsh,
+    Fish,
+}
+
+pub fn write(out: &mut impl Write, document: Document) -> io::Result<()> {
+    let mut command = Args::command().name(PROGRAM);
+    let mut text = Vec::new();
+    let mut complete = |shell| clap_complete::generate(shell, &mut command, PROGRAM, &mut text);
+    match document {
+        Document::Bash => complete(Shell::Bash),
+        Document::Zsh => complete(Shell::Zsh),
+        Document::Fish => complete(Shell::Fish),
+        Document::Man => Man::new(command).render(&mut text)?,
+    }
+    out.write_all(&text)?;
+    out.flush()
+}
