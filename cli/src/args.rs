@@ -20,6 +20,7 @@ const FORMATS: [&str; 4] = ["xml", "json", "csv", "sub"];
     bin_name = "vmaf",
     version,
     after_help = APPENDIX,
+    max_term_width = 110,
     next_help_heading = "Input",
     rename_all = "snake_case"
 )]

@@ -2,9 +2,10 @@
 
 use std::io::{self, Write};
 
-use clap::{CommandFactory, ValueEnum};
+use clap::{Command, CommandFactory, ValueEnum};
 use clap_complete::Shell;
 use clap_mangen::Man;
+use clap_mangen::roff::{Roff, roman};
 
 use crate::args::Args;
 
@@ -45,8 +46,21 @@ pub fn write(out: &mut impl Write, document: Document) -> io::Result<()> {
         Document::Bash => complete(Shell::Bash),
         Document::Zsh => complete(Shell::Zsh),
         Document::Fish => complete(Shell::Fish),
-        Document::Man => Man::new(command).render(&mut text)?,
+        Document::Man => write_man_page(&mut text, command)?,
     }
     out.write_all(&text)?;
     out.flush()
+}
+
+/// Each paragraph of the appendix becomes a section.
+fn write_man_page(out: &mut Vec<u8>, command: Command) -> io::Result<()> {
+    Man::new(command.after_help(None)).render(out)?;
+    let mut roff = Roff::new();
+    for line in APPENDIX.lines().filter(|line| !line.is_empty()) {
+        match line.strip_prefix("  ") {
+            Some(text) => roff.text([roman(text)]).control("br", []),
+            None => roff.control("SH", [&*line.trim_end_matches(':').to_uppercase()]),
+        };
+    }
+    roff.to_writer(out)
 }

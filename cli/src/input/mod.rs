@@ -1,6 +1,7 @@
 //! Each input is read on its own thread, straight into buffers that the scorer hands back.
 
 mod compressed;
+mod padding;
 mod raw;
 mod source;
 mod y4m;

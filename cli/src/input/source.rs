@@ -1,14 +1,15 @@
 //! A file or pipe of frames, either Y4M or raw.
 
 use std::fs::{File, Metadata};
-use std::io::{self, BufRead, BufReader, Chain, Cursor, ErrorKind, Read};
+use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
+use std::mem;
 use std::os::fd::AsFd;
 use std::path::Path;
 
 use vmaf_twin::Layout;
 
 use super::y4m::{self, Header};
-use super::{RawFormat, STANDARD_INPUT, compressed};
+use super::{RawFormat, STANDARD_INPUT, compressed, padding};
 use crate::failure::{Failure, Status};
 
 /// The most that Linux grants by default. Its usual 64 KiB wake the writer 48 times a 1080p frame.
@@ -18,8 +19,10 @@ const PIECE_SIZE: usize = 1 << 18;
 
 pub struct Source {
     /// Reads larger than its buffer go straight to the file.
-    reader: BufReader<Chain<Cursor<Vec<u8>>, File>>,
+    reader: Box<dyn BufRead>,
     is_y4m: bool,
+    has_started: bool,
+    padded: Option<Vec<padding::Plane>>,
     /// The file's length, unless it is a pipe or a device.
     size: Option<u64>,
     pub header: Header,
@@ -47,8 +50,10 @@ impl Source {
         };
         let (header, layout) = described.map_err(|cause| Status::Failed.because(cause))?;
         Ok(Self {
-            reader,
+            reader: Box::new(reader),
             is_y4m,
+            has_started: false,
+            padded: None,
             size,
             header,
             layout,
@@ -93,6 +98,14 @@ impl Source {
         }
         if self.is_y4m {
             y4m::skip_frame_line(&mut self.reader)?;
+            if !mem::replace(&mut self.has_started, true) {
+                let (seen, padded) = padding::probe(&mut self.reader, self.header.format)?;
+                let rest = mem::replace(&mut self.reader, Box::new(io::empty()));
+                (self.reader, self.padded) = (Box::new(Cursor::new(seen).chain(rest)), padded);
+            }
+        }
+        if let Some(planes) = &self.padded {
+            return padding::read(&mut self.reader, planes, frame).map(|()| true);
         }
         match (self.header.format.depth(), self.layout) {
             (8 | 16, _) | (_, Layout::SemiPlanar) => self.reader.read_exact(frame)?,
@@ -114,15 +127,10 @@ fn open(path: &Path) -> io::Result<(File, Vec<u8>)> {
     // This fails, harmlessly, on all but pipes.
     let _ = rustix::pipe::fcntl_setpipe_size(&file, PIPE_SIZE);
     let mut start = Vec::new();
-    let mut read = |size: usize| {
-        (&file)
-            .take(size as u64)
-            .read_to_end(&mut start)
-            .map(|_| start == y4m::SIGNATURE)
-    };
-    let is_y4m = read(y4m::SIGNATURE.len())?;
-    if !is_y4m {
-        read(compressed::START_SIZE - y4m::SIGNATURE.len())?;
+    let read = |size: usize, start: &mut _| (&file).take(size as u64).read_to_end(start);
+    read(y4m::SIGNATURE.len(), &mut start)?;
+    if start != y4m::SIGNATURE {
+        read(compressed::START_SIZE - start.len(), &mut start)?;
     }
     Ok((file, start))
 }

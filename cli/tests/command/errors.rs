@@ -86,7 +86,10 @@ fn bad_command_lines() {
     let folder = Folder::new();
     refuses(&folder, "-r ref.y4m", 2, &["--distorted"]);
     for (flags, phrase) in [
-        ("-p nv12", "420"),
+        ("-p rgb24", "420"),
+        ("--aom_ctc proposed", "v7.0"),
+        ("--aom_ctc v1.0 --nflx_ctc v1.0", "--nflx_ctc"),
+        ("--self_test", "--self_test"),
         ("--threads many", "--threads"),
         ("--cpumask 0xZ", "--cpumask"),
         ("--subsample 4294967296", "4294967295"),
@@ -145,13 +148,23 @@ fn a_missing_device_exits_100_and_says_so_in_the_json_report() {
 }
 
 #[test]
-fn a_report_never_replaces_an_input() {
+fn an_output_never_replaces_an_input_or_the_other_output() {
     let folder = Folder::new();
     let video = folder.bytes("dis.y4m");
-    for flags in ["", "--backend sycl --json"] {
+    fs::hard_link(folder.path("dis.y4m"), folder.path("link")).unwrap();
+    for flags in [
+        "-o ./dis.y4m",
+        "--backend sycl --json -o dis.y4m",
+        "-o link",
+        "--plot dis.y4m",
+        "-d - -o dis.y4m < dis.y4m",
+    ] {
         folder
-            .vmaf(&format!("{PAIR} {flags} -o ./dis.y4m"))
+            .vmaf(&format!("{PAIR} {flags}"))
             .exits(1, &["replace the input"]);
         assert_eq!(folder.bytes("dis.y4m"), video);
     }
+    folder
+        .vmaf(&format!("{PAIR} -o out --plot ./out"))
+        .exits(1, &["a file each"]);
 }

@@ -3,30 +3,15 @@
 use serde_json::{Value, json};
 use vmaf_twin_testkit::{Oracle, Scores, model_file};
 
-use crate::common::{Folder, PAIR, series};
+use crate::common::{Folder, PAIR, assert_near, series};
 
 const MODEL: &str = "version=vmaf_v0.6.1";
 
 #[track_caller]
 fn assert_matches(report: &Value, expected: &Scores) {
-    let frames = report["frames"].as_array().unwrap();
-    assert_eq!(frames.len(), expected.frames.len());
-    for (frame, (index, values)) in frames.iter().zip(&expected.frames) {
-        assert_eq!(frame["frameNum"], *index);
-        assert_eq!(
-            frame["metrics"].as_object().unwrap().len(),
-            values.len(),
-            "{frame}"
-        );
-        for (key, value) in values {
-            let ours = frame["metrics"][key].as_f64().expect(key);
-            let bound = if key.starts_with("vmaf") { 1e-9 } else { 0.0 };
-            assert!(
-                (ours - value).abs() <= bound,
-                "frame {index}, {key}: {ours}, not {value}"
-            );
-        }
-    }
+    assert_near(report, expected, |key| {
+        if key.starts_with("vmaf") { 1e-9 } else { 0.0 }
+    });
 }
 
 #[test]
@@ -189,6 +174,7 @@ fn masks_and_threads_change_no_value() {
         "--cpumask 4294967295",
         "--cpumask=0x18",
         "--cpumask 020 --gpumask 0xFFFFFFFF",
+        "-c 8",
         "--threads 0",
         "--threads 1 --thread 3",
         "--backend cpu --no_fallback",

@@ -62,6 +62,9 @@ fn reads_y4m_as_other_programs_write_it() {
             "C420mpeg2 A0:0 H48 It F30000:1001 W64 XYSCSS=420MPEG2",
             "FRAME\n",
         ),
+        // GStreamer's, then VapourSynth's.
+        ("C420 W64 H48 Ip F30:1 A1:1", "FRAME\n"),
+        ("C420 W64 H48 F0:0 Ip A0:0 XLENGTH=5", "FRAME\n"),
         ("W64  H48 C420paldv ", "FRAME Ip XTIME=1\n"),
         ("W64 H48 C420\r", "FRAME\r\n"),
         (&long, "FRAME\n"),
@@ -76,6 +79,70 @@ fn reads_y4m_as_other_programs_write_it() {
             "{tags}"
         );
     }
+}
+
+#[test]
+fn reads_semi_planar_raw_video() {
+    for (name, depth) in [("nv12", 8), ("P010", 10), ("p016le", 16)] {
+        let folder = Folder::with(clip(35, 33, Chroma::Yuv420, depth));
+        let frames = folder
+            .clip
+            .pairs()
+            .map(|pair| pair.1.bytes(Layout::SemiPlanar));
+        folder.write("dis", Vec::from_iter(frames).concat());
+        let raw = format!("-r ref.y4m -d dis -w 35 -h 33 -p {name}");
+        let frames = |inputs| folder.report(&format!("{inputs} --feature psnr"))["frames"].take();
+        assert_eq!(frames(&*raw), frames(PAIR));
+        folder
+            .vmaf("-r dis -d dis -w 35 -h 33 -b 12 -p nv12")
+            .exits(1, &["--bitdepth contradicts"]);
+    }
+}
+
+#[test]
+fn reads_files_of_any_name() {
+    let folder = Folder::new();
+    let expected = folder.report(PAIR);
+    for name in ["-x", "'a:b é好.mp4'", r"$'\xff\n.yuv'"] {
+        folder.shell(&format!("cp -- dis.y4m {name}")).succeeds();
+        let report = folder.report(&format!("-r ref.y4m -d {name} --plot out.svg"));
+        assert_eq!(report["frames"], expected["frames"], "{name}");
+    }
+}
+
+#[test]
+fn a_raw_length_that_does_not_fit_is_named_even_if_the_run_ends_first() {
+    let folder = Folder::new();
+    folder.write("dis.yuv", distorted(&folder, "", ""));
+    let run = |width| {
+        folder.vmaf(&format!(
+            "-r /dev/zero -d dis.yuv {RAW} -w {width} --frame_cnt 2"
+        ))
+    };
+    run(66).exits(0, &["'dis.yuv' has 23040 bytes", "66x48", "4752 bytes"]);
+    assert_eq!(run(64).succeeds().stderr, "");
+}
+
+#[test]
+fn a_picture_is_not_taken_for_a_transport_stream() {
+    let folder = Folder::new();
+    let ramp: fn(usize) -> u8 = |at| (0x47 + at % 188) as u8;
+    for sample in [|_| 0x47, ramp] {
+        folder.write("grey", Vec::from_iter((0..188 * 48).map(sample)));
+        folder
+            .vmaf("-r grey -d grey -w 188 -h 48 -p 400 -b 8")
+            .succeeds();
+    }
+}
+
+#[test]
+fn names_the_half_samples_of_older_ffmpeg() {
+    let folder = Folder::new();
+    let frame = ["FRAME\n", &"\0".repeat(2 * 35 * 34 + 2 * 35 * 17)].concat();
+    folder.write("old", format!("YUV4MPEG2 W35 H34 C420p10\n{frame}{frame}"));
+    folder
+        .vmaf("-r old -d old")
+        .exits(102, &["lacks a byte in each chroma row", "-f rawvideo"]);
 }
 
 #[test]

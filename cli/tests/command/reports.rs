@@ -183,9 +183,11 @@ fn an_unwritable_path_fails_before_scoring() {
     let folder = Folder::new();
     let endless = "-r /dev/zero -d /dev/zero -w 64 -h 48 -p 420 -b 8";
     for path in ["missing/out.json", "missing/", ".", "ref.y4m/out"] {
-        folder
-            .vmaf(&format!("{endless} -o {path}"))
-            .exits(1, &["cannot write the report", path]);
+        for flag in ["-o", "--plot"] {
+            folder
+                .vmaf(&format!("{endless} {flag} {path}"))
+                .exits(1, &["cannot write the report", path]);
+        }
     }
 }
 
@@ -198,6 +200,10 @@ fn a_full_disk_is_an_error_and_spares_the_earlier_report() {
     folder
         .vmaf(&format!("{PAIR} > /dev/full"))
         .exits(1, &["No space left"]);
+    folder
+        .vmaf(&format!("{PAIR} --plot /dev/full -o out"))
+        .exits(1, &["No space left"]);
+    assert!(folder.text("out").ends_with("</VMAF>\n"));
     folder.write("out", "earlier");
     // Three blocks of 1 KiB hold the spooled frames but not the report; one holds neither.
     for blocks in [1, 3] {

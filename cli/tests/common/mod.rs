@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 use serde_json::Value;
 use tempfile::TempDir;
 use vmaf_twin::{Chroma, Format};
-use vmaf_twin_testkit::{Clip, Content, provide_models};
+use vmaf_twin_testkit::{Clip, Content, Scores, provide_models};
 
 pub const PAIR: &str = "-r ref.y4m -d dis.y4m";
 
@@ -132,4 +132,26 @@ pub fn series(report: &Value, key: &str) -> Vec<f64> {
         .iter()
         .map(|frame| frame["metrics"][key].as_f64().unwrap())
         .collect()
+}
+
+/// Holds every value of every frame of a JSON report against the oracle's.
+#[track_caller]
+pub fn assert_near(report: &Value, expected: &Scores, bound: impl Fn(&str) -> f64) {
+    let frames = report["frames"].as_array().unwrap();
+    assert_eq!(frames.len(), expected.frames.len());
+    for (frame, (index, values)) in frames.iter().zip(&expected.frames) {
+        assert_eq!(frame["frameNum"], *index);
+        assert_eq!(
+            frame["metrics"].as_object().unwrap().len(),
+            values.len(),
+            "{frame}"
+        );
+        for (key, value) in values {
+            let ours = frame["metrics"][key].as_f64().expect(key);
+            assert!(
+                (ours - value).abs() <= bound(key),
+                "frame {index}, {key}: {ours}, not {value}"
+            );
+        }
+    }
 }

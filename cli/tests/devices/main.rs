@@ -1,13 +1,15 @@
-//! The command on real devices. Those that the machine lacks are skipped by name.
+//! The command with what a machine may lack, which is then skipped by name: devices, and FFmpeg.
 
+#[path = "../common/mod.rs"]
 mod common;
+mod field;
 
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
 use serde_json::{Value, json};
 use vmaf_twin::Backend;
 use vmaf_twin_testkit::libtest_mimic::{self, Arguments};
-use vmaf_twin_testkit::{device_trial, provide_models};
+use vmaf_twin_testkit::{Fault, Watch, device_trial, provide_models};
 
 use common::{Folder, PAIR};
 
@@ -36,7 +38,19 @@ fn main() -> ExitCode {
             twin_by_name,
         ));
         trials.push(trial("gpumask_falls_back", backend, gpumask));
+        trials.push(trial(
+            "a_listed_device_can_be_chosen",
+            backend,
+            listed_device,
+        ));
+        trials.push(trial("the_self_test_passes", backend, self_test));
     }
+    trials.push(trial(
+        "the_self_test_finds_faults",
+        Backend::Vulkan,
+        faulty_self_test,
+    ));
+    trials.extend(field::trials());
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
@@ -53,6 +67,54 @@ fn scores_as_the_cpu_does(backend: Backend) {
     assert_eq!(report["frame_import"], "host-copy");
     let twins = ["adm", "motion", "vif", "psnr"].map(|name| twin(name, backend));
     assert_eq!(report["feature_backends"], json!(twins));
+}
+
+fn listed_device(backend: Backend) {
+    let folder = Folder::new();
+    let list = folder.vmaf("--list_devices").succeeds().stdout;
+    let report = folder.report(&format!("{PAIR} --backend {backend} --device 0"));
+    let line = format!("\n{backend} 0: {}\n", report["device"].as_str().unwrap());
+    assert!(
+        list.starts_with("cpu 0: ") && list.contains(&line),
+        "{list}"
+    );
+}
+
+/// The gate runs the same cases for the other extractors.
+fn self_test(backend: Backend) {
+    let flags = format!("--self_test --backend {backend} --feature psnr --feature float_ansnr");
+    let printed = Folder::new().vmaf(&flags).succeeds().stdout;
+    let psnr = vmaf_twin::extractors().find(|info| info.name == "psnr");
+    let cases = 7 + 4 * psnr.unwrap().options.len();
+    for part in [
+        &format!("psnr            ok       {cases} cases, the same bits"),
+        "float_ansnr     skipped  ",
+        "1 passed, 0 failed, 1 skipped",
+    ] {
+        assert!(printed.contains(part), "{printed}");
+    }
+}
+
+fn faulty_self_test(backend: Backend) {
+    let flags = format!("--self_test --backend {backend} --feature");
+    let folder = Folder::new();
+    folder
+        .vmaf(&format!("{flags} float_ansnr"))
+        .exits(100, &["nothing could be tested"]);
+    folder
+        .vmaf(&format!("{flags} psnr --device absent"))
+        .exits(100, &["no device 'absent'"]);
+
+    let watch = Watch::new();
+    watch.fail(Fault::Submit(20), "");
+    let mut command = Command::new(env!("CARGO_BIN_EXE_vmaf"));
+    let output = watch
+        .apply(command.args(flags.split(' ')).arg("psnr"))
+        .output()
+        .unwrap();
+    let printed = String::from_utf8_lossy(&output.stdout);
+    assert!(printed.contains("FAILED   psnr"), "{printed}");
+    assert_eq!(output.status.code(), Some(1));
 }
 
 fn twin_by_name(backend: Backend) {

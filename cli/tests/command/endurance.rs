@@ -1,0 +1,97 @@
+//! Long runs, interrupted runs, and pictures at and past the limits.
+
+use vmaf_twin::Layout;
+
+use crate::common::{Folder, series};
+
+/// Leaves the command running as `$!`, with the distorted video's pipe open as descriptor 3.
+fn piped(flags: &str) -> String {
+    format!("rm -f pipe; mkfifo pipe; \"$VMAF\" -r /dev/zero -d pipe {flags} & exec 3> pipe")
+}
+
+#[test]
+fn an_interrupted_run_reports_the_frames_so_far() {
+    let folder = Folder::new();
+    let frames = folder
+        .clip
+        .pairs()
+        .flat_map(|pair| pair.1.bytes(Layout::Planar));
+    // More than a pipe holds, so the command is scoring by the time that all is written.
+    folder.write("dis.yuv", Vec::from_iter(frames).repeat(80));
+    let flags = "-w 64 -h 48 -p 420 -b 8 -n --feature psnr";
+    let whole = folder.report(&format!("-r /dev/zero -d dis.yuv {flags}"));
+    for (signal, code) in [("INT", 130), ("TERM", 143)] {
+        let start = piped(&format!(
+            "{flags} --precision max --json -o {signal} --plot out.svg"
+        ));
+        let outcome = folder.shell(&format!(
+            "{start}; cat dis.yuv >&3; kill -{signal} $!; wait $!"
+        ));
+        let scores = series(&folder.json(signal), "psnr_y");
+        outcome.exits(
+            code,
+            &[&format!("interrupted; pairs scored: {}\n", scores.len())],
+        );
+        assert!(scores.len() > 100 && series(&whole, "psnr_y").starts_with(&scores));
+        assert!(folder.text("out.svg").contains("psnr_y: mean"));
+    }
+}
+
+/// libvmaf's tool grows by 250 bytes a frame, which here would be 10 MB.
+#[test]
+fn memory_does_not_grow_with_the_stream() {
+    let start = piped("-w 32 -h 32 -p 400 -b 8 --threads 1 --json -o /dev/null --plot /dev/null");
+    let feed = |frames| format!("head -c {frames}K /dev/zero >&3; grep RssAnon /proc/$!/status");
+    let script = format!(
+        "{start}; {}; {}; exec 3>&-; wait $!",
+        feed(3000),
+        feed(40_000)
+    );
+    let outcome = Folder::new().shell(&script).exits(0, &["frames: 43000 "]);
+    let sizes = outcome
+        .stdout
+        .split_whitespace()
+        .filter_map(|word| word.parse().ok());
+    let kibibytes: Vec<i64> = sizes.collect();
+    assert!(kibibytes[1] - kibibytes[0] < 2000, "{kibibytes:?}");
+}
+
+#[test]
+fn what_is_past_a_limit_is_refused_in_little_memory_and_time() {
+    let folder = Folder::new();
+    let y4m = |tags| format!("-r <(echo YUV4MPEG2 {tags}) -d <(echo YUV4MPEG2 {tags})");
+    for (arguments, code, cause) in [
+        (y4m("W16385 H16384"), 1, "16384"),
+        (y4m("W4294967295 H4294967295 C444p16"), 1, "16384"),
+        (y4m("W64 H99999999999999999999"), 1, "height"),
+        (
+            "-r ref.y4m -d <(printf YUV4MPEG2; cat /dev/zero)".into(),
+            1,
+            "65536 bytes",
+        ),
+        (
+            "-r /dev/zero -d /dev/zero -w 65536 -h 2 -p 420 -b 8".into(),
+            1,
+            "16384",
+        ),
+        (
+            "-r ref.y4m -d dis.y4m -m path=/dev/zero".into(),
+            1,
+            "64 MiB",
+        ),
+        ("-r ref.y4m -d dis.y4m --threads 1025".into(), 1, "1024"),
+        // Within the limits, but not within this memory.
+        (y4m("W16384 H16384 C444p16"), 102, "not enough memory"),
+    ] {
+        let script = format!("ulimit -d 500000 -t 20; vmaf --threads 1 {arguments}");
+        folder.shell(&script).exits(code, &[cause]);
+    }
+}
+
+#[test]
+fn the_largest_picture_is_scored() {
+    let ones = r"<(head -c 256M /dev/zero | tr '\0' '\1')";
+    let flags = "-w 16384 -h 16384 -p 400 -b 8 --frame_cnt 1 -n --feature psnr=enable_mse=true";
+    let report = Folder::new().report(&format!("-r /dev/zero -d {ones} {flags}"));
+    assert_eq!(series(&report, "mse_y"), [1.0]);
+}

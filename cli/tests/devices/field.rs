@@ -1,0 +1,337 @@
+//! Faults that users of other tools have met, on files that the staged FFmpeg writes.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::{env, fs};
+
+use serde_json::Value;
+use vmaf_twin::Backend;
+use vmaf_twin_testkit::device_trial;
+use vmaf_twin_testkit::libtest_mimic::Trial;
+
+use crate::common::{Folder, Outcome, PAIR, series};
+
+/// libvmaf's means, for `dis.y4m` and for the reference itself.
+const BLURRED: f64 = 76.264431;
+const IDENTICAL: f64 = 99.756544;
+/// FFmpeg's blur depends a little on the instruction set that it runs on.
+const BLUR_BOUND: f64 = 1e-3;
+
+static FFMPEG: LazyLock<PathBuf> = LazyLock::new(|| {
+    let staged = Path::new(env!("CARGO_MANIFEST_DIR")).join("../target/stage/bin/ffmpeg");
+    env::var_os("VMAF_TEST_FFMPEG").map_or(staged, PathBuf::from)
+});
+
+/// They are skipped by name until scripts/setup has run.
+pub fn trials() -> Vec<Trial> {
+    let tests: [(&str, fn()); _] = [
+        ("tiny_pictures", tiny_pictures),
+        ("odd_sizes", odd_sizes),
+        ("y4m_variants", y4m_variants),
+        ("gstreamers_padding", gstreamers_padding),
+        ("compressed_as_raw", compressed_as_raw),
+        ("unequal_lengths", unequal_lengths),
+        ("colour_ranges", colour_ranges),
+        ("instruction_sets", instruction_sets),
+        ("subsampling", subsampling),
+    ];
+    let on_cpu = tests.map(|(name, test)| {
+        Trial::test(format!("field::{name}"), move || {
+            test();
+            Ok(())
+        })
+    });
+    let on_devices = [Backend::Vulkan, Backend::Cuda].map(|backend| {
+        device_trial(
+            format!("field::as_the_cpu::{backend}"),
+            backend,
+            move || {
+                as_the_cpu(backend);
+                Ok(())
+            },
+        )
+    });
+    let skip_unless_staged = |trial: Trial| {
+        let is_skipped = trial.has_ignored_flag() || !FFMPEG.exists();
+        trial.with_ignored_flag(is_skipped)
+    };
+    (on_cpu.into_iter().chain(on_devices))
+        .map(skip_unless_staged)
+        .collect()
+}
+
+/// Has 60 frames of 320x240 as `ref.y4m`, and blurred as `dis.y4m`.
+fn scene() -> Folder {
+    let folder = Folder::new();
+    ffmpeg(
+        &folder,
+        "-f lavfi -i testsrc2=s=320x240:r=30:d=2 -pix_fmt yuv420p ref.y4m",
+    );
+    ffmpeg(&folder, "-i ref.y4m -vf gblur=sigma=1 dis.y4m");
+    folder
+}
+
+fn ffmpeg(folder: &Folder, arguments: &str) {
+    let program = FFMPEG.display();
+    folder
+        .shell(&format!("'{program}' -y -v error -cpuflags 0 {arguments}"))
+        .succeeds();
+}
+
+/// Checks the mean and the number of frames of a run that succeeds.
+#[track_caller]
+fn scores(folder: &Folder, arguments: &str, frames: usize, mean: f64, bound: f64) -> Outcome {
+    let outcome = folder
+        .vmaf(&format!("{arguments} -q --json -o out.json"))
+        .succeeds();
+    let report = folder.json("out.json");
+    let found = report["pooled_metrics"]["vmaf"]["mean"].as_f64().unwrap();
+    assert!(
+        (found - mean).abs() <= bound,
+        "{arguments}: {found}, not {mean}"
+    );
+    assert_eq!(series(&report, "vmaf").len(), frames, "{arguments}");
+    outcome
+}
+
+fn frames(folder: &Folder, arguments: &str) -> Value {
+    folder.report(arguments)["frames"].take()
+}
+
+fn tiny_pictures() {
+    let folder = scene();
+    let shrink = |size| ffmpeg(&folder, &format!("-i ref.y4m -s {size} -frames:v 3 t.y4m"));
+    for size in ["16x16", "64x16"] {
+        shrink(size);
+        folder
+            .vmaf("-r t.y4m -d t.y4m")
+            .exits(1, &[size, "needs at least"]);
+    }
+    shrink("32x32");
+    // Here libvmaf's integer features are wrong, so the float model is the second opinion.
+    let float = folder.report("-r t.y4m -d t.y4m -m vmaf_float_v0.6.1");
+    let mean = series(&float, "vmaf").iter().sum::<f64>() / 3.0;
+    assert!(mean > 97.0);
+    scores(&folder, "-r t.y4m -d t.y4m", 3, mean, 0.01);
+}
+
+fn odd_sizes() {
+    let folder = scene();
+    for format in ["yuv420p", "yuv422p10le"] {
+        ffmpeg(
+            &folder,
+            &format!("-i ref.y4m -s 321x241 -pix_fmt {format} -strict -1 odd.y4m"),
+        );
+        scores(&folder, "-r odd.y4m -d odd.y4m", 60, 99.76, 0.01);
+    }
+}
+
+fn y4m_variants() {
+    let folder = scene();
+    for format in ["yuv422p10le", "yuv420p16le", "yuv420p9le", "yuv444p14le"] {
+        ffmpeg(
+            &folder,
+            &format!("-i ref.y4m -pix_fmt {format} -strict -1 p.y4m"),
+        );
+        scores(&folder, "-r p.y4m -d p.y4m", 60, IDENTICAL, 0.0);
+    }
+    // Unless it is told that luma has full range, FFmpeg stretches it, and with it the motion.
+    ffmpeg(
+        &folder,
+        "-i ref.y4m -vf scale=in_range=pc,format=gray p.y4m",
+    );
+    scores(&folder, "-r p.y4m -d p.y4m", 60, IDENTICAL, 0.0);
+    for siting in ["left", "topleft", "center"] {
+        ffmpeg(
+            &folder,
+            &format!("-i ref.y4m -chroma_sample_location {siting} p.y4m"),
+        );
+        scores(&folder, "-r ref.y4m -d p.y4m", 60, IDENTICAL, 0.0);
+    }
+    let long =
+        r"<(printf 'YUV4MPEG2 W320 H240 F30:1 Ip C420jpeg XNOTE=%0300d\n' 0; tail -n +2 ref.y4m)";
+    scores(
+        &folder,
+        &format!("-r ref.y4m -d {long}"),
+        60,
+        IDENTICAL,
+        0.0,
+    );
+}
+
+fn gstreamers_padding() {
+    let folder = scene();
+    for (size, format, count) in [
+        ("322x242", "yuv420p", 3),
+        ("321x241", "yuv420p", 1),
+        ("324x241", "yuv422p", 3),
+        ("323x240", "yuv444p", 3),
+    ] {
+        let shape = format!("-s {size} -pix_fmt {format} -frames:v {count}");
+        ffmpeg(
+            &folder,
+            &format!("-i ref.y4m {shape} a.y4m {shape} -c:v ffv1 a.mkv"),
+        );
+        let write =
+            "gst-launch-1.0 -q filesrc location=a.mkv ! matroskademux ! avdec_ffv1 ! y4menc";
+        folder
+            .shell(&format!("{write} ! filesink location=b.y4m"))
+            .succeeds();
+        let report = folder.report("-r a.y4m -d b.y4m -n --feature psnr=enable_mse=true");
+        for key in ["mse_y", "mse_cb", "mse_cr"] {
+            assert_eq!(series(&report, key), vec![0.0; count], "{shape}");
+        }
+    }
+}
+
+fn compressed_as_raw() {
+    let folder = scene();
+    let raw = "-r ref.y4m -w 320 -h 240 -p 420 -b 8";
+    for (name, kind) in [
+        ("a.mp4", "MP4"),
+        ("a.mkv", "Matroska"),
+        ("a.ts", "transport stream"),
+        ("a.m2ts", "transport stream"),
+        ("a.h264", "H.264"),
+    ] {
+        ffmpeg(
+            &folder,
+            &format!("-i ref.y4m -frames:v 3 -c:v libx264 -qp 0 {name}"),
+        );
+        let cure = format!("ffmpeg -i {name} ");
+        let outcome = folder
+            .vmaf(&format!("{raw} -d {name}"))
+            .exits(1, &[kind, &cure]);
+        assert_eq!(outcome.stdout, "");
+        // A pipe has no length that could give it away.
+        folder
+            .shell(&format!("cat {name} | vmaf {raw} -d -"))
+            .exits(1, &[kind]);
+    }
+
+    fs::rename(folder.path("a.mp4"), folder.path("it's:a b")).unwrap();
+    let message = folder.vmaf(&format!("{raw} -d it*")).stderr;
+    ffmpeg(&folder, message.split_once("first: ffmpeg ").unwrap().1);
+    let decoded = folder.report("-r ref.y4m -d decoded.y4m -n --feature psnr");
+    assert_eq!(series(&decoded, "psnr_y"), [60.0; 3]);
+}
+
+fn unequal_lengths() {
+    let folder = scene();
+    ffmpeg(&folder, "-i dis.y4m -frames:v 30 short.y4m");
+    scores(
+        &folder,
+        "-r ref.y4m -d short.y4m",
+        30,
+        76.258105,
+        BLUR_BOUND,
+    )
+    .exits(0, &["'short.y4m' ended before", "pairs scored: 30"]);
+    folder.write("cut.y4m", &folder.bytes("dis.y4m")[..1_000_000]);
+    folder
+        .vmaf("-r ref.y4m -d cut.y4m --json --precision max -o out.json")
+        .exits(
+            102,
+            &["'cut.y4m'", "frame 8 is cut short", "pairs scored: 8"],
+        );
+    let expected = frames(&folder, &format!("{PAIR} --frame_cnt 8"));
+    assert_eq!(folder.json("out.json")["frames"], expected);
+}
+
+fn colour_ranges() {
+    let folder = scene();
+    ffmpeg(&folder, "-i ref.y4m -vf setparams=range=tv lim.y4m");
+    ffmpeg(
+        &folder,
+        "-i dis.y4m -vf scale=in_range=tv:out_range=pc -color_range pc full.y4m",
+    );
+    for inputs in [
+        "-r lim.y4m -d full.y4m",
+        "-r full.y4m -d lim.y4m",
+        "-r ref.y4m -d full.y4m",
+    ] {
+        folder
+            .vmaf(inputs)
+            .exits(0, &["warning", "limited range", "full range"]);
+    }
+    assert_eq!(
+        scores(&folder, "-r lim.y4m -d dis.y4m", 60, BLURRED, BLUR_BOUND).stderr,
+        ""
+    );
+}
+
+fn instruction_sets() {
+    let folder = scene();
+    let stripes = "format=yuv420p,geq=lum='255*mod(floor((X+N)/2),2)':cb=128:cr=128";
+    ffmpeg(
+        &folder,
+        &format!("-f lavfi -i testsrc2=s=576x324:r=30:d=0.2 -vf \"{stripes}\" bars.y4m"),
+    );
+    ffmpeg(
+        &folder,
+        "-i bars.y4m -vf noise=alls=40:all_seed=1 noisy.y4m",
+    );
+    ffmpeg(&folder, "-i ref.y4m -s 66x66 -frames:v 3 t.y4m");
+    scores(&folder, "-r t.y4m -d t.y4m", 3, 98.53, 0.01);
+    for inputs in ["-r t.y4m -d t.y4m", "-r bars.y4m -d noisy.y4m"] {
+        let [best, avx2, scalar] =
+            [0, 16, u32::MAX].map(|mask| frames(&folder, &format!("{inputs} --cpumask {mask}")));
+        assert!(best == scalar && avx2 == scalar, "{inputs}");
+    }
+}
+
+fn subsampling() {
+    let folder = scene();
+    ffmpeg(
+        &folder,
+        "-i ref.y4m -vf \"gblur=sigma=3:enable='mod(n,2)'\" alt.y4m",
+    );
+    for (step, mean) in [(1, 58.97), (2, 99.71), (3, 58.82)] {
+        let arguments = format!("-r ref.y4m -d alt.y4m --subsample {step}");
+        let outcome = scores(&folder, &arguments, 60 / step, mean, 0.01);
+        assert_eq!(outcome.stderr.contains("an even step can miss"), step == 2);
+    }
+}
+
+/// At 8 and 10 bits and as NV12, in several processes at once, and with a v1 model.
+fn as_the_cpu(backend: Backend) {
+    let folder = scene();
+    for name in ["ref", "dis"] {
+        ffmpeg(
+            &folder,
+            &format!("-i {name}.y4m -pix_fmt yuv420p10le -strict -1 {name}10.y4m"),
+        );
+        ffmpeg(
+            &folder,
+            &format!("-i {name}.y4m -pix_fmt nv12 -f rawvideo {name}.nv12"),
+        );
+    }
+    scores(&folder, PAIR, 60, BLURRED, BLUR_BOUND);
+    let expected = frames(&folder, &format!("{PAIR} --frame_cnt 12"));
+    let device = format!("--backend {backend} --no_fallback");
+    let inputs = [
+        PAIR,
+        "-r ref10.y4m -d dis10.y4m",
+        "-r ref.nv12 -d dis.nv12 -w 320 -h 240 -p nv12",
+    ];
+    let flags = format!("{device} --threads 4 --frame_cnt 12 --json --precision max");
+    let runs = (0..)
+        .zip(inputs)
+        .map(|(n, inputs)| format!("vmaf {inputs} {flags} -o {n}.json & "));
+    folder.shell(&format!("{}wait", String::from_iter(runs)));
+    for n in 0..inputs.len() {
+        let report = folder.json(&format!("{n}.json"));
+        assert_eq!(report["backend_used"], backend.to_string());
+        assert!(report["frames"] == expected, "{}", inputs[n]);
+    }
+
+    let v1 = format!("{PAIR} -m version=vmaf_v1.0.16_3d0h");
+    assert_eq!(scores(&folder, &v1, 60, 78.362433, 0.01).stderr, "");
+    let [here, on_cpu] = [&device, ""].map(|flags| {
+        series(
+            &folder.report(&format!("{v1} --frame_cnt 4 {flags}")),
+            "vmaf",
+        )
+    });
+    assert!(here.len() == 4 && here.iter().zip(on_cpu).all(|(a, b)| (a - b).abs() < 0.01));
+}
