@@ -160,23 +160,20 @@ fn y4m_variants() {
 }
 
 fn gstreamers_padding() {
-    let folder = scene();
-    for (size, format, count) in [
-        ("322x242", "yuv420p", 3),
-        ("321x241", "yuv420p", 1),
-        ("324x241", "yuv422p", 3),
-        ("323x240", "yuv444p", 3),
+    let folder = Folder::new();
+    for (shape, count) in [
+        ("format=I420,width=322,height=242", 3),
+        ("format=I420,width=321,height=241", 1),
+        ("format=Y42B,width=324,height=241", 3),
+        ("format=Y444,width=323,height=240", 3),
     ] {
-        let shape = format!("-s {size} -pix_fmt {format} -frames:v {count}");
-        ffmpeg(
-            &folder,
-            &format!("-i ref.y4m {shape} a.y4m {shape} -c:v ffv1 a.mkv"),
-        );
-        let write =
-            "gst-launch-1.0 -q filesrc location=a.mkv ! matroskademux ! avdec_ffv1 ! y4menc";
+        let source = format!("videotestsrc num-buffers={count} ! video/x-raw,{shape} ! tee name=t");
+        let lossless = "queue ! avenc_ffv1 ! matroskamux ! filesink location=a.mkv";
+        let y4m = "queue ! y4menc ! filesink location=b.y4m";
         folder
-            .shell(&format!("{write} ! filesink location=b.y4m"))
+            .shell(&format!("gst-launch-1.0 {source} ! {lossless} t. ! {y4m}"))
             .succeeds();
+        ffmpeg(&folder, "-i a.mkv a.y4m");
         let report = folder.report("-r a.y4m -d b.y4m -n --feature psnr=enable_mse=true");
         for key in ["mse_y", "mse_cb", "mse_cr"] {
             assert_eq!(series(&report, key), vec![0.0; count], "{shape}");
