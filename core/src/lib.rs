@@ -50,3 +50,7 @@ pub use report::{OutputFile, Precision, Report, ReportFormat};
 #[doc(hidden)]
 pub use scorer::for_c;
 pub use scorer::{FrameScores, PoolMethod, Pooled, Scorer, Summary};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/rust-api.md")]
+struct Guide;
