@@ -316,10 +316,10 @@ fn as_the_cpu(backend: Backend) {
         .zip(inputs)
         .map(|(n, inputs)| format!("vmaf {inputs} {flags} -o {n}.json & "));
     folder.shell(&format!("{}wait", String::from_iter(runs)));
-    for n in 0..inputs.len() {
+    for (n, inputs) in inputs.iter().enumerate() {
         let report = folder.json(&format!("{n}.json"));
         assert_eq!(report["backend_used"], backend.to_string());
-        assert!(report["frames"] == expected, "{}", inputs[n]);
+        assert!(report["frames"] == expected, "{inputs}");
     }
 
     let v1 = format!("{PAIR} -m version=vmaf_v1.0.16_3d0h");
