@@ -16,8 +16,8 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use destination::Destination;
-pub(crate) use destination::own_output;
 pub use destination::OutputFile;
+pub(crate) use destination::own_output;
 pub use precision::Precision;
 
 use crate::{Error, ErrorKind, FrameScores, Result, Summary};
