@@ -6,16 +6,14 @@
 
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_3, PI, TAU};
 
-use super::math::{decay, hue, inverse_root, sine};
+use super::math::{RUN, Run, decay, hues, inverse_roots, sine, stage};
 use super::params::{K_H, K_L, UNIT};
 use crate::Format;
 use crate::backend::cpu::{Samples, Work};
 
 const STRIP: usize = 16;
-/// Pixels in each stage's loop. Short stages keep many pixels in flight in the processor.
-const RUN: usize = 64;
 
-type Planes<T> = [[T; RUN]; 3];
+type Planes<T> = [Run<T>; 3];
 
 pub(super) fn run(work: &Work, format: Format) {
     let pictures = [work.reference, work.distorted];
@@ -80,19 +78,17 @@ fn lab(yuv: &Planes<u16>, format: Format) -> Planes<f32> {
         rgb[1][i] = y - 0.21482 * u - 0.38059 * v;
         rgb[2][i] = y + 2.12798 * u;
     }
-    for value in rgb.as_flattened_mut() {
-        let is_dark = *value <= 10.0 / 255.0;
-        let base = if is_dark {
-            1.0
-        } else {
-            (*value + 0.055) * (1.0 / 1.055)
-        };
-        let curve = (base * inverse_root::<5>(base)).powi(3);
-        *value = if is_dark {
-            *value * (1.0 / 12.92)
-        } else {
-            curve
-        };
+    for values in &mut rgb {
+        let bases = stage!(|i| (at_least(values[i], DARK_SIGNAL) + 0.055) * (1.0 / 1.055));
+        let roots = inverse_roots::<5>(&bases);
+        for i in 0..RUN {
+            let (line, curve) = (values[i] * (1.0 / 12.92), (bases[i] * roots[i]).powi(3));
+            values[i] = if values[i] <= DARK_SIGNAL {
+                line
+            } else {
+                curve
+            };
+        }
     }
     let mut xyz = [[0.0; RUN]; 3];
     for i in 0..RUN {
@@ -103,14 +99,13 @@ fn lab(yuv: &Planes<u16>, format: Format) -> Planes<f32> {
         (xyz[0][i], xyz[1][i], xyz[2][i]) = (x * (1.0 / 0.95047), y, z * (1.0 / 1.08883));
     }
     let mut lab = [[0.0; RUN]; 3];
-    for (out, &value) in lab.as_flattened_mut().iter_mut().zip(xyz.as_flattened()) {
-        let is_dark = value <= 216.0 / 24389.0;
-        let curve = value * inverse_root::<3>(if is_dark { 1.0 } else { value }).powi(2);
-        *out = if is_dark {
-            (24389.0 / 27.0 * value + 16.0) * (1.0 / 116.0)
-        } else {
-            curve
-        } as f32;
+    for (out, values) in lab.iter_mut().zip(&xyz) {
+        let roots = inverse_roots::<3>(&stage!(|i| at_least(values[i], DARK_LIGHT)));
+        for i in 0..RUN {
+            let line = (24389.0 / 27.0 * values[i] + 16.0) * (1.0 / 116.0);
+            let curve = values[i] * roots[i].powi(2);
+            out[i] = if values[i] <= DARK_LIGHT { line } else { curve } as f32;
+        }
     }
     let [l, a, b] = &mut lab;
     for i in 0..RUN {
@@ -120,6 +115,15 @@ fn lab(yuv: &Planes<u16>, format: Format) -> Planes<f32> {
         b[i] = (200.0 * (y - z)) as f32;
     }
     lab
+}
+
+/// Up to these, the curves of sRGB and of L*a*b* are straight lines.
+const DARK_SIGNAL: f64 = 10.0 / 255.0;
+const DARK_LIGHT: f64 = 216.0 / 24389.0;
+
+#[inline(always)]
+fn at_least(value: f64, floor: f64) -> f64 {
+    if value > floor { value } else { floor }
 }
 
 #[inline(always)]
@@ -133,25 +137,16 @@ const CHROMA_KNEE: f64 = 6_103_515_625.0; // 25 to the power 7
 #[inline(always)]
 fn total_difference([l1, a1, b1]: &Planes<f32>, [l2, a2, b2]: &Planes<f32>) -> i64 {
     // Near grey, a* is stretched.
-    let mut stretched = [[0.0; RUN]; 2];
-    for i in 0..RUN {
-        let mean = f64::from((length(a1[i], b1[i]) + length(a2[i], b2[i])) / 2.0).powi(7);
-        let stretch = 1.0 - (mean / (mean + CHROMA_KNEE)).sqrt();
-        stretched[0][i] = (f64::from(a1[i]) + f64::from(a1[i] / 2.0) * stretch) as f32;
-        stretched[1][i] = (f64::from(a2[i]) + f64::from(a2[i] / 2.0) * stretch) as f32;
+    let means = stage!(|i| (length(a1[i], b1[i]) + length(a2[i], b2[i])) / 2.0);
+    let powers = stage!(|i| f64::from(means[i]).powi(7));
+    let stretches: Run<f64> = stage!(|i| 1.0 - (powers[i] / (powers[i] + CHROMA_KNEE)).sqrt());
+    let mut colours = [[*l1, *a1, *b1], [*l2, *a2, *b2]];
+    for [_, a, b] in &mut colours {
+        let stretched = stage!(|i| (f64::from(a[i]) + f64::from(a[i] / 2.0) * stretches[i]) as f32);
+        *a = stage!(|i| length(stretched[i], b[i]));
+        *b = hues(&stretched, b);
     }
-    let (mut chromas, mut hues) = ([[0.0; RUN]; 2], [[0.0; RUN]; 2]);
-    for (side, b) in [b1, b2].into_iter().enumerate() {
-        for i in 0..RUN {
-            chromas[side][i] = length(stretched[side][i], b[i]);
-            hues[side][i] = hue(stretched[side][i], b[i]);
-        }
-    }
-    let mut differences = [0.0; RUN];
-    for i in 0..RUN {
-        let first = [l1[i], chromas[0][i], hues[0][i]];
-        differences[i] = difference(first, [l2[i], chromas[1][i], hues[1][i]]);
-    }
+    let differences = differences(&colours);
     // Added to this, a number is rounded to a whole one in the low bits.
     const ROUNDER: f64 = (1u64 << 52) as f64;
     let mut sum = 0;
@@ -161,36 +156,65 @@ fn total_difference([l1, a1, b1]: &Planes<f32>, [l2, a2, b2]: &Planes<f32>) -> i
     sum as i64
 }
 
-/// CIEDE2000 of two colours, each as lightness, chroma and hue.
+/// CIEDE2000 of two runs of colours, each as lightness, chroma and hue.
 #[inline(always)]
-fn difference([l1, c1, h1]: [f32; 3], [l2, c2, h2]: [f32; 3]) -> f32 {
-    let step = h2 - h1;
-    // π in single precision is a little more than π.
-    let wraps = step.abs() >= PI;
-    let short_way = (f64::from(step) - std::f64::consts::TAU.copysign(step.into())) as f32;
-    let hue_step = if wraps { short_way } else { step };
-    let mean_hue = (h1 + h2) / 2.0 + if wraps { PI } else { 0.0 };
-    let mean_chroma = (c1 + c2) / 2.0;
+fn differences([[l1, c1, h1], [l2, c2, h2]]: &[Planes<f32>; 2]) -> Run<f32> {
+    let (mut hue_steps, mut mean_hues) = ([0.0; RUN], [0.0; RUN]);
+    for i in 0..RUN {
+        let step = h2[i] - h1[i];
+        // π in single precision is a little more than π.
+        let wraps = step.abs() >= PI;
+        let short_way = (f64::from(step) - std::f64::consts::TAU.copysign(step.into())) as f32;
+        hue_steps[i] = if wraps { short_way } else { step };
+        mean_hues[i] = (h1[i] + h2[i]) / 2.0 + if wraps { PI } else { 0.0 };
+    }
+    let mean_chromas = stage!(|i| (c1[i] + c2[i]) / 2.0);
 
-    let from_mid_grey = ((l1 + l2) / 2.0 - 50.0).powi(2);
-    let lightness_scale = 1.0 + 0.015 * from_mid_grey / (20.0 + from_mid_grey).sqrt();
-    let lightness = (l2 - l1) / (K_L * lightness_scale);
-    let chroma = (c2 - c1) / (1.0 + 0.045 * mean_chroma);
-    let hue_scale = 1.0 + 0.015 * mean_chroma * hue_weight(mean_hue);
-    let hue = 2.0 * (c1 * c2).sqrt() * sine(hue_step / 2.0) / (K_H * hue_scale);
+    let lightness = stage!(|i| {
+        let from_mid_grey = ((l1[i] + l2[i]) / 2.0 - 50.0).powi(2);
+        let scale = 1.0 + 0.015 * from_mid_grey / (20.0 + from_mid_grey).sqrt();
+        (l2[i] - l1[i]) / (K_L * scale)
+    });
+    let chroma = stage!(|i| (c2[i] - c1[i]) / (1.0 + 0.045 * mean_chromas[i]));
+    let (weights, sines) = (
+        hue_weights(&mean_hues),
+        stage!(|i| sine(hue_steps[i] / 2.0)),
+    );
+    let hue = stage!(|i| {
+        let scale = 1.0 + 0.015 * mean_chromas[i] * weights[i];
+        2.0 * (c1[i] * c2[i]).sqrt() * sines[i] / (K_H * scale)
+    });
 
     // Among blues, differences of chroma and hue interact.
-    let from_blue = (mean_hue.to_degrees() - 275.0) * (1.0 / 25.0);
-    let saturation = (mean_chroma.powi(7) / (mean_chroma.powi(7) + CHROMA_KNEE as f32)).sqrt();
-    let rotation = -2.0 * saturation * sine(FRAC_PI_3 * decay(from_blue * from_blue));
-    (lightness * lightness + chroma * chroma + hue * hue + rotation * chroma * hue).sqrt()
+    let blueness = stage!(|i| decay(((mean_hues[i].to_degrees() - 275.0) * (1.0 / 25.0)).powi(2)));
+    let turns = stage!(|i| sine(FRAC_PI_3 * blueness[i]));
+    let rotation = stage!(|i| {
+        let power = mean_chromas[i].powi(7);
+        -2.0 * (power / (power + CHROMA_KNEE as f32)).sqrt() * turns[i]
+    });
+    stage!(|i| {
+        let (lightness, chroma, hue) = (lightness[i], chroma[i], hue[i]);
+        (lightness * lightness + chroma * chroma + hue * hue + rotation[i] * chroma * hue).sqrt()
+    })
 }
 
-/// `1 - 0.17 cos(h - 30°) + 0.24 cos(2h) + 0.32 cos(3h + 6°) - 0.2 cos(4h - 63°)`
 #[inline(always)]
-fn hue_weight(hue: f32) -> f32 {
-    let half = (if hue > TAU { hue - TAU } else { hue } - PI) / 2.0;
-    let (half_sin, half_cos) = (sine(half), sine(FRAC_PI_2 - half.abs()));
+fn hue_weights(hues: &Run<f32>) -> Run<f32> {
+    let halves = stage!(|i| (if hues[i] > TAU {
+        hues[i] - TAU
+    } else {
+        hues[i]
+    } - PI)
+        / 2.0);
+    let sines = stage!(|i| sine(halves[i]));
+    let cosines = stage!(|i| sine(FRAC_PI_2 - halves[i].abs()));
+    stage!(|i| hue_weight(sines[i], cosines[i]))
+}
+
+/// `1 - 0.17 cos(h - 30°) + 0.24 cos(2h) + 0.32 cos(3h + 6°) - 0.2 cos(4h - 63°)`, from the sine
+/// and the cosine of `(h - 180°) / 2`.
+#[inline(always)]
+fn hue_weight(half_sin: f32, half_cos: f32) -> f32 {
     let (cos1, sin1) = (2.0 * half_sin * half_sin - 1.0, -2.0 * half_sin * half_cos);
     let (cos2, sin2) = (cos1 * cos1 - sin1 * sin1, 2.0 * sin1 * cos1);
     let (cos3, sin3) = (cos2 * cos1 - sin2 * sin1, sin2 * cos1 + cos2 * sin1);

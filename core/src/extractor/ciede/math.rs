@@ -3,46 +3,85 @@
 
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, PI, SQRT_2, TAU};
 
-/// `x` to the power `-1/N`, for positive `x`, to about 1e-13.
+/// Pixels in each stage's loop. A processor overlaps the turns of a short loop, but waits for each
+/// operation of a long chain, so long chains are cut into stages.
+pub const RUN: usize = 64;
+pub type Run<T> = [T; RUN];
+
+/// One stage: a value for each pixel of a run.
+macro_rules! stage {
+    (|$i:ident| $value:expr) => {{
+        let mut values = [0.0; RUN];
+        #[allow(clippy::needless_range_loop)]
+        for $i in 0..RUN {
+            values[$i] = $value;
+        }
+        values
+    }};
+}
+pub(super) use stage;
+
+/// Each `x` to the power `-1/N`, for positive `x`, to about 1e-13.
 #[inline(always)]
-pub fn inverse_root<const N: u32>(x: f64) -> f64 {
+pub fn inverse_roots<const N: u32>(x: &Run<f64>) -> Run<f64> {
     let n = N as f32;
+    let single = stage!(|i| x[i] as f32);
     // A float's bits are nearly its logarithm, which gives a start within 4%.
     let start = const { ((1.0 + 1.0 / N as f64) * 126.955 * (1 << 23) as f64) as u32 };
-    let mut root = f32::from_bits(start - (x as f32).to_bits() / N);
+    let mut roots = stage!(|i| f32::from_bits(start - single[i].to_bits() / N));
     for _ in 0..2 {
-        let error = 1.0 - x as f32 * root.powi(N as i32);
-        root += root * error * (1.0 / n + error * ((n + 1.0) / (2.0 * n * n)));
+        for (root, x) in roots.iter_mut().zip(&single) {
+            let error = 1.0 - x * root.powi(N as i32);
+            *root += *root * error * (1.0 / n + error * ((n + 1.0) / (2.0 * n * n)));
+        }
     }
-    let root = f64::from(root);
-    root + root * (1.0 - x * root.powi(N as i32)) * (1.0 / f64::from(N))
+    stage!(|i| {
+        let root = f64::from(roots[i]);
+        root + root * (1.0 - x[i] * root.powi(N as i32)) * (1.0 / f64::from(N))
+    })
 }
 
-/// The angle of a point from 0 to 2π, to about 1e-12, and 0 for the origin. A negative angle is
+/// The angle of each point from 0 to 2π, to about 1e-12, and 0 for the origin. A negative angle is
 /// rounded to single precision before it is turned, as libvmaf's is.
 #[inline(always)]
-pub fn hue(a: f32, b: f32) -> f32 {
-    let (x, y) = (f64::from(a.abs()), f64::from(b.abs()));
-    let (small, large) = if y > x { (x, y) } else { (y, x) };
-    let past_eighth = small > large * (SQRT_2 - 1.0);
-    let (above, below) = if past_eighth {
-        (small - large, small + large)
-    } else {
-        (small, large)
-    };
-    let t = above / if below > 0.0 { below } else { 1.0 };
-    let mut series = 0.0;
-    for term in (0..14).rev() {
-        series = 1.0 / f64::from(2 * term + 1) - series * (t * t);
+pub fn hues(a: &Run<f32>, b: &Run<f32>) -> Run<f32> {
+    let (mut tangents, mut starts) = ([0.0; RUN], [0.0; RUN]);
+    for i in 0..RUN {
+        let (x, y) = (a[i].abs(), b[i].abs());
+        let (small, large) = if y > x { (x, y) } else { (y, x) };
+        let (small, large) = (f64::from(small), f64::from(large));
+        let (above, below);
+        (above, below, starts[i]) = if small > large * (SQRT_2 - 1.0) {
+            (small - large, small + large, FRAC_PI_4)
+        } else {
+            (small, large, 0.0)
+        };
+        tangents[i] = above / if below > 0.0 { below } else { 1.0 };
     }
-    let mut angle = t * series + if past_eighth { FRAC_PI_4 } else { 0.0 };
-    angle = if y > x { FRAC_PI_2 - angle } else { angle };
-    let angle = if a < 0.0 { PI - angle } else { angle } as f32;
-    if b < 0.0 {
-        (TAU - f64::from(angle)) as f32
-    } else {
-        angle
-    }
+    let in_octant = stage!(|i| starts[i] + arctangent(tangents[i]));
+    stage!(|i| {
+        let (a, b, angle) = (a[i], b[i], in_octant[i]);
+        let angle = if b.abs() > a.abs() {
+            FRAC_PI_2 - angle
+        } else {
+            angle
+        };
+        let angle = if a < 0.0 { PI - angle } else { angle } as f32;
+        if b < 0.0 {
+            (TAU - f64::from(angle)) as f32
+        } else {
+            angle
+        }
+    })
+}
+
+/// For angles within a sixteenth of a turn. The series is summed as a tree, which has short chains.
+#[inline(always)]
+fn arctangent(t: f64) -> f64 {
+    let (square, fourth, eighth) = (t * t, t.powi(4), t.powi(8));
+    let pair = |term: i32| 1.0 / f64::from(2 * term + 1) - square * (1.0 / f64::from(2 * term + 3));
+    let four = |term| pair(term) + fourth * pair(term + 2);
+    t * (four(0) + eighth * four(4) + eighth * eighth * (four(8) + eighth * pair(12)))
 }
 
 /// The sine, for angles within a quarter turn of zero.
@@ -75,11 +114,14 @@ mod tests {
         for step in 0..=20_000 {
             let unit = f64::from(step) / 20_000.0;
             let x = 0.008 + 6.0 * unit;
-            assert!((inverse_root::<3>(x) * x.cbrt() - 1.0).abs() < 2e-13);
-            assert!((inverse_root::<5>(x) * x.powf(0.2) - 1.0).abs() < 2e-13);
+            assert!((inverse_roots::<3>(&[x; RUN])[0] * x.cbrt() - 1.0).abs() < 2e-13);
+            assert!((inverse_roots::<5>(&[x; RUN])[0] * x.powf(0.2) - 1.0).abs() < 2e-13);
 
             let (b, a) = ((unit * PI) as f32).sin_cos();
-            assert_eq!(hue(a, b.abs()), f64::from(b.abs()).atan2(a.into()) as f32);
+            assert_eq!(
+                hues(&[a; RUN], &[b.abs(); RUN])[0],
+                f64::from(b.abs()).atan2(a.into()) as f32
+            );
 
             let angle = ((unit - 0.5) * PI) as f32;
             assert!((sine(angle) - angle.sin()).abs() < 3e-7);
