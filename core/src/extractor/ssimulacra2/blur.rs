@@ -1,6 +1,6 @@
 //! The recursive Gaussian blur, on square blocks. Beyond a picture's edges all is zero.
 
-use super::params::{AHEAD, BEHIND, FEEDBACK_GAINS, INPUT_GAINS};
+use super::params::{AHEAD, BEHIND, FIRST_LEAK, INPUT_GAINS, SECOND_FEEDBACK};
 
 pub const SIDE: usize = 16;
 pub type Line = [f32; SIDE];
@@ -27,7 +27,13 @@ pub fn blur(state: &mut State, [before, block, after]: [&Block; 3], out: &mut Bl
         for (k, outputs) in resonators.iter_mut().enumerate() {
             let [last, mut next] = *outputs;
             for i in 0..SIDE {
-                next[i] = INPUT_GAINS[k] * input[i] + FEEDBACK_GAINS[k] * last[i] - next[i];
+                let fed = INPUT_GAINS[k] * input[i] - next[i];
+                next[i] = match k {
+                    // Doubling is exact, so this loses no more than libjxl's fused operations do.
+                    0 => fed + 2.0 * last[i] - FIRST_LEAK * last[i],
+                    1 => fed + SECOND_FEEDBACK * last[i],
+                    _ => fed,
+                };
                 total[i] += next[i];
             }
             *outputs = [next, last];

@@ -2,7 +2,9 @@
 /// output. These give a deviation of 1.5 (Charalampidis, "Recursive implementation of the Gaussian
 /// filter using truncated cosine functions", 2016).
 pub const INPUT_GAINS: [f32; 3] = [0.055_295_236, -0.058_836_687, 0.012_955_819];
-pub const FEEDBACK_GAINS: [f32; 3] = [1.902_113_1, 1.175_570_5, 0.0];
+/// The first resonator's is two less this, and the third's is zero.
+pub const FIRST_LEAK: f32 = 0.097_886_92;
+pub const SECOND_FEEDBACK: f32 = 1.175_570_5;
 /// An output takes in the inputs this far ahead of it and behind it.
 pub const AHEAD: i32 = 4;
 pub const BEHIND: i32 = 6;

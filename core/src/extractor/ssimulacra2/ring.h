@@ -13,13 +13,16 @@ struct Blur {
     float older[3];
 };
 
+// As `blur` in blur.rs.
 FN float blur_step(INOUT(Blur) blur, float leaving, float entering) {
-    precise float total = 0.0f;
-    UNROLL_PRECISE for (int k = 0; k < 3; k++) {
-        precise float next = INPUT_GAINS[k] * (leaving + entering) + FEEDBACK_GAINS[k] * blur.last[k] - blur.older[k];
-        blur.older[k] = blur.last[k];
-        blur.last[k] = next;
-        total += next;
-    }
+    precise float both = leaving + entering;
+    precise float first = ((INPUT_GAINS[0] * both - blur.older[0]) + 2.0f * blur.last[0]) - FIRST_LEAK * blur.last[0];
+    precise float second = (INPUT_GAINS[1] * both - blur.older[1]) + SECOND_FEEDBACK * blur.last[1];
+    precise float third = INPUT_GAINS[2] * both - blur.older[2];
+    precise float total = (first + second) + third;
+    UNROLL for (int k = 0; k < 3; k++) blur.older[k] = blur.last[k];
+    blur.last[0] = first;
+    blur.last[1] = second;
+    blur.last[2] = third;
     return total;
 }
