@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::regression::{ChromaFromLuma, Regression, Rescale};
-use super::svm::Svm;
+use super::svm::{MAX_NUMBERS, Svm};
 use super::transform::Transform;
 use super::{Bootstrap, Input, Model};
 use crate::ModelSpec;
@@ -36,13 +36,13 @@ enum Normalisation {
 pub(super) fn parse(bytes: &[u8], spec: &ModelSpec) -> Result<Model, String> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let file: Value = serde_json::from_str(&text).map_err(not_a_model)?;
-    let mut inputs = Vec::new();
+    let (mut inputs, mut room) = (Vec::new(), MAX_NUMBERS);
     let mut read = |holder: &Value| {
         let definition = holder
             .get("model_dict")
             .ok_or_else(|| not_a_model("no model_dict"))?;
         let definition = Definition::deserialize(definition).map_err(not_a_model)?;
-        definition.into_regression(spec, &mut inputs)
+        definition.into_regression(spec, &mut inputs, &mut room)
     };
 
     // A collection holds whole models under the keys "0", "1" and so on. The first gives the score.
@@ -73,6 +73,7 @@ impl Definition {
         self,
         spec: &ModelSpec,
         inputs: &mut Vec<Input>,
+        room: &mut usize,
     ) -> Result<Regression, String> {
         if self.feature_names.is_empty() {
             return Err("it names no feature".into());
@@ -80,7 +81,7 @@ impl Definition {
         if self.score_clip.is_some_and(|[low, high]| low > high) {
             return Err("its score_clip has the larger bound first".into());
         }
-        let svm = Svm::parse(&self.model, self.feature_names.len())?;
+        let svm = Svm::parse(&self.model, self.feature_names.len(), room)?;
         let mut features = Vec::new();
         for (index, feature) in self.feature_names.iter().enumerate() {
             let options = self.feature_opts_dicts.get(index).into_iter().flatten();
@@ -95,6 +96,9 @@ impl Definition {
             inputs.extend(known.is_none().then_some(input));
         }
         let (score_scale, chroma_from_luma) = (self.rescale(0)?, self.chroma_from_luma()?);
+        if score_scale.slope == 0.0 {
+            return Err("its score's slope is zero".into());
+        }
         let transform = self
             .score_transform
             .filter(|t| t.enabled || spec.enable_transform);

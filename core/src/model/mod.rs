@@ -57,17 +57,18 @@ impl Model {
 }
 
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)
-        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(|cause| error!(Model, "cannot read model {}: {cause}", path.display()))?;
-    if bytes.len() as u64 > MAX_FILE_BYTES {
-        bail!(
-            Model,
-            "model {} is over the limit of {} MiB",
-            path.display(),
-            MAX_FILE_BYTES >> 20
-        );
+    let name = path.display();
+    let unreadable = |cause| error!(Model, "cannot read model {name}: {cause}");
+    let (file, mut bytes) = (std::fs::File::open(path).map_err(unreadable)?, Vec::new());
+    // A pipe states no length, so what is read has the limit too.
+    let stated = file.metadata().map_err(unreadable)?.len();
+    if stated <= MAX_FILE_BYTES {
+        let mut start = file.take(MAX_FILE_BYTES + 1);
+        start.read_to_end(&mut bytes).map_err(unreadable)?;
+    }
+    if stated.max(bytes.len() as u64) > MAX_FILE_BYTES {
+        let limit = MAX_FILE_BYTES >> 20;
+        bail!(Model, "model {name} is over the limit of {limit} MiB");
     }
     Ok(bytes)
 }

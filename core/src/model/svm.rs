@@ -17,16 +17,21 @@ pub(super) struct Svm {
     vectors: Vec<f64>,
 }
 
-/// libvmaf's own limit. With the limit on a file's size it bounds the memory for the vectors.
+/// libvmaf's own limit.
 pub(super) const MAX_FEATURES: usize = 64;
 
+/// In all the support vectors of a file. Zeros need not be written, so its size does not bound them.
+pub(super) const MAX_NUMBERS: usize = 1 << 24;
+
 fn number<T: FromStr>(text: &str) -> Result<T, String> {
-    text.parse()
-        .map_err(|_| format!("its support vector data has '{text}' for a number"))
+    let is_finite = text.parse().is_ok_and(f64::is_finite);
+    (text.parse().ok().filter(|_| is_finite))
+        .ok_or_else(|| format!("its support vector data has '{text}' for a number"))
 }
 
 impl Svm {
-    pub fn parse(text: &str, features: usize) -> Result<Self, String> {
+    /// Takes the numbers that it stores from `room`.
+    pub fn parse(text: &str, features: usize, room: &mut usize) -> Result<Self, String> {
         if features > MAX_FEATURES {
             return Err(format!(
                 "it has {features} features, over the limit of {MAX_FEATURES}"
@@ -64,6 +69,9 @@ impl Svm {
 
         let mut vectors = Vec::new();
         for line in lines {
+            *room = (room.checked_sub(1 + features)).ok_or_else(|| {
+                format!("its support vectors are over the limit of {MAX_NUMBERS} numbers")
+            })?;
             let start = vectors.len();
             // Coordinates that a line leaves out are zero.
             vectors.resize(start + 1 + features, 0.0);
@@ -117,28 +125,28 @@ mod tests {
     const LINEAR: &str =
         "svm_type nu_svr\nkernel_type linear\ntotal_sv 2\nrho 1\nSV\n2 2:3\n-1 1:4 2:1\n";
 
-    #[test]
-    fn missing_coordinates_are_zero() {
-        assert_eq!(
-            Svm::parse(LINEAR, 2).unwrap().predict(&[1.0, 2.0]),
-            12.0 - 6.0 - 1.0
-        );
+    fn parse(text: &str, features: usize) -> Result<Svm, String> {
+        Svm::parse(text, features, &mut 6)
     }
 
     #[test]
-    fn a_cut_model_is_refused() {
+    fn missing_coordinates_are_zero() {
+        let svm = parse(LINEAR, 2).unwrap();
+        assert_eq!(svm.predict(&[1.0, 2.0]), 12.0 - 6.0 - 1.0);
+    }
+
+    #[test]
+    fn faults_are_named() {
         let cut = LINEAR.strip_suffix("-1 1:4 2:1\n").unwrap();
-        assert!(
-            Svm::parse(cut, 2)
-                .err()
-                .unwrap()
-                .contains("1 support vectors")
-        );
-        assert!(
-            Svm::parse(LINEAR, 1)
-                .err()
-                .unwrap()
-                .contains("more coordinates")
-        );
+        for (text, features, expected) in [
+            (cut, 2, "1 support vectors"),
+            (LINEAR, 1, "more coordinates"),
+            (LINEAR, 3, "over the limit"),
+            (&LINEAR.replace("rho 1", "rho nan"), 2, "'nan' for a number"),
+            (&LINEAR.replace(":4", ":1e999"), 2, "'1e999' for a number"),
+        ] {
+            let message = parse(text, features).err().unwrap();
+            assert!(message.contains(expected), "{message}");
+        }
     }
 }
