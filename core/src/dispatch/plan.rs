@@ -19,9 +19,9 @@ pub(crate) fn plan(
     chosen: Backend,
     devices: &[&DeviceInfo],
 ) -> Result<Vec<Placed>> {
+    check_format(&resolved.instances, format)?;
     let mut placed = Vec::new();
     for instance in &resolved.instances {
-        check_format(instance, format)?;
         let looked_up = instance.for_model || request.backend != BackendChoice::FirstHardware;
         let wanted = instance
             .named_twin
@@ -67,22 +67,33 @@ pub(crate) fn plan(
     Ok(placed)
 }
 
-fn check_format(instance: &Instance, format: Format) -> Result<()> {
-    let (name, min) = (instance.extractor.name, instance.extractor.min_size);
-    let (width, height) = (format.width(), format.height());
-    if width.min(height) < min {
-        bail!(
-            Picture,
-            "a {width}x{height} picture is too small: {name} needs at least {min}x{min}"
-        );
-    }
-    if instance.extractor.needs_chroma && !format.has_chroma() {
+/// Of several extractors that need larger pictures, it names the one that needs the largest.
+fn check_format(instances: &[Instance], format: Format) -> Result<()> {
+    let mut extractors = instances.iter().map(|instance| instance.extractor);
+    if let Some(extractor) = extractors.find(|one| one.needs_chroma && !format.has_chroma()) {
+        let name = extractor.name;
         bail!(
             Picture,
             "{name} needs chroma, and the pictures are grey (4:0:0)"
         );
     }
-    Ok(())
+    let (width, height) = (format.width(), format.height());
+    let needs = instances.iter().filter_map(|instance| {
+        let least = (instance.extractor).smallest(&instance.options, format.chroma());
+        (width < least[0] || height < least[1]).then_some((least, instance))
+    });
+    let Some(([across, down], instance)) = needs.max_by_key(|&(least, _)| least) else {
+        return Ok(());
+    };
+    let name = instance.extractor.name;
+    let condition = match instance.options.changed().next() {
+        Some(_) if down > instance.extractor.min_size => " with these options",
+        _ => "",
+    };
+    bail!(
+        Picture,
+        "a {width}x{height} picture is too small: {name} needs at least {across}x{down}{condition}"
+    )
 }
 
 /// The name of the instance's twin, or the reason why it cannot be used.

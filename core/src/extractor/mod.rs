@@ -30,7 +30,7 @@ pub use options::{OptionInfo, OptionKind};
 use crate::backend::DeviceFeature;
 use crate::backend::cpu::Work;
 use crate::backend::gpu::Passes;
-use crate::{Backend, Format, Result};
+use crate::{Backend, Chroma, Format, Result};
 
 static REGISTRY: &[&ExtractorInfo] = &[
     &adm::INFO,
@@ -83,6 +83,8 @@ pub struct ExtractorInfo {
     pub twin_tolerance: f64,
     /// Whether both tolerances are fractions of the value.
     pub relative_tolerance: bool,
+    /// The smallest width and height, where the options or the subsampling can raise them.
+    least_size: Option<LeastSize>,
     /// The features that models may ask of it.
     pub(crate) features: &'static [Feature],
     pub(crate) twins: Option<Twins>,
@@ -91,10 +93,40 @@ pub struct ExtractorInfo {
     /// Refuses combinations of options that have no sound result.
     pub(crate) check: fn(&Options) -> Result<()>,
     /// Prepares one kernel for up to [`MAX_VARIANTS`] sets of options.
-    pub(crate) prepare: fn(&[&Options], Format) -> Result<Extraction>,
+    pub(crate) prepare: Prepare,
 }
 
+type LeastSize = fn(&Options, Chroma) -> [u32; 2];
+type Prepare = fn(&[&Options], Format) -> Result<Extraction>;
+
 impl ExtractorInfo {
+    /// One that is exact, takes any picture, and has no options, no features and no twins.
+    const fn new(name: &'static str, prepare: Prepare) -> Self {
+        Self {
+            name,
+            options: &[],
+            min_size: 1,
+            needs_chroma: false,
+            tolerance: 0.0,
+            twin_tolerance: 0.0,
+            relative_tolerance: false,
+            least_size: None,
+            features: &[],
+            twins: None,
+            every_frame: false,
+            check: |_| Ok(()),
+            prepare,
+        }
+    }
+
+    /// The smallest width and height that it scores with these options.
+    pub(crate) fn smallest(&self, options: &Options, chroma: Chroma) -> [u32; 2] {
+        let raised = self.least_size.map(|least| least(options, chroma));
+        raised
+            .unwrap_or_default()
+            .map(|side| side.max(self.min_size))
+    }
+
     /// The name of its twin on a device back end, if it has one.
     pub fn twin(&self, backend: Backend) -> Option<&'static str> {
         let twins = self.twins.as_ref()?;
@@ -119,6 +151,18 @@ pub(crate) struct Twins {
     pub vulkan: &'static str,
     pub needs: &'static [DeviceFeature],
     pub cpu_only_options: &'static [OptionInfo],
+}
+
+impl Twins {
+    /// With every option, on any device that has 64-bit integers.
+    const fn new(cuda: &'static str, vulkan: &'static str) -> Self {
+        Self {
+            cuda,
+            vulkan,
+            needs: &[DeviceFeature::Int64],
+            cpu_only_options: &[],
+        }
+    }
 }
 
 /// An output that a model can use: its name in model files, and its key in reports.
@@ -214,12 +258,14 @@ fn append(queues: &mut [VecDeque<f64>], values: impl IntoIterator<Item = f64>) {
     }
 }
 
+fn keys_of<'a>(features: impl IntoIterator<Item = &'a Feature>) -> Vec<String> {
+    let keys = features.into_iter().map(|feature| feature.key.to_owned());
+    keys.collect()
+}
+
 /// The keys of the features, and with `debug` those of a ratio's parts, in all and at four scales.
 fn keys_with_ratio_parts(features: &[Feature], debug: bool, stem: &str) -> Vec<String> {
-    let mut keys: Vec<_> = features
-        .iter()
-        .map(|feature| feature.key.to_owned())
-        .collect();
+    let mut keys = keys_of(features);
     if debug {
         keys.extend(["", "_num", "_den"].map(|part| format!("{stem}{part}")));
         for scale in 0..4 {
@@ -232,7 +278,6 @@ fn keys_with_ratio_parts(features: &[Feature], debug: bool, stem: &str) -> Vec<S
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Chroma;
     use crate::backend::Kernels;
     use crate::backend::gpu::Program;
 

@@ -15,7 +15,7 @@ use std::sync::Arc;
 pub(crate) use executor::GpuExecutor;
 pub(crate) use info::{DeviceFeature, DeviceInfo};
 pub(crate) use open::{Selection, open};
-pub(crate) use program::{Code, Entry, Launch, Passes, Program, limit_words};
+pub(crate) use program::{Code, Entry, Launch, Passes, Program};
 
 use super::cpu::Cpu;
 use super::{Executor, MAX_HISTORY};

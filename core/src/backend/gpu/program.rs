@@ -154,22 +154,3 @@ impl Passes<'_> {
         self.stage += 1;
     }
 }
-
-/// Gain limits for kernels that have no doubles. Each takes three words: its value if that is a
-/// whole number, else zero, then the low and the high half of its bits.
-pub(crate) fn limit_words(limits: impl IntoIterator<Item = f64>) -> [u32; 6] {
-    let mut words = [0; 6];
-    for (words, limit) in words.as_chunks_mut().0.iter_mut().zip(limits) {
-        let whole = if limit.fract() == 0.0 {
-            limit as u32
-        } else {
-            0
-        };
-        *words = [
-            whole,
-            limit.to_bits() as u32,
-            (limit.to_bits() >> 32) as u32,
-        ];
-    }
-    words
-}

@@ -1,5 +1,5 @@
 use super::params::{ROW_SUMS, SCALES, Scale, Sums, TILE_HEIGHT, TILE_WIDTH};
-use crate::backend::gpu::{Passes, limit_words};
+use crate::backend::gpu::Passes;
 
 mod scale {
     include!(concat!(env!("OUT_DIR"), "/adm_scale.rs"));
@@ -65,4 +65,23 @@ pub(super) fn add_passes(scales: &[Scale; SCALES], passes: &mut Passes) {
         sums: passes.sum(0),
     };
     passes.add(&total::TOTAL, (Sums::COUNT, SCALES), (1, 1), params);
+}
+
+/// Gain limits for kernels that have no doubles. Each takes three words: its value if that is a
+/// whole number, else zero, then the low and the high half of its bits.
+pub(super) fn limit_words(limits: impl IntoIterator<Item = f64>) -> [u32; 6] {
+    let mut words = [0; 6];
+    for (words, limit) in words.as_chunks_mut().0.iter_mut().zip(limits) {
+        let whole = if limit.fract() == 0.0 {
+            limit as u32
+        } else {
+            0
+        };
+        *words = [
+            whole,
+            limit.to_bits() as u32,
+            (limit.to_bits() >> 32) as u32,
+        ];
+    }
+    words
 }

@@ -22,7 +22,6 @@ use std::ops::Range;
 
 use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins};
 use super::{append, keys_with_ratio_parts};
-use crate::backend::DeviceFeature;
 use crate::backend::cpu::simd::{Vector, Vectorised};
 use crate::backend::cpu::{Samples, Work};
 use crate::backend::gpu::Passes;
@@ -31,13 +30,8 @@ pub(super) use params::{Area, SCALES, Scale};
 use params::{Sums, Variant};
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
-    name: "adm",
     options: options::ALL,
     min_size: 17,
-    needs_chroma: false,
-    tolerance: 0.0,
-    twin_tolerance: 0.0,
-    relative_tolerance: false,
     features: &[
         Feature::new("VMAF_integer_feature_adm2_score", "integer_adm2"),
         Feature::new("VMAF_integer_feature_aim_score", "integer_aim"),
@@ -47,15 +41,9 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
         Feature::plain("integer_adm_scale2"),
         Feature::plain("integer_adm_scale3"),
     ],
-    twins: Some(Twins {
-        cuda: "adm_cuda",
-        vulkan: "adm_vulkan",
-        needs: &[DeviceFeature::Int64],
-        cpu_only_options: &[],
-    }),
-    every_frame: false,
+    twins: Some(Twins::new("adm_cuda", "adm_vulkan")),
     check: |options| sensitivity::weights(options).map(drop),
-    prepare,
+    ..ExtractorInfo::new("adm", prepare)
 };
 
 /// Rows of a band in a CPU task.

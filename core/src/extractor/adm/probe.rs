@@ -1,8 +1,9 @@
 //! Holds the twins' short cuts against the definition, at the hard cases.
 
+use super::gpu::limit_words;
 use super::hard_cases;
 use crate::Backend;
-use crate::backend::gpu::{limit_words, probe};
+use crate::backend::gpu::probe;
 
 include!(concat!(env!("OUT_DIR"), "/adm_probe.rs"));
 

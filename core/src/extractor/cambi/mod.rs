@@ -17,7 +17,6 @@ use heatmaps::Heatmaps;
 use params::{Measurement, SCALES};
 
 use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins, append};
-use crate::backend::DeviceFeature;
 use crate::backend::cpu::Work;
 use crate::backend::gpu::Passes;
 use crate::{Format, Result};
@@ -26,23 +25,15 @@ const FEATURE: Feature = Feature::new("Cambi_feature_cambi_score", "cambi");
 const KEYS: [&str; 3] = [FEATURE.key, "cambi_source", "cambi_full_reference"];
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
-    name: "cambi",
     options: options::ALL,
-    min_size: 1,
-    needs_chroma: false,
     tolerance: 1e-6,
     twin_tolerance: 1e-6,
-    relative_tolerance: false,
     features: &[FEATURE],
     twins: Some(Twins {
-        cuda: "cambi_cuda",
-        vulkan: "cambi_vulkan",
-        needs: &[DeviceFeature::Int64],
         cpu_only_options: &[options::HEATMAPS_PATH],
+        ..Twins::new("cambi_cuda", "cambi_vulkan")
     }),
-    every_frame: false,
-    check: |_| Ok(()),
-    prepare,
+    ..ExtractorInfo::new("cambi", prepare)
 };
 
 fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {

@@ -10,6 +10,7 @@ use super::math::{RUN, Run, decay, hues, inverse_roots, sine, stage};
 use super::params::{K_H, K_L, UNIT};
 use crate::Format;
 use crate::backend::cpu::{Samples, Work};
+use crate::extractor::float::read_colours;
 
 const STRIP: usize = 16;
 
@@ -26,8 +27,9 @@ pub(super) fn run(work: &Work, format: Format) {
                 let mut sum = 0;
                 for y in rows {
                     for x in (0..width).step_by(RUN) {
-                        let first = read(&reference, format, x, y);
-                        let second = read(&distorted, format, x, y);
+                        // Pixels past the edge are equal, so they add nothing.
+                        let first = read_colours(&reference, format.chroma(), x, y);
+                        let second = read_colours(&distorted, format.chroma(), x, y);
                         if first != second {
                             sum += total_difference(&lab(&first, format), &lab(&second, format));
                         }
@@ -38,32 +40,6 @@ pub(super) fn run(work: &Work, format: Format) {
         );
         work.add(0, &[sum]);
     });
-}
-
-/// Y, U and V of a run of pixels. Those past the edge are zero in both pictures, so add nothing.
-#[inline(always)]
-fn read(picture: &[Samples; 3], format: Format, x: usize, y: usize) -> Planes<u16> {
-    let (across, down) = format.chroma().shifts();
-    let count = RUN.min(picture[0].width - x);
-    let mut yuv = [[0; RUN]; 3];
-    picture[0].read(x, y, &mut yuv[0][..count]);
-    for component in 1..3 {
-        let mut stored = [0; RUN];
-        picture[component].read(
-            x >> across,
-            y >> down,
-            &mut stored[..count.div_ceil(1 << across)],
-        );
-        if across == 0 {
-            yuv[component] = stored;
-        } else {
-            for (pair, &sample) in yuv[component].as_chunks_mut().0.iter_mut().zip(&stored) {
-                *pair = [sample; 2];
-            }
-            yuv[component][count..].fill(0);
-        }
-    }
-    yuv
 }
 
 #[inline(always)]

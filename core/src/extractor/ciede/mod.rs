@@ -19,23 +19,15 @@ use crate::{Format, Result};
 const FEATURE: Feature = Feature::plain("ciede2000");
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
-    name: "ciede",
-    options: &[],
-    min_size: 1,
     needs_chroma: true,
     tolerance: 1e-4,
     twin_tolerance: 1e-4,
-    relative_tolerance: false,
     features: &[FEATURE],
     twins: Some(Twins {
-        cuda: "ciede_cuda",
-        vulkan: "ciede_vulkan",
         needs: &[DeviceFeature::Int64, DeviceFeature::Float64],
-        cpu_only_options: &[],
+        ..Twins::new("ciede_cuda", "ciede_vulkan")
     }),
-    every_frame: false,
-    check: |_| Ok(()),
-    prepare,
+    ..ExtractorInfo::new("ciede", prepare)
 };
 
 fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {

@@ -51,6 +51,9 @@ impl Border {
     }
 }
 
+/// The values that are converted at once.
+const RUN: usize = 512;
+
 /// Floats in rows, which may be computed as they are read.
 pub trait Plane: Sync {
     fn size(&self) -> (usize, usize);
@@ -101,7 +104,6 @@ impl Plane for Component<'_> {
     }
 
     fn read(&self, x: usize, y: usize, out: &mut [f32]) {
-        const RUN: usize = 512;
         self.isa.compile(
             #[inline(always)]
             || {
@@ -115,6 +117,27 @@ impl Plane for Component<'_> {
                 }
             },
         );
+    }
+}
+
+/// The first component less the second.
+pub struct Difference<'a>(pub [Component<'a>; 2]);
+
+impl Plane for Difference<'_> {
+    fn size(&self) -> (usize, usize) {
+        self.0[0].size
+    }
+
+    fn read(&self, x: usize, y: usize, out: &mut [f32]) {
+        let ([first, second], mut line) = (&self.0, [0.0; RUN]);
+        first.read(x, y, out);
+        for (out, x) in out.chunks_mut(RUN).zip((x..).step_by(RUN)) {
+            second.read(x, y, &mut line[..out.len()]);
+            first.isa.compile(
+                #[inline(always)]
+                || (out.iter_mut().zip(&line)).for_each(|(out, second)| *out -= second),
+            );
+        }
     }
 }
 

@@ -64,6 +64,13 @@ pub fn prescaled_size(size: (usize, usize), factor: f64) -> (usize, usize) {
     (scaled(size.0), scaled(size.1))
 }
 
+/// The shortest side that a prescale option's factor takes to `length` or more.
+pub fn least_side(length: usize, factor: f64) -> u32 {
+    let is_enough = |&side: &usize| prescaled_size((side, side), factor).0 >= length;
+    let nearly = ((length - 1) as f64 / factor) as usize;
+    (nearly..).find(is_enough).unwrap_or(length) as u32
+}
+
 /// The taps that take planes from one size to another, which is at least a twentieth of it.
 #[derive(Debug, Clone)]
 pub struct Rescaler {

@@ -14,19 +14,15 @@ use std::collections::VecDeque;
 use super::adm::{self, SCALES, Scale, sensitivity};
 use super::keys_with_ratio_parts;
 use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins};
-use crate::backend::DeviceFeature;
 use crate::backend::cpu::Work;
 use crate::backend::gpu::Passes;
 use crate::{Format, Result};
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
-    name: "float_adm",
     options: options::ALL,
     min_size: adm::INFO.min_size,
-    needs_chroma: false,
     tolerance: 1e-4,
     twin_tolerance: 1e-4,
-    relative_tolerance: false,
     features: &[
         Feature::new("VMAF_feature_adm2_score", "adm2"),
         Feature::new("VMAF_feature_aim_score", "aim"),
@@ -36,15 +32,8 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
         Feature::new("VMAF_feature_adm_scale2_score", "adm_scale2"),
         Feature::new("VMAF_feature_adm_scale3_score", "adm_scale3"),
     ],
-    twins: Some(Twins {
-        cuda: "float_adm_cuda",
-        vulkan: "float_adm_vulkan",
-        needs: &[DeviceFeature::Int64],
-        cpu_only_options: &[],
-    }),
-    every_frame: false,
-    check: |_| Ok(()),
-    prepare,
+    twins: Some(Twins::new("float_adm_cuda", "float_adm_vulkan")),
+    ..ExtractorInfo::new("float_adm", prepare)
 };
 
 const SCALE_SUMS: usize = params::NORMS as usize;

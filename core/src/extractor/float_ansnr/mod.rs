@@ -8,26 +8,18 @@ mod cpu;
 use std::collections::VecDeque;
 
 use super::float::sample_unit;
-use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, append, psnr};
+use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, append, keys_of, psnr};
 use crate::backend::cpu::Work;
 use crate::{Format, Result};
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
-    name: "float_ansnr",
-    options: &[],
     min_size: 3,
-    needs_chroma: false,
     tolerance: 1e-4,
-    twin_tolerance: 0.0,
-    relative_tolerance: false,
     features: &[
         Feature::plain("float_ansnr"),
         Feature::plain("float_anpsnr"),
     ],
-    twins: None,
-    every_frame: false,
-    check: |_| Ok(()),
-    prepare,
+    ..ExtractorInfo::new("float_ansnr", prepare)
 };
 
 fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
@@ -59,8 +51,7 @@ impl Kernel for Ansnr {
 
 impl Finisher for Ansnr {
     fn keys(&self) -> Vec<String> {
-        let features = INFO.features.iter();
-        features.map(|feature| feature.key.to_owned()).collect()
+        keys_of(INFO.features)
     }
 
     fn push(&mut self, sums: &[i64], queues: &mut [VecDeque<f64>]) {

@@ -7,19 +7,15 @@ mod params;
 use std::collections::VecDeque;
 
 use super::float::sample_unit;
-use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins, append};
-use crate::backend::DeviceFeature;
+use super::{
+    Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins, append, keys_of,
+};
 use crate::backend::cpu::Work;
 use crate::backend::gpu::Passes;
 use crate::{Format, Result};
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
-    name: "float_moment",
-    options: &[],
-    min_size: 1,
-    needs_chroma: false,
     tolerance: 1e-6,
-    twin_tolerance: 0.0,
     relative_tolerance: true,
     features: &[
         Feature::plain("float_moment_ref1st"),
@@ -27,15 +23,8 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
         Feature::plain("float_moment_ref2nd"),
         Feature::plain("float_moment_dis2nd"),
     ],
-    twins: Some(Twins {
-        cuda: "float_moment_cuda",
-        vulkan: "float_moment_vulkan",
-        needs: &[DeviceFeature::Int64],
-        cpu_only_options: &[],
-    }),
-    every_frame: false,
-    check: |_| Ok(()),
-    prepare,
+    twins: Some(Twins::new("float_moment_cuda", "float_moment_vulkan")),
+    ..ExtractorInfo::new("float_moment", prepare)
 };
 
 fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
@@ -65,8 +54,7 @@ impl Kernel for Moments {
 
 impl Finisher for Moments {
     fn keys(&self) -> Vec<String> {
-        let features = INFO.features.iter();
-        features.map(|feature| feature.key.to_owned()).collect()
+        keys_of(INFO.features)
     }
 
     fn push(&mut self, sums: &[i64], queues: &mut [VecDeque<f64>]) {

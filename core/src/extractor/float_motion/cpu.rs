@@ -3,28 +3,9 @@
 use super::Term;
 use crate::backend::cpu::Work;
 use crate::backend::cpu::simd::Isa;
-use crate::extractor::float::{Component, MAX_SPAN, Plane, Stored, fixed_sum};
+use crate::extractor::float::{Component, Difference, MAX_SPAN, Plane, Stored, fixed_sum};
 
 const STRIP: usize = 128;
-
-struct Difference<'a>(Isa, [Component<'a>; 2]);
-
-impl Plane for Difference<'_> {
-    fn size(&self) -> (usize, usize) {
-        self.1[0].size()
-    }
-
-    fn read(&self, x: usize, y: usize, out: &mut [f32]) {
-        let Self(isa, [now, before]) = self;
-        let earlier = &mut [0.0; MAX_SPAN][..out.len()];
-        now.read(x, y, out);
-        before.read(x, y, earlier);
-        isa.compile(
-            #[inline(always)]
-            || (out.iter_mut().zip(&*earlier)).for_each(|(out, earlier)| *out -= earlier),
-        );
-    }
-}
 
 fn absolute_sum(isa: Isa, values: &[f32]) -> i64 {
     isa.compile(
@@ -36,10 +17,8 @@ fn absolute_sum(isa: Isa, values: &[f32]) -> i64 {
 pub(super) fn run(work: &Work, term: &Term, first_sum: usize, stored: &mut [f32]) {
     let (cpu, isa, (width, height)) = (work.cpu, work.cpu.isa, term.size);
     let frames = [work.reference, &work.earlier[0]];
-    let difference = Difference(
-        isa,
-        frames.map(|frame| Component::new(isa, frame, term.component, 0.0)),
-    );
+    let difference =
+        Difference(frames.map(|frame| Component::new(isa, frame, term.component, 0.0)));
     cpu.each_strip_into(0..height, STRIP, stored, STRIP * width, |rows, stored| {
         let (top, mut sum) = (rows.start, 0);
         term.blur

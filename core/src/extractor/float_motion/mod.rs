@@ -13,7 +13,6 @@ use super::float::{Border, Filter, Method, Rescaler, from_fixed, prescaled_size,
 use super::motion::Window;
 use super::motion::options::FORCE_ZERO;
 use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins};
-use crate::backend::DeviceFeature;
 use crate::backend::cpu::Work;
 use crate::backend::gpu::Passes;
 use crate::error::bail;
@@ -25,23 +24,14 @@ const MOTION3: Feature = Feature::new("VMAF_feature_motion3_score", "motion3");
 const KEYS: &[&str] = &[MOTION2.key, MOTION3.key, MOTION.key];
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
-    name: "float_motion",
     options: options::ALL,
     min_size: 3,
-    needs_chroma: false,
     tolerance: 1e-4,
     twin_tolerance: 1e-4,
-    relative_tolerance: false,
     features: &[MOTION, MOTION2, MOTION3],
-    twins: Some(Twins {
-        cuda: "float_motion_cuda",
-        vulkan: "float_motion_vulkan",
-        needs: &[DeviceFeature::Int64],
-        cpu_only_options: &[],
-    }),
+    twins: Some(Twins::new("float_motion_cuda", "float_motion_vulkan")),
     every_frame: true,
-    check: |_| Ok(()),
-    prepare,
+    ..ExtractorInfo::new("float_motion", prepare)
 };
 
 fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {

@@ -16,7 +16,6 @@ mod pyramid;
 use std::collections::VecDeque;
 
 use super::{Extraction, ExtractorInfo, Feature, Finisher, Options, Twins, append, float};
-use crate::backend::DeviceFeature;
 use crate::error::bail;
 use crate::{Format, Result};
 use params::{FINENESS, SIDE};
@@ -28,26 +27,14 @@ const MS_SSIM: Feature = Feature::plain("float_ms_ssim");
 /// The exponent of contrast and structure at each scale. Luminance counts only at the last.
 const EXPONENTS: [f32; 5] = [0.0448, 0.2856, 0.3001, 0.2363, 0.1333];
 
-const TWINS: Twins = Twins {
-    cuda: "float_ssim_cuda",
-    vulkan: "float_ssim_vulkan",
-    needs: &[DeviceFeature::Int64],
-    cpu_only_options: &[],
-};
-
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
-    name: "float_ssim",
     options: options::SINGLE_SCALE,
     min_size: SIDE as u32,
-    needs_chroma: false,
     tolerance: 1e-4,
     twin_tolerance: 1e-4,
-    relative_tolerance: false,
     features: &[SSIM],
-    twins: Some(TWINS),
-    every_frame: false,
-    check: |_| Ok(()),
-    prepare: prepare_single_scale,
+    twins: Some(Twins::new("float_ssim_cuda", "float_ssim_vulkan")),
+    ..ExtractorInfo::new("float_ssim", prepare_single_scale)
 };
 
 pub(super) const MULTI_SCALE_INFO: ExtractorInfo = ExtractorInfo {
@@ -55,11 +42,7 @@ pub(super) const MULTI_SCALE_INFO: ExtractorInfo = ExtractorInfo {
     options: options::MULTI_SCALE,
     min_size: (SIDE as u32) << (EXPONENTS.len() - 1),
     features: &[MS_SSIM],
-    twins: Some(Twins {
-        cuda: "float_ms_ssim_cuda",
-        vulkan: "float_ms_ssim_vulkan",
-        ..TWINS
-    }),
+    twins: Some(Twins::new("float_ms_ssim_cuda", "float_ms_ssim_vulkan")),
     prepare: |variants, format| {
         Ok(extraction(
             Pyramid::halving(format, EXPONENTS.len()),
@@ -79,12 +62,11 @@ fn prepare_single_scale(variants: &[&Options], format: Format) -> Result<Extract
     let pyramid = Pyramid::shrunk(format, factor);
     let size = pyramid.levels[0].size;
     if size.0.min(size.1) < SIDE as usize {
+        let least = SIDE as usize * factor;
         bail!(
             Picture,
-            "a {width}x{height} picture is too small: at scale={factor} float_ssim has {}x{} left, \
-             and needs at least {SIDE}x{SIDE}",
-            size.0,
-            size.1
+            "a {width}x{height} picture is too small: float_ssim needs at least {least}x{least} \
+             with these options"
         );
     }
     Ok(extraction(pyramid, variants))

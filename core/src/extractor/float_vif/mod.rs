@@ -10,39 +10,32 @@ mod params;
 use std::collections::VecDeque;
 
 use super::float::{Border, Filter, Method, Rescaler};
-use super::float::{check_kernel_scale, from_fixed, prescaled_size, vif_taps};
+use super::float::{check_kernel_scale, from_fixed, least_side, prescaled_size, vif_taps};
 use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins};
 use super::{MAX_VARIANTS, keys_with_ratio_parts, vif};
-use crate::backend::DeviceFeature;
 use crate::backend::cpu::Work;
 use crate::backend::gpu::Passes;
 use crate::error::bail;
 use crate::{Format, Result};
 use params::{EPSILON, SCALES};
 
+const MIN_SIZE: usize = 16;
+
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
-    name: "float_vif",
     options: options::ALL,
-    min_size: 16,
-    needs_chroma: false,
+    min_size: MIN_SIZE as u32,
+    least_size: Some(|options, _| [least_side(MIN_SIZE, options.number(&options::PRESCALE)); 2]),
     tolerance: 1e-4,
     twin_tolerance: 1e-4,
-    relative_tolerance: false,
     features: &[
         Feature::new("VMAF_feature_vif_scale0_score", "vif_scale0"),
         Feature::new("VMAF_feature_vif_scale1_score", "vif_scale1"),
         Feature::new("VMAF_feature_vif_scale2_score", "vif_scale2"),
         Feature::new("VMAF_feature_vif_scale3_score", "vif_scale3"),
     ],
-    twins: Some(Twins {
-        cuda: "float_vif_cuda",
-        vulkan: "float_vif_vulkan",
-        needs: &[DeviceFeature::Int64],
-        cpu_only_options: &[],
-    }),
-    every_frame: false,
+    twins: Some(Twins::new("float_vif_cuda", "float_vif_vulkan")),
     check,
-    prepare,
+    ..ExtractorInfo::new("float_vif", prepare)
 };
 
 /// The sums of a scale: the reference's information, then what is kept of it at each gain limit.
@@ -85,7 +78,7 @@ fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
                 options: options.clone(),
             }) as _);
         }
-        pyramids.push(Pyramid::new(sharers, format)?);
+        pyramids.push(Pyramid::new(sharers, format));
     }
     let kernel = Box::new(FloatVif { format, pyramids });
     Ok(Extraction { kernel, finishers })
@@ -109,22 +102,14 @@ struct Pyramid {
 }
 
 impl Pyramid {
-    fn new(sharers: &[&Options], format: Format) -> Result<Self> {
+    fn new(sharers: &[&Options], format: Format) -> Self {
         let (options, given) = (sharers[0], format.component_size(0));
         let factor = options.number(&options::PRESCALE);
         let size @ (width, height) = prescaled_size(given, factor);
-        let least = INFO.min_size as usize;
-        if width.min(height) < least {
-            bail!(
-                Request,
-                "vif_prescale={factor} leaves {width}x{height} pixels, and float_vif needs at \
-                 least {least}x{least}"
-            );
-        }
         let method = Method::ALL[options.number(&options::PRESCALE_METHOD) as usize];
         let noise = options.number(&options::NOISE_VARIANCE) as f32;
         let gain_limit = |options: &&Options| options.number(&options::GAIN_LIMIT) as f32;
-        Ok(Self {
+        Self {
             rescaler: (size != given).then(|| Rescaler::new(method, given, size)),
             scales: std::array::from_fn(|index| Scale {
                 size: (width >> index, height >> index),
@@ -138,7 +123,7 @@ impl Pyramid {
             noise,
             flat_loss: noise * noise / (255.0 * 255.0),
             gain_limits: sharers.iter().map(gain_limit).collect(),
-        })
+        }
     }
 
     /// Both pictures at every scale but the first.

@@ -12,9 +12,9 @@ mod params;
 use std::collections::VecDeque;
 
 use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins, append};
+use crate::backend::MAX_HISTORY;
 use crate::backend::cpu::Work;
 use crate::backend::gpu::Passes;
-use crate::backend::{DeviceFeature, MAX_HISTORY};
 use crate::{Format, Result};
 
 const SAD: Feature = Feature::plain("VMAF_integer_feature_motion_sad_score");
@@ -26,35 +26,25 @@ const MOTION2_V2: Feature = Feature::plain("VMAF_integer_feature_motion2_v2_scor
 const MOTION3_V2: Feature = Feature::plain("VMAF_integer_feature_motion3_v2_score");
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
-    name: "motion",
     options: options::ALL,
     min_size: 3,
-    needs_chroma: false,
-    tolerance: 0.0,
-    twin_tolerance: 0.0,
-    relative_tolerance: false,
     features: &[SAD, MOTION, MOTION2, MOTION3],
-    twins: Some(TWINS),
+    twins: Some(Twins::new("motion_cuda", "motion_vulkan")),
     every_frame: true,
-    check: |_| Ok(()),
-    prepare: |variants, format| {
+    ..ExtractorInfo::new("motion", |variants, format| {
         prepare(
             variants,
             format,
             &[MOTION2.key, MOTION3.key, SAD.key, MOTION.key],
         )
-    },
+    })
 };
 
 pub(super) const V2_INFO: ExtractorInfo = ExtractorInfo {
     name: "motion_v2",
     options: options::WITHOUT_DEBUG,
     features: &[SAD_V2, MOTION2_V2, MOTION3_V2],
-    twins: Some(Twins {
-        cuda: "motion_v2_cuda",
-        vulkan: "motion_v2_vulkan",
-        ..TWINS
-    }),
+    twins: Some(Twins::new("motion_v2_cuda", "motion_v2_vulkan")),
     prepare: |variants, format| {
         prepare(
             variants,
@@ -63,13 +53,6 @@ pub(super) const V2_INFO: ExtractorInfo = ExtractorInfo {
         )
     },
     ..INFO
-};
-
-const TWINS: Twins = Twins {
-    cuda: "motion_cuda",
-    vulkan: "motion_vulkan",
-    needs: &[DeviceFeature::Int64],
-    cpu_only_options: &[],
 };
 
 /// The keys are those of motion2, motion3 and the motion itself, then the one that `debug` adds.

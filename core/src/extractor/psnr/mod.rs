@@ -14,33 +14,21 @@ pub(super) use options::ENABLE_MSE;
 
 use super::float::scored_size;
 use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins, append};
-use crate::backend::DeviceFeature;
 use crate::backend::cpu::Work;
 use crate::backend::gpu::Passes;
 use crate::{Format, Result};
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
-    name: "psnr",
     options: options::ALL,
     min_size: 2,
-    needs_chroma: false,
-    tolerance: 0.0,
-    twin_tolerance: 0.0,
-    relative_tolerance: false,
     features: &[
         Feature::plain("psnr_y"),
         Feature::plain("psnr_cb"),
         Feature::plain("psnr_cr"),
     ],
-    twins: Some(Twins {
-        cuda: "psnr_cuda",
-        vulkan: "psnr_vulkan",
-        needs: &[DeviceFeature::Int64],
-        cpu_only_options: &[],
-    }),
+    twins: Some(Twins::new("psnr_cuda", "psnr_vulkan")),
     every_frame: true,
-    check: |_| Ok(()),
-    prepare: |variants, format| prepare(variants, format, None),
+    ..ExtractorInfo::new("psnr", |variants, format| prepare(variants, format, None))
 };
 
 const FLOAT_FEATURE: Feature = Feature::plain("float_psnr");
@@ -51,12 +39,7 @@ pub(super) const FLOAT_INFO: ExtractorInfo = ExtractorInfo {
     min_size: 1,
     tolerance: 1e-4,
     features: &[FLOAT_FEATURE],
-    twins: Some(Twins {
-        cuda: "float_psnr_cuda",
-        vulkan: "float_psnr_vulkan",
-        needs: &[DeviceFeature::Int64],
-        cpu_only_options: &[],
-    }),
+    twins: Some(Twins::new("float_psnr_cuda", "float_psnr_vulkan")),
     every_frame: false,
     prepare: |variants, format| prepare(variants, format, Some(FLOAT_FEATURE.key)),
     ..INFO

@@ -12,8 +12,9 @@ mod transform;
 use std::collections::VecDeque;
 
 use super::float::scored_size;
-use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins, append};
-use crate::backend::DeviceFeature;
+use super::{
+    Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins, append, keys_of,
+};
 use crate::backend::cpu::Work;
 use crate::backend::gpu::Passes;
 use crate::{Format, Result};
@@ -27,23 +28,13 @@ const FEATURES: [Feature; 4] = [
 ];
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
-    name: "psnr_hvs",
     options: options::ALL,
     min_size: 16,
-    needs_chroma: false,
     tolerance: 5e-4,
     twin_tolerance: 5e-4,
-    relative_tolerance: false,
     features: &FEATURES,
-    twins: Some(Twins {
-        cuda: "psnr_hvs_cuda",
-        vulkan: "psnr_hvs_vulkan",
-        needs: &[DeviceFeature::Int64],
-        cpu_only_options: &[],
-    }),
-    every_frame: false,
-    check: |_| Ok(()),
-    prepare,
+    twins: Some(Twins::new("psnr_hvs_cuda", "psnr_hvs_vulkan")),
+    ..ExtractorInfo::new("psnr_hvs", prepare)
 };
 
 fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
@@ -109,8 +100,7 @@ impl Kernel for VisibleErrors {
 
 impl Finisher for VisibleErrors {
     fn keys(&self) -> Vec<String> {
-        let features = FEATURES[..self.components].iter().chain(FEATURES.last());
-        features.map(|feature| feature.key.to_owned()).collect()
+        keys_of(FEATURES[..self.components].iter().chain(FEATURES.last()))
     }
 
     fn push(&mut self, sums: &[i64], queues: &mut [VecDeque<f64>]) {

@@ -18,17 +18,20 @@ mod reduce;
 use std::collections::VecDeque;
 
 use super::float::check_kernel_scale;
-use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins, append};
-use crate::backend::DeviceFeature;
+use super::{
+    Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins, append, keys_of,
+};
 use crate::backend::cpu::Work;
 use crate::backend::gpu::Passes;
 use crate::{Format, Result};
-use plan::{Plan, Subject};
+use plan::{Plan, Subject, least_plane};
 
 pub(super) const CHROMA_INFO: ExtractorInfo = ExtractorInfo {
-    name: "speed_chroma",
     options: options::OF_CHROMA,
     min_size: (params::STEP * params::SIDE) as u32,
+    least_size: Some(|options, chroma| {
+        <[u32; 2]>::from(chroma.shifts()).map(|shift| least_plane(options) << shift)
+    }),
     needs_chroma: true,
     tolerance: 1e-4,
     twin_tolerance: 1e-4,
@@ -47,36 +50,28 @@ pub(super) const CHROMA_INFO: ExtractorInfo = ExtractorInfo {
             "speed_chroma_uv",
         ),
     ],
-    twins: Some(Twins {
-        cuda: "speed_chroma_cuda",
-        vulkan: "speed_chroma_vulkan",
-        needs: &[DeviceFeature::Int64],
-        cpu_only_options: &[],
-    }),
-    every_frame: false,
+    twins: Some(Twins::new("speed_chroma_cuda", "speed_chroma_vulkan")),
     check: |options| {
         check_kernel_scale(
             options::KERNELSCALE.name,
             options.number(&options::KERNELSCALE),
         )
     },
-    prepare: |variants, format| prepare(&CHROMA_INFO, variants, format, |_| Subject::Chroma),
+    ..ExtractorInfo::new("speed_chroma", |variants, format| {
+        prepare(&CHROMA_INFO, variants, format, |_| Subject::Chroma)
+    })
 };
 
 pub(super) const TEMPORAL_INFO: ExtractorInfo = ExtractorInfo {
     name: "speed_temporal",
     options: options::OF_TEMPORAL,
+    least_size: Some(|options, _| [least_plane(options); 2]),
     needs_chroma: false,
     features: &[Feature::new(
         "Speed_temporal_feature_speed_temporal_score",
         "speed_temporal",
     )],
-    twins: Some(Twins {
-        cuda: "speed_temporal_cuda",
-        vulkan: "speed_temporal_vulkan",
-        needs: &[DeviceFeature::Int64],
-        cpu_only_options: &[],
-    }),
+    twins: Some(Twins::new("speed_temporal_cuda", "speed_temporal_vulkan")),
     every_frame: true,
     prepare: |variants, format| {
         prepare(&TEMPORAL_INFO, variants, format, |options| {
@@ -96,7 +91,7 @@ fn prepare(
 ) -> Result<Extraction> {
     let (mut plans, mut finishers) = (Vec::new(), Vec::new());
     for (index, options) in variants.iter().enumerate() {
-        let plan = Plan::new(info.name, subject(options), options, format)?;
+        let plan = Plan::new(subject(options), options, format);
         finishers.push(Box::new(Mean {
             features: info.features,
             first_sum: index * plan.sums(),
@@ -162,10 +157,7 @@ struct Mean {
 
 impl Finisher for Mean {
     fn keys(&self) -> Vec<String> {
-        self.features
-            .iter()
-            .map(|feature| feature.key.to_owned())
-            .collect()
+        keys_of(self.features)
     }
 
     fn push(&mut self, sums: &[i64], queues: &mut [VecDeque<f64>]) {

@@ -4,13 +4,12 @@ use std::f64::consts::{E, TAU};
 
 use super::options;
 use super::params::{ORDER, SIDE, STEP};
-use crate::error::bail;
+use crate::Format;
 use crate::extractor::Options;
 use crate::extractor::float::{
-    Border, Filter, Method, Rescaler, gaussian, prescaled_size, scored_size, vif_filter_size,
-    vif_taps,
+    Border, Filter, Method, Rescaler, gaussian, least_side, prescaled_size, scored_size,
+    vif_filter_size, vif_taps,
 };
-use crate::{Format, Result};
 
 /// What is compared.
 #[derive(Clone, Copy, PartialEq)]
@@ -48,27 +47,27 @@ pub struct Weighting {
     pub kept_rounding: f32,
 }
 
+/// As in libvmaf, a factor close to one is one.
+fn prescale(options: &Options) -> f64 {
+    let factor = options.number(&options::PRESCALE);
+    if (factor - 1.0).abs() < 1e-3 {
+        1.0
+    } else {
+        factor
+    }
+}
+
+/// The side of the smallest plane that is reduced to a whole block.
+pub fn least_plane(options: &Options) -> u32 {
+    least_side((STEP * SIDE) as usize, prescale(options))
+}
+
 impl Plan {
-    pub fn new(name: &str, subject: Subject, options: &Options, format: Format) -> Result<Self> {
+    pub fn new(subject: Subject, options: &Options, format: Format) -> Self {
         let original = scored_size(format, usize::from(subject == Subject::Chroma));
-        let prescale = options.number(&options::PRESCALE);
-        let is_scaled = (prescale - 1.0).abs() >= 1e-3;
-        let scaled = if is_scaled {
-            prescaled_size(original, prescale)
-        } else {
-            original
-        };
+        let factor = prescale(options);
+        let scaled = prescaled_size(original, factor);
         let (step, side) = (STEP as usize, SIDE as usize);
-        if scaled.0.min(scaled.1) < step * side {
-            let (width, height, least) = (format.width(), format.height(), step * side);
-            bail!(
-                Picture,
-                "a {width}x{height} picture is too small: {name} needs planes of at least \
-                 {least}x{least}, and with speed_prescale={prescale} they are {}x{}",
-                scaled.0,
-                scaled.1
-            );
-        }
         let method = Method::ALL[options.number(&options::PRESCALE_METHOD) as usize];
         let kernel_scale = options.number(&options::KERNELSCALE);
         // One window stands for those of four halvings, so its deviation is twice theirs.
@@ -79,16 +78,16 @@ impl Plan {
             step,
         };
         let reduced_size = (scaled.0 / step, scaled.1 / step);
-        Ok(Self {
+        Self {
             format,
             subject,
-            rescaler: is_scaled.then(|| Rescaler::new(method, original, scaled)),
+            rescaler: (factor != 1.0).then(|| Rescaler::new(method, original, scaled)),
             reduction: filter(gaussian(window, 2.0 * window as f32 / 5.0), step),
             local_mean: filter(vif_taps(4, kernel_scale), 1),
             reduced_size,
             size: (reduced_size.0 / side * side, reduced_size.1 / side * side),
             weighting: Weighting::new(options),
-        })
+        }
     }
 
     pub fn channels(&self) -> usize {

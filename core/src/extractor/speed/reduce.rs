@@ -2,8 +2,7 @@
 
 use super::plan::{Plan, Subject};
 use crate::backend::cpu::Work;
-use crate::backend::cpu::simd::Isa;
-use crate::extractor::float::{CENTRED, Component, Plane, Stored};
+use crate::extractor::float::{CENTRED, Component, Difference, Plane, Stored};
 
 /// Fills `reduced`, and `details` with that less its local mean.
 pub(super) fn run(
@@ -25,8 +24,7 @@ pub(super) fn run(
         Subject::Change { to_reference } => {
             let earlier = [&work.earlier[0], work.earlier_distorted][side];
             let later = current[if to_reference { 0 } else { side }];
-            reduce(&Change(
-                isa,
+            reduce(&Difference(
                 [earlier, later].map(|frame| Component::new(isa, frame, 0, 0.0)),
             ));
         }
@@ -43,26 +41,4 @@ pub(super) fn run(
             *detail = sample - mean;
         }
     });
-}
-
-/// The first plane less the second.
-struct Change<'a>(Isa, [Component<'a>; 2]);
-
-impl Plane for Change<'_> {
-    fn size(&self) -> (usize, usize) {
-        self.1[0].size()
-    }
-
-    fn read(&self, x: usize, y: usize, out: &mut [f32]) {
-        const RUN: usize = 512;
-        let (Self(isa, [earlier, later]), mut line) = (self, [0.0; RUN]);
-        earlier.read(x, y, out);
-        for (out, x) in out.chunks_mut(RUN).zip((x..).step_by(RUN)) {
-            later.read(x, y, &mut line[..out.len()]);
-            isa.compile(
-                #[inline(always)]
-                || (out.iter_mut().zip(&line)).for_each(|(out, later)| *out -= later),
-            );
-        }
-    }
 }

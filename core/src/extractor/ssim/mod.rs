@@ -11,7 +11,6 @@ mod params;
 use std::collections::VecDeque;
 
 use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins, append};
-use crate::backend::DeviceFeature;
 use crate::backend::cpu::Work;
 use crate::backend::gpu::Passes;
 use crate::{Format, Result};
@@ -19,23 +18,11 @@ use crate::{Format, Result};
 const FEATURE: Feature = Feature::plain("ssim");
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
-    name: "ssim",
-    options: &[],
-    min_size: 1,
-    needs_chroma: false,
     tolerance: 1e-6,
     twin_tolerance: 1e-6,
-    relative_tolerance: false,
     features: &[FEATURE],
-    twins: Some(Twins {
-        cuda: "integer_ssim_cuda",
-        vulkan: "integer_ssim_vulkan",
-        needs: &[DeviceFeature::Int64],
-        cpu_only_options: &[],
-    }),
-    every_frame: false,
-    check: |_| Ok(()),
-    prepare,
+    twins: Some(Twins::new("integer_ssim_cuda", "integer_ssim_vulkan")),
+    ..ExtractorInfo::new("ssim", prepare)
 };
 
 fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {

@@ -11,6 +11,7 @@ use super::params::{self, COARSE_UNIT, FINE_UNIT, STABILISER};
 use super::weights::needs_variances;
 use super::{ERRORS, Pyramid, SUMS_OF_SCALE};
 use crate::backend::cpu::{Samples, Work};
+use crate::extractor::float::read_colours;
 
 const MOMENTS: usize = params::MOMENTS as usize;
 /// The most strips in a band.
@@ -190,19 +191,14 @@ impl Scale<'_> {
             return;
         }
         let frame = [self.work.reference, self.work.distorted][side];
-        let (x, (across, down)) = (run * RUN, frame.format.chroma().shifts());
-        let (count, mut yuv) = (RUN.min(self.width - x), [[0; RUN]; 3]);
-        Samples::of(frame, 0).read(x, y, &mut yuv[0][..count]);
-        for component in (1..3).filter(|_| frame.format.has_chroma()) {
-            let (line, stored) = (&mut yuv[component], count.div_ceil(1 << across));
-            Samples::of(frame, component).read(x >> across, y >> down, &mut line[..stored]);
-            if across == 1 {
-                let samples = *line;
-                for (pair, sample) in line.as_chunks_mut().0.iter_mut().zip(samples) {
-                    *pair = [sample; 2];
-                }
-            }
-        }
+        // The matrix of a grey picture ignores what stands in for its chroma.
+        let components = if frame.format.has_chroma() {
+            [0, 1, 2]
+        } else {
+            [0; 3]
+        };
+        let picture = components.map(|component| Samples::of(frame, component));
+        let yuv = read_colours::<RUN>(&picture, frame.format.chroma(), run * RUN, y);
         let matrix = self.pyramid.matrix;
         for i in 0..RUN {
             [colours[0][i], colours[1][i], colours[2][i]] =

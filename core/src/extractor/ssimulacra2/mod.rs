@@ -2,9 +2,10 @@
 //! at six scales, weighted into one score. Equal pictures score 100.
 //!
 //! The blur is recursive and in single precision, as libjxl's is. Its rounding errors are part of
-//! the published scale: they take over a point off scores near 95, and one bit more or less in a
-//! colour moves a score by 1e-3. So every back end does the same operations in the same order up
-//! to the blurred values, and none that a device may round in its own way.
+//! the published scale: they take half a point off a smooth 1080p picture's score, so ours must be
+//! about as large as libjxl's. One bit more or less in a colour moves a score by 1e-3, so every back
+//! end does the same operations in the same order up to the blurred values, and none that a device
+//! may round in its own way.
 
 mod blur;
 mod colour;
@@ -16,7 +17,6 @@ mod weights;
 use std::collections::VecDeque;
 
 use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins, append};
-use crate::backend::DeviceFeature;
 use crate::backend::cpu::Work;
 use crate::backend::gpu::Passes;
 use crate::{Format, OptionInfo, Result};
@@ -35,24 +35,14 @@ const YUV_MATRIX: OptionInfo = OptionInfo::int("yuv_matrix", 0, 0, 3).about(
 );
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
-    name: "ssimulacra2",
     options: &[YUV_MATRIX],
     min_size: MIN_SIZE as u32,
-    needs_chroma: false,
-    // Another rounding of the blur moves a score by this much at 2160p, where its errors are largest.
-    tolerance: 0.15,
+    // Against the crate, on textured pictures. Where they are flat, each blur's own rounding counts for more.
+    tolerance: 0.05,
     twin_tolerance: 5e-3,
-    relative_tolerance: false,
     features: &[FEATURE],
-    twins: Some(Twins {
-        cuda: "ssimulacra2_cuda",
-        vulkan: "ssimulacra2_vulkan",
-        needs: &[DeviceFeature::Int64],
-        cpu_only_options: &[],
-    }),
-    every_frame: false,
-    check: |_| Ok(()),
-    prepare,
+    twins: Some(Twins::new("ssimulacra2_cuda", "ssimulacra2_vulkan")),
+    ..ExtractorInfo::new("ssimulacra2", prepare)
 };
 
 /// The option leaves the key as it is, so there is only ever one variant.

@@ -18,7 +18,6 @@ use std::collections::VecDeque;
 
 use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins};
 use super::{append, keys_with_ratio_parts};
-use crate::backend::DeviceFeature;
 use crate::backend::cpu::simd::{Vector, Vectorised};
 use crate::backend::cpu::{Samples, Work};
 use crate::backend::gpu::Passes;
@@ -26,13 +25,8 @@ use crate::{Format, Result};
 use params::{LOG_UNIT, SCALES, Scale, Sums};
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
-    name: "vif",
     options: options::ALL,
     min_size: 16,
-    needs_chroma: false,
-    tolerance: 0.0,
-    twin_tolerance: 0.0,
-    relative_tolerance: false,
     features: &[
         Feature::new(
             "VMAF_integer_feature_vif_scale0_score",
@@ -51,15 +45,8 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
             "integer_vif_scale3",
         ),
     ],
-    twins: Some(Twins {
-        cuda: "vif_cuda",
-        vulkan: "vif_vulkan",
-        needs: &[DeviceFeature::Int64],
-        cpu_only_options: &[],
-    }),
-    every_frame: false,
-    check: |_| Ok(()),
-    prepare,
+    twins: Some(Twins::new("vif_cuda", "vif_vulkan")),
+    ..ExtractorInfo::new("vif", prepare)
 };
 
 /// Rows in a CPU task. Even, so that each makes whole rows of the next scale.
