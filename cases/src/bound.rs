@@ -49,13 +49,13 @@ impl Bound {
         }
     }
 
-    /// The bound of a key, against the oracle and for a twin, where it is not the extractor's own.
+    /// The bound of a key, where it is not the extractor's own.
     pub fn exceptional(extractor: &str, key: &str) -> Option<Self> {
         if extractor.starts_with("speed_") {
             return Some(Self::of_speed());
         }
-        // The sums that `debug` adds. libvmaf holds them in single precision, whose last place is
-        // coarser than 1e-4 from 1024 on, and they reach millions.
+        // The sums that `debug` adds reach millions, and twins make their terms in single precision,
+        // with the device's own logarithm.
         let sums = ["vif_num", "vif_den", "adm_num", "adm_den"];
         sums.iter().any(|sum| key.starts_with(sum)).then_some(Self {
             limit: 1e-5,

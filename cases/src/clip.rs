@@ -30,10 +30,14 @@ pub enum Content {
     Flashes,
     /// Panning patches of gentle gradients, from dark to bright; with coarser steps, and specks.
     Banded,
+    /// Every sample at zero; the same.
+    Black,
+    /// Every sample at the peak; the same.
+    White,
 }
 
 impl Content {
-    /// Those that every metric is tried on. Only a measure of banding needs [`Self::Banded`].
+    /// Those that every metric is tried on in several formats. Only a measure of banding needs [`Self::Banded`].
     pub const ALL: [Self; 8] = [
         Self::Natural,
         Self::Sharpened,
@@ -109,6 +113,8 @@ impl Clip {
             }
             Content::Banded => gradients(self.seed as u32 + plane as u32, x as f32 + pan, y as f32),
             Content::Flat => 0.3 + 0.1 * plane as f32 + 0.03 * (index % 7) as f32,
+            Content::Black => 0.0,
+            Content::White => 1.0,
             Content::Noise => rng.f32(),
             Content::Stripes => odd((x + index) / 2 + plane),
             Content::Checkerboard => {
@@ -131,7 +137,7 @@ impl Clip {
             match self.content {
                 Content::Natural => 0.4 * level + 0.6 * around() + 0.03 * (rng.f32() - 0.5),
                 Content::Sharpened => level + 1.2 * (level - around()),
-                Content::Identical => level,
+                Content::Identical | Content::Black | Content::White => level,
                 Content::Banded => {
                     let speck = if rng.u8(..) < 3 { 2.0 } else { 0.0 };
                     ((level * 280.0).floor() + speck) / 280.0

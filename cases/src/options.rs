@@ -22,19 +22,19 @@ pub fn option_clips(extractor: &ExtractorInfo, option: &str) -> Vec<Clip> {
     };
     let for_speed = |first, second| {
         let clips = [
-            made((576, 324), 8, first, 2),
-            made((131, 77), 10, second, 2),
+            made((576, 324), 8, first, 3),
+            made((131, 77), 10, second, 3),
         ];
         Vec::from(clips.map(|clip| grown_for_speed(extractor.name, clip)))
     };
     let clips = match (extractor.name, option) {
-        ("cambi", "cambi_high_res_speedup") => vec![banded((1921, 1081), 8, 1)],
-        ("cambi", _) => vec![banded((321, 203), 8, 2), banded((400, 225), 10, 1)],
-        // Windows are costly, and nothing that it computes depends on another frame.
+        ("cambi", "cambi_high_res_speedup") => vec![banded((1921, 1081), 8, 3)],
+        ("cambi", _) => vec![banded((321, 203), 8, 3), banded((400, 225), 10, 3)],
+        // Windows are costly.
         ("float_vif", _) => vec![
-            made((256, 144), 8, Natural, 1),
+            made((144, 96), 8, Natural, 3),
             made((131, 77), 10, Sharpened, 3),
-            made((66, 50), 8, Stripes, 1),
+            made((66, 50), 8, Stripes, 3),
         ],
         // Only faint details lie below the floor.
         (_, "speed_nn_floor") => for_speed(Banded, Noise),

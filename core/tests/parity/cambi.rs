@@ -13,7 +13,7 @@ use crate::case::{Case, parse};
 use crate::figures;
 use crate::path::{PATHS, Path, SCALAR};
 
-const MIN_LONGER_SIDE: u32 = 216;
+pub const MIN_LONGER_SIDE: u32 = 216;
 
 /// A common case, made large enough. Bands take the place of the texture, which has none.
 pub fn fitted(mut case: Case) -> Case {

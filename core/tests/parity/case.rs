@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use vmaf_twin::{Chroma, Layout, Receipt};
-use vmaf_twin_testkit::{Clip, Oracle, Pair, Scores, score};
+use fastrand::Rng;
+use vmaf_twin::{Chroma, Frame, Layout, Receipt};
+use vmaf_twin_testkit::{Clip, Oracle, Pair, Picture, Scores, score};
 
 use crate::path::{Path, SCALAR};
 
@@ -18,6 +19,8 @@ pub struct Case {
     pub layout: Layout,
     /// Samples of rubbish after each row.
     pub padding: usize,
+    /// Whether our frames have bits set that are outside the depth. libvmaf's never have.
+    pub stray_bits: bool,
     pub models: Vec<String>,
     pub features: Vec<String>,
     pub subsample: u32,
@@ -33,6 +36,7 @@ impl Case {
             clip,
             layout: Layout::Planar,
             padding: 0,
+            stray_bits: false,
             models,
             features,
             subsample: 1,
@@ -64,16 +68,46 @@ impl Case {
         request.subsample = self.subsample;
         request.models = parse(&self.models)?;
         request.features = parse(&self.features)?;
-        let pairs = self.pairs();
-        let frames = pairs.iter().map(|(reference, distorted)| {
-            // The two inputs need not share a stride.
-            let distorted = distorted.frame_as(self.layout, 2 * self.padding);
-            (reference.frame_as(self.layout, self.padding), distorted)
-        });
+        let frames = self.frames();
         let (scores, summary) =
             score(&request, self.clip.format, frames).map_err(|error| error.to_string())?;
         path.check_receipt(&request, &summary.receipt)?;
         Ok((scores, summary.receipt))
+    }
+
+    fn frames(&self) -> Vec<(Frame, Frame)> {
+        static FRAMES: Memo<Vec<(Frame, Frame)>> = Memo::new();
+        let storage = (self.layout, self.padding, self.stray_bits);
+        let frame = |picture: &Picture, padding| match self.stray_bits {
+            true => self.with_stray_bits(picture),
+            false => picture.frame_as(self.layout, padding),
+        };
+        // The two inputs need not share a stride.
+        let both = |pair: &Pair| {
+            (
+                frame(&pair.0, self.padding),
+                frame(&pair.1, 2 * self.padding),
+            )
+        };
+        FRAMES.get(format!("{} {storage:?}", self.clip), || {
+            self.pairs().iter().map(both).collect()
+        })
+    }
+
+    /// Planar samples at the peak rise above it, and semi-planar ones get bits below their last.
+    fn with_stray_bits(&self, picture: &Picture) -> Frame {
+        let (format, mut rng) = (self.clip.format, Rng::with_seed(1));
+        let (mut bytes, peak) = (picture.bytes(self.layout), (1 << format.depth()) - 1);
+        for pair in bytes.as_chunks_mut().0 {
+            let word = match (self.layout, u16::from_le_bytes(*pair)) {
+                (Layout::SemiPlanar, word) => word | rng.u16(..) >> format.depth(),
+                (_, word) if word == peak => rng.u16(peak..),
+                (_, word) => word,
+            };
+            *pair = word.to_le_bytes();
+        }
+        assert!(bytes != picture.bytes(self.layout), "no sample changed");
+        Frame::packed(format, self.layout, bytes).unwrap()
     }
 
     /// libvmaf's scores, unless the picture is too small for it.
@@ -121,14 +155,16 @@ impl fmt::Display for Case {
             clip,
             layout,
             padding,
+            stray_bits,
             models,
             features,
             subsample,
         } = self;
         let specs = [models.as_slice(), features].concat().join(" + ");
+        let stray = if *stray_bits { ", stray bits" } else { "" };
         write!(
             f,
-            "{specs} on {clip}, {layout:?}, padding {padding}, subsample {subsample}"
+            "{specs} on {clip}, {layout:?}, padding {padding}, subsample {subsample}{stray}"
         )
     }
 }

@@ -8,9 +8,9 @@ use vmaf_twin_testkit::libtest_mimic::Failed;
 use vmaf_twin_testkit::{Bound, Scores, compare};
 
 use crate::case::{Case, parse};
-use crate::exceptions;
 use crate::path::{Path, SCALAR};
 use crate::suites::Suite;
+use crate::{exceptions, sweep};
 
 /// How far a model's score, from exact features, may be from libvmaf's.
 const MODEL_BOUND: Bound = Bound::absolute(1e-9);
@@ -37,6 +37,13 @@ pub fn check(suite: &Suite, path: &Path) -> Result<(), Failed> {
 }
 
 fn check_case(suite: &Suite, case: &Case, path: &Path) -> Result<(), String> {
+    let refusal = (suite.extractor).and_then(|one| sweep::refusal(one, case.clip.format));
+    if let Some(expected) = refusal.filter(|_| suite.group == "sweep") {
+        return match case.run(path) {
+            Err(message) if message.contains(&expected) => Ok(()),
+            other => Err(format!("{:?} does not say '{expected}'", other.err())),
+        };
+    }
     let (ours, receipt) = case.run(path)?;
     if let Some(extractor) = suite.extractor
         && let Some(twin) = extractor.twin(path.backend)

@@ -7,18 +7,11 @@ use crate::case::Case;
 use crate::path::SCALAR;
 use crate::{cambi, float, psnr_hvs, speed, ssimulacra2, v1};
 
-/// The frames of the 1080p and the 2160p case. Fewer than three are for a slow oracle, or for a
-/// kernel that another extractor's cases cover.
-pub fn frames_of_large_cases(extractor: &str) -> [usize; 2] {
-    match extractor {
-        "motion_v2" => [2, 2],
-        "cambi" | "psnr_hvs" => [2, 1],
-        "float_adm" | "float_ansnr" => [2, 1],
-        "float_vif" | "float_models" => [1, 1],
-        "float_ms_ssim" => [1, 1],
-        "speed_temporal" => [3, 2],
-        "ssimulacra2" => [1, 1],
-        _ => [3, 3],
+/// The frames of the 2160p case. The costliest, whose frames do not depend on each other, get one.
+pub fn frames_at_2160p(subject: &str) -> usize {
+    match subject {
+        "float_vif" | "float_ms_ssim" | "float_models" | "ssimulacra2" => 1,
+        _ => 3,
     }
 }
 
@@ -59,6 +52,9 @@ pub fn oracle_bound(subject: &str, case: &Case, key: &str) -> Option<Bound> {
     match subject {
         "speed_chroma" => Some(speed::oracle_bound(case)),
         "ssimulacra2" => ssimulacra2::bound(case),
+        "float_vif" => Bound::exceptional(subject, key).map(|_| float::SUM_BOUND),
+        // Its sums are small enough for its own bound.
+        "float_adm" => None,
         _ => bound(subject, case, key),
     }
 }

@@ -22,6 +22,13 @@ pub const MODELS: [&str; 4] = [
 const MODEL_BOUND: Bound = Bound::absolute(0.01);
 const FEATURE_BOUND: Bound = Bound::absolute(1e-4);
 
+/// For the sums that float_vif's `debug` adds, against libvmaf. Up to 50 it is the usual 1e-4.
+pub const SUM_BOUND: Bound = Bound {
+    limit: 2e-6,
+    relative: true,
+    least_unit: 50.0,
+};
+
 /// The bound of a key, in a case with float models.
 pub fn bound(case: &Case, key: &str) -> Option<Bound> {
     let bound = if key.starts_with("vmaf") {
@@ -62,9 +69,7 @@ pub fn combinations(extractor: &ExtractorInfo) -> Vec<Case> {
     ];
     let case = |clip: Clip, request: &[&str]| {
         let ask = |case: Case, options: &&str| case.feature(&with_full_names(extractor, options));
-        request
-            .iter()
-            .fold(Case::new(Clip { frames: 2, ..clip }), ask)
+        request.iter().fold(Case::new(clip), ask)
     };
     let cases = |request: &&[&str]| clips.map(|clip| case(clip, request));
     requests.iter().flat_map(cases).collect()
@@ -180,7 +185,10 @@ fn refusals() -> Result<(), Failed> {
     for (feature, expected) in [
         ("float_motion=mau=true", "needs chroma"),
         ("float_vif=ks=1.3", "vif_kernelscale cannot be 1.3"),
-        ("float_vif=ps=0.2", "leaves 13x10 pixels"),
+        (
+            "float_vif=ps=0.2",
+            "needs at least 78x78 with these options",
+        ),
         ("float_vif=snsq=0", "vif_sigma_nsq must be at least 1e-10"),
     ] {
         let case = Case::new(clip((64, 48), Yuv400, 8, Content::Flat)).feature(feature);

@@ -7,15 +7,19 @@
 mod cambi;
 mod case;
 mod compare;
+mod drift;
 mod exceptions;
 mod figures;
 mod float;
+mod inputs;
 mod options;
 mod path;
 mod psnr_hvs;
+mod small;
 mod speed;
 mod ssimulacra2;
 mod suites;
+mod sweep;
 mod v1;
 
 use std::process::ExitCode;
@@ -27,18 +31,24 @@ use path::PATHS;
 fn main() -> ExitCode {
     vmaf_twin_testkit::provide_models();
     let mut trials = Vec::new();
-    for suite in suites::all() {
-        let paths = PATHS.iter().filter(|path| path.can_run(suite.extractor));
-        trials.extend(paths.map(|path| {
-            let suite = suite.clone();
-            path.trial(&suite.name(), move || compare::check(&suite, path))
-        }));
+    // Path by path: a suite's tests share their references, so side by side one would only wait.
+    let suites = suites::all();
+    for path in &PATHS {
+        let fitting = suites.iter().filter(|suite| path.can_run(suite.extractor));
+        trials.extend(
+            fitting
+                .cloned()
+                .map(|suite| path.trial(&suite.name(), move || compare::check(&suite, path))),
+        );
     }
     trials.extend(options::trials());
     trials.extend(cambi::trials());
     trials.extend(float::trials());
     trials.extend(speed::trials());
     trials.extend(v1::trials());
+    trials.extend(small::trials());
+    trials.extend(drift::trials());
+    trials.extend(inputs::trials());
     trials.extend(figures::trials());
     let conclusion = libtest_mimic::run(&Arguments::from_args(), trials);
     compare::print_largest_differences();

@@ -2,31 +2,31 @@
 
 use vmaf_twin::Chroma::Yuv420;
 use vmaf_twin_testkit::libtest_mimic::{Failed, Trial};
-use vmaf_twin_testkit::{Bound, Clip, Content, clip, grown_for_speed};
+use vmaf_twin_testkit::{Bound, Content, clip, grown_for_speed};
 
 use crate::case::Case;
 use crate::path::SCALAR;
 
-fn short(size: (u32, u32), depth: u32, content: Content) -> Clip {
-    let clip = clip(size, Yuv420, depth, content);
-    Clip { frames: 2, ..clip }
-}
-
 /// The widest window leaves eigenvalues far below the noise's variance. libvmaf finds them in single
 /// precision, to a ten-millionth of the largest, and a plane of four blocks does not average that out.
-pub fn oracle_bound(case: &Case) -> Bound {
-    let is_widest = case.features[0].ends_with("=speed_kernelscale=3.7113");
-    let limit = Bound::of_speed().limit * if is_widest { 5.0 } else { 1.0 };
+pub fn widest_bound() -> Bound {
     Bound {
-        limit,
+        limit: 5e-4,
         ..Bound::of_speed()
+    }
+}
+
+pub fn oracle_bound(case: &Case) -> Bound {
+    match case.features[0].ends_with("=speed_kernelscale=3.7113") {
+        true => widest_bound(),
+        false => Bound::of_speed(),
     }
 }
 
 pub fn fitted(extractor: &str, case: Case) -> Case {
     let mut clip = grown_for_speed(extractor, case.clip);
-    if extractor == "speed_chroma" && clip.format != case.clip.format {
-        clip.frames = clip.frames.div_ceil(2);
+    if extractor == "speed_chroma" {
+        clip.frames = clip.frames.min(13);
     }
     Case { clip, ..case }
 }
@@ -34,7 +34,8 @@ pub fn fitted(extractor: &str, case: Case) -> Case {
 /// Every way to scale and to weight, and the smallest pictures.
 pub fn more_cases(extractor: &str) -> Vec<Case> {
     let case = |size, options: &str| {
-        Case::new(short(size, 8, Content::Natural)).feature(&format!("{extractor}={options}"))
+        Case::new(clip(size, Yuv420, 8, Content::Natural))
+            .feature(&format!("{extractor}={options}"))
     };
     let methods = ["nearest", "bilinear", "bicubic", "lanczos4"];
     let scaled = |factor| {
@@ -62,12 +63,16 @@ pub fn trials() -> [Trial; 1] {
 
 fn refusals() -> Result<(), Failed> {
     for (size, feature, expected) in [
-        ((160, 90), "speed_chroma", "160x90 picture is too small"),
-        ((640, 360), "speed_chroma=ps=0.4", "they are 128x72"),
+        ((160, 90), "speed_chroma", "needs at least 160x160"),
+        (
+            (640, 360),
+            "speed_chroma=ps=0.4",
+            "at least 398x398 with these options",
+        ),
         ((640, 79), "speed_temporal", "needs at least 80x80"),
         ((640, 360), "speed_temporal=ks=1.2", "cannot be 1.2"),
     ] {
-        let case = Case::new(short(size, 8, Content::Flat)).feature(feature);
+        let case = Case::new(clip(size, Yuv420, 8, Content::Flat)).feature(feature);
         let message = case.run(&SCALAR).err().unwrap_or_default();
         assert!(message.contains(expected), "{case}: '{message}'");
     }

@@ -2,7 +2,7 @@
 
 use ::ssimulacra2::{LinearRgb, compute_frame_ssimulacra2};
 use vmaf_twin::Chroma;
-use vmaf_twin_testkit::{Bound, Content, Picture, Scores, at_least, clip};
+use vmaf_twin_testkit::{Bound, Content, Picture, Scores, at_least, banded, clip};
 
 use crate::case::{Case, Memo};
 
@@ -13,27 +13,27 @@ const ALL_SCALES: u32 = 113;
 pub fn fitted(mut case: Case) -> Case {
     if case.clip.format.width().min(case.clip.format.height()) > 32 {
         case.clip = at_least(ALL_SCALES, case.clip);
-        case.clip.frames = case
-            .clip
-            .frames
-            .min(if case.subsample > 1 { 11 } else { 1 });
+        case.clip.frames = case.clip.frames.min(11);
     }
     case
 }
 
-/// The matrices that neither the default nor the example reaches.
+/// The matrices that neither the default nor the example reaches, and smooth gradients. On those a
+/// blur that rounds worse than the references' scores clearly lower.
 pub fn more_cases() -> Vec<Case> {
     let clip = clip((131, 117), Chroma::Yuv420, 10, Content::Natural);
     let case = |matrix| Case::new(clip).feature(&format!("ssimulacra2=yuv_matrix={matrix}"));
-    vec![case(1), case(2)]
+    let smooth = Case::new(banded((640, 360), 8, 3)).feature("ssimulacra2");
+    vec![case(1), case(2), smooth]
 }
 
-/// Where a scale is flat, its SSIM is the blur's rounding error over a small constant. The crate
-/// fuses multiplications and additions, so its errors are others.
+/// Where a scale is flat, its SSIM is the blur's rounding error over a small constant, and those
+/// errors do not average out.
+pub const FLAT_BOUND: Bound = Bound::absolute(0.4);
+
 pub fn bound(case: &Case) -> Option<Bound> {
-    let flat = [Content::Flat, Content::Stripes, Content::Checkerboard];
-    flat.contains(&case.clip.content)
-        .then_some(Bound::absolute(0.5))
+    use Content::{Checkerboard, Flat, Stripes};
+    matches!(case.clip.content, Flat | Stripes | Checkerboard).then_some(FLAT_BOUND)
 }
 
 pub fn oracle(case: &Case) -> Option<Result<Scores, String>> {
@@ -65,7 +65,7 @@ fn scores(case: &Case) -> Result<Scores, String> {
     Ok(scores)
 }
 
-fn linear(picture: &Picture, matrix: usize) -> LinearRgb {
+pub fn linear(picture: &Picture, matrix: usize) -> LinearRgb {
     let (is_grey, format) = (
         picture.format().chroma() == Chroma::Yuv400,
         picture.format(),

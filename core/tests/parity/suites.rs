@@ -5,7 +5,7 @@ use vmaf_twin::{ExtractorInfo, Layout, extractors};
 use vmaf_twin_testkit::{Clip, Content, at_least, clip};
 
 use crate::case::Case;
-use crate::{exceptions, float, options, v1};
+use crate::{exceptions, float, options, small, sweep, v1};
 
 /// One run scores all four, as users score VMAF and NEG together.
 const CLASSIC_MODELS: [&str; 4] = [
@@ -30,7 +30,7 @@ pub struct Suite {
     /// None for the models.
     pub extractor: Option<&'static ExtractorInfo>,
     subject: &'static str,
-    group: &'static str,
+    pub group: &'static str,
     pub cases: Vec<Case>,
 }
 
@@ -54,6 +54,7 @@ pub fn all() -> Vec<Suite> {
             extractor.needs_chroma,
             ask,
         );
+        groups.push(("sweep", sweep::cases(extractor)));
         groups.push(("options", options::cases(extractor)));
         groups.push(("combinations", float::combinations(extractor)));
         let groups = groups.into_iter().filter(|(_, cases)| !cases.is_empty());
@@ -73,6 +74,7 @@ pub fn all() -> Vec<Suite> {
         case.models(&CLASSIC_MODELS)
     });
     groups.push(("settings", model_settings()));
+    groups.push(("hard_sizes", small::cases()));
     suites.extend(groups.into_iter().map(|(group, cases)| Suite {
         extractor: None,
         subject: "models",
@@ -82,7 +84,7 @@ pub fn all() -> Vec<Suite> {
     // Their extractors' own suites cover the sizes and the formats.
     let subject = "float_models";
     let mut groups = pictures(subject, min_size, false, |case| case.models(&float::MODELS));
-    groups.retain(|(group, _)| ["contents", "1080p", "2160p"].contains(group));
+    groups.retain(|(group, _)| ["contents", "odd_values", "1080p", "2160p"].contains(group));
     groups[0].1.retain(|case| case.clip.format.depth() == 8);
     suites.extend(groups.into_iter().map(|(group, cases)| Suite {
         extractor: None,
@@ -121,9 +123,10 @@ fn pictures(
         let clip = clip(size, Yuv420, depth, Content::Natural);
         vec![Case::new(Clip { frames, ..clip })]
     };
-    let [hd_frames, uhd_frames] = exceptions::frames_of_large_cases(subject);
+    let uhd_frames = exceptions::frames_at_2160p(subject);
     let groups = [
         ("contents", contents()),
+        ("odd_values", odd_values()),
         ("formats", formats()),
         (
             "sizes",
@@ -131,7 +134,7 @@ fn pictures(
         ),
         ("smallest", smallest.map(|size| natural(size, 8)).into()),
         ("subsample", [2, 3].map(subsampled).into()),
-        ("1080p", large((1920, 1080), 8, hd_frames)),
+        ("1080p", large((1920, 1080), 8, 3)),
         ("2160p", large((3840, 2160), 10, uhd_frames)),
     ];
     let grow = |case: Case| Case {
@@ -156,6 +159,23 @@ fn contents() -> Vec<Case> {
     let cases =
         |content| formats.map(|(size, depth)| Case::new(clip(size, Yuv420, depth, content)));
     Content::ALL.into_iter().flat_map(cases).collect()
+}
+
+/// All black, all white, and words with bits that the depth does not allow.
+pub fn odd_values() -> Vec<Case> {
+    let case = |depth, content| Case::new(clip((67, 45), Yuv420, depth, content));
+    let stray = |(depth, layout)| Case {
+        layout,
+        stray_bits: true,
+        ..case(depth, Content::Stripes)
+    };
+    let plain = [8, 16].map(|depth| [Content::Black, Content::White].map(|all| case(depth, all)));
+    let strays = [
+        (10, Layout::Planar),
+        (12, Layout::Planar),
+        (10, Layout::SemiPlanar),
+    ];
+    [plain.as_flattened(), &strays.map(stray)].concat()
 }
 
 /// Every chroma format at every depth, planar and semi-planar, with and without padding.

@@ -3,10 +3,11 @@
 use vmaf_twin::Chroma::{Yuv420, Yuv422, Yuv444};
 use vmaf_twin::{Format, Layout};
 use vmaf_twin_testkit::libtest_mimic::{Failed, Trial};
-use vmaf_twin_testkit::{Bound, Clip, Content, Oracle, Picture, clip, score};
+use vmaf_twin_testkit::{Bound, Clip, Content, Oracle, Picture, clip, grown_for_speed, score};
 
 use crate::case::{Case, parse};
 use crate::path::{PATHS, Path};
+use crate::suites::odd_values;
 
 const SCORE_BOUND: f64 = 0.01;
 
@@ -52,14 +53,19 @@ pub fn groups() -> Vec<(&'static str, Vec<Case>)> {
         case((642, 330), Yuv422, 12, Content::Banded, 3),
         case((331, 333), Yuv444, 16, Content::Sharpened, 3),
     ];
+    let grown = |case: Case| {
+        let clip = grown_for_speed("speed_chroma", case.clip);
+        Case { clip, ..case }.models(&MODELS[..1])
+    };
     let large =
-        |size, depth, models| vec![case(size, Yuv420, depth, Content::Natural, 2).models(models)];
+        |size, depth, models| vec![case(size, Yuv420, depth, Content::Natural, 3).models(models)];
     vec![
         ("contents", contents.collect()),
         (
             "every_model",
             every_model.map(|case| case.models(&MODELS)).into(),
         ),
+        ("odd_values", odd_values().into_iter().map(grown).collect()),
         ("1080p", large((1920, 1080), 8, &MODELS[..2])),
         ("2160p", large((3840, 2160), 10, &MODELS[3..4])),
     ]
