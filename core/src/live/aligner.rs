@@ -8,14 +8,13 @@ use std::time::Duration;
 
 use super::fingerprint::Fingerprint;
 use super::freeze::Freezes;
-use super::search::{Cell, Mark, Row, Table};
+use super::search::{Cell, LEAST_CONTRAST, Mark, Row, Table};
 use super::time::{Moment, SECOND, SteadyClock};
 use super::{Event, Side};
 
-/// The evidence that finds a lock, that moves one, and that settles a doubt which has lasted.
+/// The evidence that finds a lock, and that settles a doubt while it holds.
 const TO_LOCK: f32 = 2.5;
 const TO_SLIP: f32 = 1.2;
-const TO_SETTLE: f32 = 0.3;
 /// How long a doubt may last, and how long frames wait beyond the largest offset.
 const PATIENCE: i64 = SECOND / 2;
 /// Both inputs go on for this long without a pair before the lock is lost.
@@ -24,13 +23,16 @@ const TO_LOSE: i64 = SECOND;
 const NOISE_JUMP: f32 = 0.9;
 const RECENT_PAIRS: usize = 16;
 /// On the way to the true partner, steady motion brings a reference at most ln 4 nearer than the
-/// last. With more than that, the next reference need not be seen.
-const SURE_CONTRAST: f32 = 1.6;
+/// last. With well over that, the next reference need not be seen.
+const SURE_CONTRAST: f32 = 2.3;
 /// Evidence against the lock adds up, less this much for each pair, and past the limit is a doubt.
-const SUSPICION_LEAK: f32 = 0.02;
-const SUSPICION_LIMIT: f32 = 0.1;
+const SUSPICION_LEAK: f32 = 0.15;
+const SUSPICION_LIMIT: f32 = 0.2;
+/// Compression alone moves no cell by more than this. A logo does, and so does a picture from
+/// another turn of a video that nearly repeats itself.
+const COMPRESSION_PEAK: f32 = 56.0;
 /// How many cells of the search each frame pays for. A long offset is searched less often.
-const CELLS_FOR_A_FRAME: usize = 50_000;
+const CELLS_FOR_A_FRAME: usize = 8_000;
 
 /// What became of the oldest waiting frames.
 #[derive(Debug, PartialEq)]
@@ -68,6 +70,7 @@ pub(super) struct Aligner {
     /// The latest pair's reference, while the lock holds.
     locked_on: Option<Fingerprint>,
     recent_levels: VecDeque<f32>,
+    latest_peak: f32,
     suspicion: f32,
     freezes: Freezes,
     search_credit: usize,
@@ -207,7 +210,11 @@ impl Aligner {
         let has_seen_enough =
             after.is_some() || self.has_ended(Side::Reference) || weakest >= SURE_CONTRAST;
         let is_sound =
-            own.resembles && own.level <= noise + NOISE_JUMP && suspicion <= SUSPICION_LIMIT;
+            own.resembles && own.plain_level <= noise + NOISE_JUMP && suspicion <= SUSPICION_LIMIT;
+        // A frame whose partner was dropped lies midway between two references that do differ.
+        let is_midway = before.is_some_and(|before| before < LEAST_CONTRAST)
+            && self.marks[0][reference].print.step > noise;
+        let is_sound = is_sound && !is_midway;
         if has_seen_enough && is_sound {
             self.suspicion = suspicion;
             self.pair(&[cell]);
@@ -224,17 +231,18 @@ impl Aligner {
         self.search_credit = self.search_credit.min(CELLS_FOR_A_FRAME.max(cells)) - cells;
         self.measure();
         let table = self.table();
-        let has_lasted = self
-            .feeds
-            .iter()
-            .all(|feed| feed.ended_at.is_some() || feed.unpaired_for() >= PATIENCE);
+        let has_lasted = self.have_both_run_for(PATIENCE);
         let (mut path, evidence) = table.best_path();
-        let needed = match (table.anchor, has_lasted) {
-            (None, _) => TO_LOCK,
-            (Some(_), false) => TO_SLIP,
-            (Some(_), true) => TO_SETTLE,
+        let needed = if table.anchor.is_some() {
+            TO_SLIP
+        } else {
+            TO_LOCK
         };
-        if evidence >= needed {
+        // A match that is not clean waits until the whole range has been seen, for a better one.
+        let is_clean =
+            |&cell: &Cell| self.peak(cell) <= COMPRESSION_PEAK.max(1.5 * self.latest_peak);
+        let may_be_best = path.iter().any(is_clean) || self.have_both_run_for(self.hold - PATIENCE);
+        if evidence >= needed && may_be_best {
             // The newest distorted frame may only be on its way to the reference that it wants.
             path.pop_if(|last| last[1] + 1 == self.rows.len() && !self.has_ended(Side::Distorted));
         } else {
@@ -256,6 +264,16 @@ impl Aligner {
             self.pair(&path);
         }
         !path.is_empty()
+    }
+
+    fn have_both_run_for(&self, time: i64) -> bool {
+        let mut feeds = self.feeds.iter();
+        feeds.all(|feed| feed.ended_at.is_some() || feed.unpaired_for() >= time)
+    }
+
+    fn peak(&self, [reference, distorted]: Cell) -> f32 {
+        let reference = &self.marks[0][reference].print;
+        self.marks[1][distorted].print.peak_difference(reference)
     }
 
     /// Completes the rows.
@@ -286,7 +304,8 @@ impl Aligner {
             let level = self.marks[1][0]
                 .print
                 .distance(&self.marks[0][0].print)
-                .level;
+                .plain_level;
+            self.latest_peak = self.peak([0, 0]);
             if self.recent_levels.len() == RECENT_PAIRS {
                 self.recent_levels.pop_front();
             }

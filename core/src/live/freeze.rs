@@ -5,7 +5,7 @@ use super::fingerprint::Fingerprint;
 use super::time::SECOND;
 
 /// The level under which a picture has not changed, though an encoder may have refined it.
-const UNCHANGED: f32 = -1.0;
+const UNCHANGED: f32 = 1.0;
 /// An input that has changed within this time is moving.
 const LATELY: i64 = SECOND / 4;
 
@@ -25,7 +25,7 @@ impl Freezes {
         let other = &self.0[side.other() as usize];
         let other_moves = other.as_ref().is_some_and(|other| other.shown_for < LATELY);
         match &mut self.0[side as usize] {
-            Some(showing) if showing.picture.distance(print).level <= UNCHANGED => {
+            Some(showing) if showing.picture.distance(print).plain_level <= UNCHANGED => {
                 showing.shown_for = showing.shown_for.saturating_add(duration);
                 showing.frozen_for += if other_moves && !showing.is_reported {
                     duration

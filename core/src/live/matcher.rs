@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::aligner::{Aligner, Verdict};
-use super::fingerprint::Fingerprinter;
+use super::fingerprinter::Fingerprinter;
 use super::ring::Ring;
 use super::time::{Decision, Moment, SECOND, SteadyClock, by_timestamp, seconds};
 use super::{Event, Options, Side};

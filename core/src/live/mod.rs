@@ -7,6 +7,7 @@
 mod aligner;
 mod event;
 mod fingerprint;
+mod fingerprinter;
 mod freeze;
 mod journal;
 mod matcher;

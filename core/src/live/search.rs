@@ -13,9 +13,13 @@ use super::time::{Decision, Moment, by_timestamp};
 /// The most that one pair counts for, so that no single one settles anything.
 const MOST_EVIDENCE: f32 = 1.0;
 /// A reference that is this much further than the best speaks against the pair.
-const NOISE_MARGIN: f32 = 0.15;
+const NOISE_MARGIN: f32 = 0.3;
+/// With less contrast, the motion is so slow that the encoder's lag may decide which is nearest.
+pub(super) const LEAST_CONTRAST: f32 = 0.6;
 /// One that is this much further is never the partner.
-const REJECTION_MARGIN: f32 = 0.4;
+const REJECTION_MARGIN: f32 = 0.6;
+/// A change whose level is this far below its neighbour's is a repeat of one picture.
+const REPEAT: f32 = 3.0;
 /// What it costs to slip by a frame, and by more. A lone pair cannot pay for the second.
 const SHORT_SLIP: f32 = 0.6;
 const LONG_SLIP: f32 = 1.5;
@@ -95,10 +99,19 @@ impl Table<'_> {
         let Some((before, after)) = before.or(after).zip(after.or(before)) else {
             return 0.0;
         };
-        // Of two equal references, the first is the partner.
-        let contrast = 0.6 * before + 0.4 * after - own.level;
+        // A neighbour that repeats this reference is no rival. Of two such, the first is the partner.
+        let step = |position| {
+            self.marks[0]
+                .get(position)
+                .map(|mark: &Mark| mark.print.step)
+        };
+        let contrast = match step(reference).zip(step(reference + 1)) {
+            Some((to_here, onward)) if onward < to_here - REPEAT => before - own.level,
+            Some((to_here, onward)) if to_here < onward - REPEAT => 0.9 * (after - own.level),
+            _ => before.min(after) - own.level,
+        };
         // Of two frames that want one reference, the nearer one gets it.
-        contrast.min(MOST_EVIDENCE) + contrast / 256.0
+        (contrast - LEAST_CONTRAST).clamp(-LEAST_CONTRAST / 8.0, MOST_EVIDENCE) + contrast / 256.0
     }
 
     fn times(&self, cell: Cell) -> [i64; 2] {

@@ -1,0 +1,51 @@
+//! Makes fingerprints where the frames lie.
+
+use super::fingerprint::Fingerprint;
+use crate::backend::cpu::{Cpu, CpuExecutor};
+use crate::backend::gpu::Program;
+use crate::backend::{DeviceFeature, Executor, Job, Kernels, Source};
+use crate::extractor::fingerprint::Cells;
+use crate::frame::Kind;
+use crate::{Frame, FrameImport, Result};
+
+/// Serves one input.
+#[derive(Default)]
+pub(super) struct Fingerprinter {
+    /// With the kind of frames that it was made for.
+    executor: Option<(Kind, Box<dyn Executor>)>,
+    sums: Vec<i64>,
+    previous: Option<Fingerprint>,
+}
+
+impl Fingerprinter {
+    /// Also returns what it cost to read the frame.
+    pub fn print(&mut self, frame: &Frame) -> Result<(Fingerprint, FrameImport)> {
+        let kind = frame.kind();
+        let (_, executor) = match &mut self.executor {
+            Some(known) if known.0 == kind => known,
+            stale => stale.insert((kind, start(frame)?)),
+        };
+        executor.submit(&Job {
+            reference: Source::new(frame.clone()),
+            distorted: Source::new(frame.clone()),
+            scored: true,
+        })?;
+        executor.collect(true, &mut self.sums)?;
+        let cells = Cells::means(frame.format(), &self.sums);
+        let print = Fingerprint::new(cells, self.previous.as_ref());
+        self.previous = Some(print.clone());
+        Ok((print, executor.costliest_import()))
+    }
+}
+
+fn start(frame: &Frame) -> Result<Box<dyn Executor>> {
+    let (format, cpu) = (frame.format(), Cpu::new(1, 0)?);
+    let mut kernels = Kernels::default();
+    kernels.add(Box::new(Cells(format)), true);
+    match frame.on_any_device().map(|picture| picture.device().device) {
+        Some(device) if device.info().features.contains(&DeviceFeature::Int64) => {
+            device.executor(Program::new(&kernels, format), cpu)
+        }
+        _ => Ok(Box::new(CpuExecutor::new(cpu, kernels)?)),
+    }
+}
