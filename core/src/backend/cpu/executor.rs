@@ -6,6 +6,8 @@ use std::sync::atomic::AtomicI64;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, OnceLock};
 
+use bytemuck::allocation::try_zeroed_vec;
+
 use super::leaders::Leaders;
 use super::{Cpu, Work};
 use crate::backend::{Executor, History, Job, Kernels, MAX_HISTORY};
@@ -70,16 +72,23 @@ impl CpuExecutor {
         })
     }
 
-    fn slot(&mut self) -> Slot {
-        let entries = &self.kernels.entries;
-        self.free.pop().unwrap_or_else(|| Slot {
+    fn slot(&mut self) -> Result<Slot> {
+        if let Some(slot) = self.free.pop() {
+            return Ok(slot);
+        }
+        let entries = self.kernels.entries.iter();
+        let scratch = entries.map(|entry| try_zeroed_vec(entry.kernel.scratch_words()));
+        let Ok(scratch) = scratch.collect() else {
+            bail!(
+                Device,
+                "there is not enough memory for pictures of this size"
+            );
+        };
+        Ok(Slot {
             sums: (0..self.kernels.sums())
                 .map(|_| AtomicI64::new(0))
                 .collect(),
-            scratch: entries
-                .iter()
-                .map(|entry| vec![0; entry.kernel.scratch_words()])
-                .collect(),
+            scratch,
             failure: OnceLock::new(),
         })
     }
@@ -164,7 +173,7 @@ impl Executor for CpuExecutor {
             scored: job.scored,
             frame: self.submitted,
         };
-        let (mut slot, number) = (self.slot(), self.submitted);
+        let (mut slot, number) = (self.slot()?, self.submitted);
         let (cpu, kernels, sender) = (self.cpu.clone(), self.kernels.clone(), self.sender.clone());
         let task = move || {
             let outcome = catch_unwind(AssertUnwindSafe(move || {
