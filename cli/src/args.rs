@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{ArgAction, CommandFactory, FromArgMatches, Parser};
+use vmaf_twin::live::Options;
 use vmaf_twin::{BackendChoice, Precision, ReportFormat, Request};
 
 use crate::input::RawFormat;
@@ -10,7 +11,7 @@ use crate::manual::{APPENDIX, Document};
 use crate::presets::{self, AOM_VERSIONS, NETFLIX_VERSIONS};
 
 const OTHER: &str = "Instead of scoring";
-const FORMATS: [&str; 4] = ["xml", "json", "csv", "sub"];
+const FORMATS: [&str; 5] = ["xml", "json", "jsonl", "csv", "sub"];
 
 /// Scores a distorted video against its reference with VMAF and its sister metrics, on the CPU,
 /// CUDA or Vulkan.
@@ -39,6 +40,12 @@ pub struct Args {
     /// Skip the distorted video's first N frames
     #[arg(long, value_name = "N", value_parser = unsigned)]
     pub frame_skip_dist: Option<u32>,
+    /// Pair frames in their order, or by their content, which copes with a delay and with drops
+    #[arg(long, value_name = "BY", default_value = "order")]
+    pub pairing: Pairing,
+    /// The largest delay that --pairing content searches
+    #[arg(long, value_name = "SECONDS", default_value_t = Options::DEFAULT_MAX_OFFSET)]
+    pub max_offset: f64,
 
     #[command(flatten, next_help_heading = "Raw input")]
     pub raw: RawFormat,
@@ -76,6 +83,9 @@ pub struct Args {
     /// The report is JSON
     #[arg(long, overrides_with_all = FORMATS, help_heading = "Output")]
     pub json: bool,
+    /// The report is JSON Lines, and each frame's line is written at once
+    #[arg(long, overrides_with_all = FORMATS, requires = "output", help_heading = "Output")]
+    pub jsonl: bool,
     /// The report is CSV
     #[arg(long, overrides_with_all = FORMATS, help_heading = "Output")]
     csv: bool,
@@ -148,6 +158,12 @@ pub struct Videos {
     /// The distorted video
     #[arg(short, long, value_name = "FILE", allow_hyphen_values = true)]
     pub distorted: PathBuf,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy, PartialEq)]
+pub enum Pairing {
+    Order,
+    Content,
 }
 
 impl Args {

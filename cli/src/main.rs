@@ -12,6 +12,7 @@ mod plot;
 mod presets;
 mod progress;
 mod run;
+mod scoring;
 mod self_test;
 mod series;
 

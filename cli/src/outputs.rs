@@ -1,4 +1,4 @@
-//! Where a run's scores go: the report, the plot, the progress bar and the printed summary.
+//! Where a run's scores go: the report or the journal, the plot, the progress bar and the printed summary.
 
 use std::fs;
 use std::io;
@@ -6,7 +6,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{self, Path, PathBuf};
 
 use indicatif::ProgressBar;
-use vmaf_twin::{FrameScores, OutputFile, Report, Request, Summary};
+use vmaf_twin::live::{Counts, Event, Journal, Moment, Options, Side, Tracker};
+use vmaf_twin::{FrameScores, OutputFile, Receipt, Report, Request, Summary};
 
 use crate::args::Args;
 use crate::console::{self, check_printed};
@@ -19,6 +20,8 @@ pub struct Outputs<'a> {
     args: &'a Args,
     request: &'a Request,
     report: Option<Report>,
+    /// It counts the frames, and writes the journal.
+    tracker: Tracker,
     plot: Option<OutputFile>,
     title: String,
     rate: Option<f64>,
@@ -31,17 +34,25 @@ impl<'a> Outputs<'a> {
     pub fn open(
         args: &'a Args,
         request: &'a Request,
-        reference: &Input,
-        distorted: &Input,
+        options: &Options,
+        [reference, distorted]: &[Input; 2],
     ) -> Result<Self, Failure> {
         let frames = [reference.frames, distorted.frames].into_iter().flatten();
+        let plot = args.plot.as_deref().map(OutputFile::open).transpose()?;
+        let (mut report, mut journal) = (None, None);
+        match &args.output {
+            Some(path) if args.jsonl => journal = Some(Journal::open(path, false)?),
+            Some(path) => {
+                report = Some(Report::create(path, args.report_format(), args.precision)?)
+            }
+            None => {}
+        }
         Ok(Self {
             args,
             request,
-            plot: args.plot.as_deref().map(OutputFile::open).transpose()?,
-            report: (args.output.as_deref())
-                .map(|path| Report::create(path, args.report_format(), args.precision))
-                .transpose()?,
+            report,
+            tracker: Tracker::new(options, journal),
+            plot,
             title: format!(
                 "{} against {}",
                 distorted.file_name(),
@@ -53,7 +64,27 @@ impl<'a> Outputs<'a> {
         })
     }
 
-    pub fn add(&mut self, frame: &FrameScores) -> Result<(), Failure> {
+    /// A pair has gone to the scorer.
+    pub fn pair(&mut self, moments: [Moment; 2]) {
+        self.tracker.pair(moments);
+    }
+
+    pub fn unmatched(&mut self, side: Side, moment: Moment) -> Result<(), Failure> {
+        Ok(self.tracker.unmatched(side, moment)?)
+    }
+
+    pub fn event(&mut self, event: Event) -> Result<(), Failure> {
+        if !matches!(event, Event::Locked { .. }) {
+            self.progress.suspend(|| console::warning(&event));
+        }
+        self.tracker.event(event)?;
+        // The tracker keeps it for a host to pass on, which is done.
+        self.tracker.pull();
+        Ok(())
+    }
+
+    pub fn add(&mut self, frame: &FrameScores, receipt: &Receipt) -> Result<(), Failure> {
+        self.tracker.scores(frame, receipt)?;
         if self.series.is_empty() && frame.is_scored() {
             self.series = Series::of_run(self.request, frame);
         }
@@ -63,9 +94,13 @@ impl<'a> Outputs<'a> {
         Ok(added.unwrap_or(Ok(()))?)
     }
 
-    /// Each output is written even if another fails.
-    pub fn finish(self, summary: &Summary) -> Result<(), Failure> {
+    /// Each output is written even if another fails. With no frame, only a journal is.
+    pub fn finish(mut self, summary: &Summary) -> Result<Counts, Failure> {
         drop(self.progress);
+        if summary.frames == 0 {
+            return Ok(self.tracker.conclude(None)?);
+        }
+        let counts = self.tracker.conclude(Some(summary));
         let reported = self.report.map_or(Ok(()), |report| report.finish(summary));
         let plotted = self.plot.map_or(Ok(()), |file| {
             let svg =
@@ -90,8 +125,8 @@ impl<'a> Outputs<'a> {
             // The report is the result, and may be going to the standard output.
             let _ = print(&mut io::stderr());
         }
-        reported?;
-        plotted.and(printed)
+        let counts = reported.and(counts)?;
+        plotted.and(printed).map(|()| counts)
     }
 }
 

@@ -2,20 +2,15 @@
 
 use std::path::Path;
 
-use vmaf_twin::{Format, Frame, Scorer, Warning};
+use vmaf_twin::live::{Counts, Options, Side};
+use vmaf_twin::{Format, Scorer, Warning};
 
-use crate::args::{Args, Videos};
+use crate::args::{Args, Pairing, Videos};
 use crate::failure::{Failure, Status};
-use crate::input::{Input, Next, STANDARD_INPUT};
+use crate::input::{Input, STANDARD_INPUT};
 use crate::outputs::{Outputs, protect};
+use crate::scoring::{Ending, Scoring};
 use crate::{console, interrupt};
-
-/// Why no more pairs came.
-enum Ending {
-    Together,
-    Uneven { shorter: String, longer: String },
-    Broken(Failure),
-}
 
 pub fn run(args: &Args, videos: &Videos) -> Result<(), Failure> {
     protect(args, [videos.reference.clone(), videos.distorted.clone()])?;
@@ -25,53 +20,75 @@ pub fn run(args: &Args, videos: &Videos) -> Result<(), Failure> {
         request.models.iter().map(|model| model.source().into()),
     )?;
     request.check()?;
+    let options = Options::new(&request, args.max_offset, 0.0, 0.0)?;
 
-    let (reference, distorted) = open_inputs(args, videos)?;
-    let format = common_format(&reference, &distorted, args.mixes_depths)?;
-    let mut scorer = Scorer::new(&request, format)?;
+    let inputs = open_inputs(args, videos)?;
+    let format = common_format(&inputs, args.mixes_depths)?;
+    let scorer = Scorer::new(&request, format)?;
     for warning in scorer.warnings() {
         console::warning(format_args!("--{warning}"));
     }
-    let outputs = Outputs::open(args, &request, &reference, &distorted)?;
+    let outputs = Outputs::open(args, &request, &options, &inputs)?;
     interrupt::catch().map_err(|error| Status::Failed.because(error.to_string()))?;
 
-    let mut run = Run {
-        scorer: &mut scorer,
-        outputs,
-        format,
+    let mut scoring = Scoring::new(scorer, outputs, &inputs, format);
+    let ending = match args.pairing {
+        Pairing::Order => scoring.in_order()?,
+        Pairing::Content => scoring.by_content(&options)?,
     };
-    let ending = run.score(&reference, &distorted)?;
-    let summary = run.scorer.summary();
-    if summary.frames > 0 {
-        run.outputs.finish(&summary)?;
-    }
-    conclude(ending, summary.frames)
+    scoring.finish()?;
+    let summary = scoring.scorer.summary();
+    let counts = scoring.outputs.finish(&summary)?;
+    conclude(ending, summary.frames, counts, args.pairing, &inputs)
 }
 
-fn conclude(ending: Ending, pairs: u64) -> Result<(), Failure> {
-    let no_frames = |cause| Status::NoFrames.because(format!("no frames to score: {cause}"));
+/// Tells of the frames that got no score.
+fn conclude(
+    ending: Ending,
+    pairs: u64,
+    counts: Counts,
+    pairing: Pairing,
+    inputs: &[Input; 2],
+) -> Result<(), Failure> {
+    let names = |side: Side| [side, side.other()].map(|side| inputs[side as usize].to_string());
+    let uneven = |[shorter, longer]: [String; 2]| format!("{shorter} ended before {longer}");
+    let no_frames = |cause: &str| Status::NoFrames.because(format!("no frames to score: {cause}"));
+    if pairs > 0 && counts.frames_unmatched > 0 {
+        console::warning(format_args!(
+            "frames without a partner are not scored: {} of the reference and {} of the distorted video",
+            counts.reference_unmatched, counts.distorted_unmatched
+        ));
+    }
     match (ending, pairs) {
         // Ctrl-C also stops the program that feeds a pipe, which is then not to blame.
         _ if interrupt::has_come() => {
-            Err(Status::Failed.because(format!("interrupted; pairs scored: {pairs}")))
+            return Err(Status::Failed.because(format!("interrupted; pairs scored: {pairs}")));
         }
         (Ending::Broken(Failure { status, message }), _) => {
-            Err(status.because(format!("{message}; pairs scored: {pairs}")))
+            return Err(status.because(format!("{message}; pairs scored: {pairs}")));
         }
-        (Ending::Together, 0) => Err(no_frames("both inputs ended before the first pair".into())),
-        (Ending::Uneven { shorter, longer }, 0) => {
-            Err(no_frames(format!("{shorter} ended before {longer}")))
+        (_, 0) if counts.reference_unmatched.min(counts.distorted_unmatched) > 0 => {
+            return Err(no_frames(
+                "no partners were found; the videos differ, show no motion, or are further apart \
+                 than --max_offset",
+            ));
         }
-        (Ending::Together, _) => Ok(()),
-        (Ending::Uneven { shorter, longer }, _) => {
-            let option = "--pairing content";
+        (Ending::Together, 0) => return Err(no_frames("the inputs ended before the first pair")),
+        (Ending::Uneven(side), 0) => return Err(no_frames(&uneven(names(side)))),
+        (Ending::Together, _) => {}
+        (Ending::Uneven(side), _) if pairing == Pairing::Content => console::warning(format_args!(
+            "the frame counts differ: {}, whose rest was not read; pairs scored: {pairs}",
+            uneven(names(side))
+        )),
+        (Ending::Uneven(side), _) => {
+            let ([shorter, longer], option) = (names(side), "--pairing content");
             console::warning(Warning::of_frame_counts(&shorter, &longer, pairs, option));
-            Ok(())
         }
     }
+    Ok(())
 }
 
-fn open_inputs(args: &Args, videos: &Videos) -> Result<(Input, Input), Failure> {
+fn open_inputs(args: &Args, videos: &Videos) -> Result<[Input; 2], Failure> {
     if videos.reference == Path::new(STANDARD_INPUT) && videos.distorted == videos.reference {
         return Err(Status::Failed.because("only one video can come from the standard input"));
     }
@@ -82,12 +99,11 @@ fn open_inputs(args: &Args, videos: &Videos) -> Result<(Input, Input), Failure> 
     // Both start before either is awaited: one program may be feeding two pipes, in any order.
     let reference = start("reference", &videos.reference, args.frame_skip_ref);
     let distorted = start("distorted video", &videos.distorted, args.frame_skip_dist);
-    Ok((reference()?, distorted()?))
+    Ok([reference()?, distorted()?])
 }
 
 fn common_format(
-    reference: &Input,
-    distorted: &Input,
+    [reference, distorted]: &[Input; 2],
     mixes_depths: bool,
 ) -> Result<Format, Failure> {
     let (first, second) = (reference.header.format, distorted.header.format);
@@ -106,54 +122,4 @@ fn common_format(
     } else {
         first
     })
-}
-
-struct Run<'a> {
-    scorer: &'a mut Scorer,
-    outputs: Outputs<'a>,
-    format: Format,
-}
-
-impl Run<'_> {
-    fn score(&mut self, reference: &Input, distorted: &Input) -> Result<Ending, Failure> {
-        let uneven = |shorter: &Input, longer: &Input| Ending::Uneven {
-            shorter: shorter.to_string(),
-            longer: longer.to_string(),
-        };
-        let ending = loop {
-            match (self.next(reference)?, self.next(distorted)?) {
-                (Ok(Some(reference)), Ok(Some(distorted))) => {
-                    self.scorer.push(reference, distorted)?
-                }
-                (Err(failure), _) | (_, Err(failure)) => break Ending::Broken(failure),
-                (Ok(None), Ok(None)) => break Ending::Together,
-                (Ok(None), _) => break uneven(reference, distorted),
-                (_, Ok(None)) => break uneven(distorted, reference),
-            }
-            self.collect()?;
-        };
-        self.scorer.finish()?;
-        self.collect()?;
-        Ok(ending)
-    }
-
-    /// The inner error is the input's, which leaves the frames before it good.
-    fn next(&mut self, input: &Input) -> Result<Result<Option<Frame>, Failure>, Failure> {
-        while !interrupt::has_come() {
-            match input.next(self.format) {
-                Ok(Next::Frame(frame)) => return Ok(Ok(Some(frame))),
-                Ok(Next::Late) => self.collect()?,
-                Ok(Next::End) => break,
-                Err(failure) => return Ok(Err(failure)),
-            }
-        }
-        Ok(Ok(None))
-    }
-
-    fn collect(&mut self) -> Result<(), Failure> {
-        while let Some(frame) = self.scorer.pull()? {
-            self.outputs.add(&frame)?;
-        }
-        Ok(())
-    }
 }

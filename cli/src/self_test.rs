@@ -119,6 +119,9 @@ fn check_all(
     backend: Backend,
     extractor: Option<&ExtractorInfo>,
 ) -> Result<String, Fault> {
+    if backend != Backend::Cpu && extractor.is_some_and(|info| info.twin(backend).is_none()) {
+        return Err(Fault::Skipped("it has no twin".into()));
+    }
     let bound = |key: &str| match extractor {
         Some(info) if backend != Backend::Cpu => {
             Bound::exceptional(info.name, key).unwrap_or(Bound::of_twin(info))

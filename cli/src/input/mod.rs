@@ -38,6 +38,8 @@ pub struct Input {
     path: PathBuf,
     pub header: Header,
     layout: Layout,
+    /// How many frames at its start are passed over.
+    pub skip: u64,
     /// About how many frames will come, if that is known.
     pub frames: Option<u64>,
     deliveries: Receiver<Delivery>,
@@ -73,6 +75,7 @@ impl Input {
                     path,
                     header: source.header,
                     layout: source.layout,
+                    skip,
                     frames: remaining.into_iter().chain(limit).min(),
                     deliveries,
                 };

@@ -56,8 +56,8 @@ pub fn read_header(reader: &mut impl BufRead) -> Result<Header, String> {
 /// No score depends on the rate, so one that makes no sense is merely unknown.
 fn rate(text: &str) -> Option<f64> {
     let (frames, seconds) = text.split_once(':')?;
-    let number = |text: &str| text.parse::<u32>().ok().filter(|&n| n > 0).map(f64::from);
-    Some(number(frames)? / number(seconds)?)
+    let number = |text: &str| text.parse::<u32>().ok().map(f64::from);
+    Some(number(frames)? / number(seconds)?).filter(|rate| (0.001..=10_000.0).contains(rate))
 }
 
 /// A file's text, made fit for a terminal.

@@ -4,6 +4,8 @@ use vmaf_twin::Layout;
 
 use crate::common::{Folder, series};
 
+const LARGEST: &str = "-w 16384 -h 16384 -p 400 -b 8 --frame_cnt 1";
+
 /// Leaves the command running as `$!`, with the distorted video's pipe open as descriptor 3.
 fn piped(flags: &str) -> String {
     format!("rm -f pipe; mkfifo pipe; \"$VMAF\" -r /dev/zero -d pipe {flags} & exec 3> pipe")
@@ -35,6 +37,38 @@ fn an_interrupted_run_reports_the_frames_so_far() {
         assert!(scores.len() > 100 && series(&whole, "psnr_y").starts_with(&scores));
         assert!(folder.text("out.svg").contains("psnr_y: mean"));
     }
+}
+
+#[test]
+fn json_lines_come_a_frame_late_and_survive_a_kill() {
+    let folder = Folder::new();
+    let frames = folder.clip.pairs().map(|pair| pair.1.bytes(Layout::Planar));
+    folder.write("dis.yuv", Vec::from_iter(frames).concat());
+    let flags = "-w 64 -h 48 -p 420 -b 8 --threads 4";
+    let whole = folder.report(&format!("-r /dev/zero -d dis.yuv {flags}"));
+
+    let start = piped(&format!("{flags} --jsonl -o log"));
+    let four_lines =
+        "timeout 100 bash -c 'until [[ $(cat log | wc -l) == 4 ]]; do sleep 0.02; done'";
+    folder
+        .shell(&format!(
+            "{start}; cat dis.yuv >&3; {four_lines}; kill -KILL $!; wait $!"
+        ))
+        .exits(137, &[]);
+    let lines = folder.json_lines("log");
+    assert_eq!(lines.len(), 4);
+    for (line, frame) in lines.iter().zip(whole["frames"].as_array().unwrap()) {
+        assert_eq!(line["metrics"], frame["metrics"]);
+    }
+    let run = format!("-r /dev/zero -d dis.yuv {flags} --jsonl -o");
+    folder.vmaf(&format!("{run} log")).succeeds();
+    assert_eq!(
+        folder.json_lines("log")[5]["pooled_metrics"],
+        whole["pooled_metrics"]
+    );
+    folder
+        .vmaf(&format!("{run} /dev/full"))
+        .exits(1, &["No space left"]);
 }
 
 /// libvmaf's tool grows by 250 bytes a frame, which here would be 10 MB.
@@ -82,8 +116,13 @@ fn what_is_past_a_limit_is_refused_in_little_memory_and_time() {
         ("-r ref.y4m -d dis.y4m --threads 1025".into(), 1, "1024"),
         // Within the limits, but not within this memory.
         (y4m("W16384 H16384 C444p16"), 102, "not enough memory"),
+        (
+            format!("-r /dev/zero -d /dev/zero {LARGEST} -n --feature ssimulacra2"),
+            1,
+            "not enough memory",
+        ),
     ] {
-        let script = format!("ulimit -d 500000 -t 20; vmaf --threads 1 {arguments}");
+        let script = format!("ulimit -d 1000000 -t 20; vmaf --threads 1 {arguments}");
         folder.shell(&script).exits(code, &[cause]);
     }
 }
@@ -91,7 +130,7 @@ fn what_is_past_a_limit_is_refused_in_little_memory_and_time() {
 #[test]
 fn the_largest_picture_is_scored() {
     let ones = r"<(head -c 256M /dev/zero | tr '\0' '\1')";
-    let flags = "-w 16384 -h 16384 -p 400 -b 8 --frame_cnt 1 -n --feature psnr=enable_mse=true";
+    let flags = format!("{LARGEST} -n --feature psnr=enable_mse=true");
     let report = Folder::new().report(&format!("-r /dev/zero -d {ones} {flags}"));
     assert_eq!(series(&report, "mse_y"), [1.0]);
 }

@@ -75,6 +75,7 @@ fn bad_requests() {
         ),
         ("--backend opencl", &["opencl"]),
         ("--threads 4000000000", &["threads"]),
+        ("--max_offset 1e9", &["60 seconds"]),
         ("-n", &["feature"]),
     ] {
         refuses(&folder, &format!("{PAIR} {flags}"), 1, phrases);

@@ -67,6 +67,11 @@ impl Folder {
         serde_json::from_str(&self.text(name)).unwrap()
     }
 
+    pub fn json_lines(&self, name: &str) -> Vec<Value> {
+        let parse = |line| serde_json::from_str(line).unwrap();
+        self.text(name).lines().map(parse).collect()
+    }
+
     /// Runs a shell command, in which `vmaf` is the program under test.
     pub fn shell(&self, script: &str) -> Outcome {
         let output = Command::new("bash")

@@ -30,6 +30,8 @@ pub fn trials() -> Vec<Trial> {
         ("y4m_variants", y4m_variants),
         ("gstreamers_padding", gstreamers_padding),
         ("compressed_as_raw", compressed_as_raw),
+        ("dropped_frames", dropped_frames),
+        ("no_partners", no_partners),
         ("unequal_lengths", unequal_lengths),
         ("colour_ranges", colour_ranges),
         ("instruction_sets", instruction_sets),
@@ -211,6 +213,62 @@ fn compressed_as_raw() {
     ffmpeg(&folder, message.split_once("first: ffmpeg ").unwrap().1);
     let decoded = folder.report("-r ref.y4m -d decoded.y4m -n --feature psnr");
     assert_eq!(series(&decoded, "psnr_y"), [60.0; 3]);
+}
+
+fn dropped_frames() {
+    let folder = scene();
+    let keep = |source, which| {
+        ffmpeg(
+            &folder,
+            &format!("-i {source} -vf \"select='{which}',setpts=N/30/TB\" drop.y4m"),
+        );
+    };
+    let inputs = "-r ref.y4m -d drop.y4m";
+    keep("ref.y4m", "not(eq(n,20))");
+    scores(&folder, inputs, 59, 71.2, 0.01).exits(0, &["counts differ", "--pairing content"]);
+    scores(
+        &folder,
+        &format!("{inputs} --pairing content"),
+        59,
+        99.8,
+        0.1,
+    )
+    .exits(0, &["1 of the reference and 0 of the distorted"]);
+
+    // Blurred, late, with a gap, and short: each score is that of the true pair.
+    let kept = Vec::from_iter((7..30).chain(33..50));
+    keep("dis.y4m", "between(n,7,29)+between(n,33,49)");
+    let true_pairs = series(&folder.report(PAIR), "integer_adm2");
+    folder
+        .vmaf(&format!("{inputs} --pairing content --jsonl -o log"))
+        .succeeds();
+    let lines = folder.json_lines("log");
+    let frames = lines.iter().filter(|line| line["type"] == "frame");
+    let found = frames.map(|line| line["metrics"]["integer_adm2"].as_f64().unwrap());
+    assert!(found.eq(kept.into_iter().map(|index| true_pairs[index])));
+    assert_eq!(lines[0]["event"], "locked");
+    assert_eq!(lines.last().unwrap()["reference_unmatched"], 20);
+
+    let endless = "<(cat ref.y4m; while tail -n +2 ref.y4m; do :; done)";
+    folder
+        .vmaf(&format!(
+            "-r {endless} -d dis.y4m --pairing content --max_offset 0.5"
+        ))
+        .exits(0, &["rest was not read; pairs scored: 60"]);
+    folder.write("cut.y4m", &folder.bytes("dis.y4m")[..4_000_000]);
+    folder
+        .vmaf("-r ref.y4m -d cut.y4m --pairing content")
+        .exits(102, &["frame 34 is cut short; pairs scored: 34"]);
+}
+
+fn no_partners() {
+    let folder = scene();
+    ffmpeg(&folder, "-i ref.y4m -vf vflip,hflip other.y4m");
+    folder.write("out", "earlier");
+    folder
+        .vmaf("-r ref.y4m -d other.y4m --pairing content -o out")
+        .exits(101, &["no partners were found"]);
+    assert_eq!(folder.text("out"), "earlier");
 }
 
 fn unequal_lengths() {
