@@ -113,7 +113,7 @@ fn unfit_pictures() {
         &Folder::new(),
         &format!("{PAIR} --feature float_ssim=scale=5"),
         1,
-        &["scale=5", "12x9", "11x11"],
+        &["64x48", "55x55 with these options"],
     );
     let grey = Folder::with(clip(64, 48, Chroma::Yuv400, 8));
     refuses(
