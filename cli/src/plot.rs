@@ -75,6 +75,9 @@ pub fn draw(
         if series.spans.iter().any(|span| span.min < span.max) {
             let outline = points(|span| span.max).chain(points(|span| span.min).rev());
             chart.draw_series([Polygon::new(Vec::from_iter(outline), colour.mix(0.25))])?;
+            // A single bad frame is too narrow to show as an area.
+            let lows = Vec::from_iter(points(|span| span.min));
+            chart.draw_series([PathElement::new(lows, colour.mix(0.5))])?;
         }
         let line = PathElement::new(Vec::from_iter(points(Span::mean)), colour.stroke_width(2));
         chart.draw_series([line])?;
