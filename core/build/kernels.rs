@@ -14,7 +14,7 @@ use crate::translate;
 const SHARED_HEADERS: &str = "src/backend/gpu/headers";
 const CUDA_PRELUDE: &str = "src/backend/cuda/prelude.cu";
 const VULKAN_PRELUDE: &str = "src/backend/vulkan/prelude.comp";
-const COMPILER_VARIABLES: [&str; 2] = ["CLANG", "GLSLC"];
+const COMPILER_VARIABLES: [&str; 3] = ["CLANG", "GLSLC", "VMAF_WITHOUT_BACKENDS"];
 
 fn children(folder: impl AsRef<Path>) -> impl Iterator<Item = PathBuf> {
     fs::read_dir(folder)
@@ -145,16 +145,21 @@ fn compile(symbol: &str, flags: &[String], build_dir: &Path) -> String {
     // Maxwell and later. Only additions and multiplications that are written as fused are fused.
     let for_cuda = "-x cuda --cuda-device-only --cuda-gpu-arch=sm_52 -nocudainc -nocudalib -S -O3 \
                     -std=c++17 -ffp-contract=off -fwrapv -Wall -Werror -Wno-unknown-cuda-version";
-    run("clang", for_cuda, |command| {
-        command
-            .args(flags)
-            .arg(format!("-DSYMBOL={symbol}"))
-            .args([CUDA_PRELUDE, "-o"])
-            .arg(&ptx)
-    });
-    run("glslc", "--target-env=vulkan1.1 -O -Werror", |command| {
-        command.args(flags).args([VULKAN_PRELUDE, "-o"]).arg(&spirv)
-    });
+    let for_vulkan = "--target-env=vulkan1.1 -O -Werror";
+    let for_cuda = &format!("{for_cuda} -DSYMBOL={symbol}");
+    let left_out = env::var("VMAF_WITHOUT_BACKENDS").unwrap_or_default();
+    for (backend, tool, options, prelude, output) in [
+        ("cuda", "clang", for_cuda.as_str(), CUDA_PRELUDE, &ptx),
+        ("vulkan", "glslc", for_vulkan, VULKAN_PRELUDE, &spirv),
+    ] {
+        if left_out.contains(backend) {
+            fs::write(output, "").expect("OUT_DIR can be written");
+        } else {
+            run(tool, options, |command| {
+                command.args(flags).args([prelude, "-o"]).arg(output)
+            });
+        }
+    }
     format!(
         "crate::backend::gpu::Code {{ symbol: c\"{symbol}\", ptx: concat!(include_str!({ptx:?}), \"\\0\"), \
          spirv: include_bytes!({spirv:?}) }},\n"

@@ -47,6 +47,16 @@ impl Backend {
         .map_err(|cause| Error::new(ErrorKind::Unavailable, cause))
     }
 
+    /// Refuses a back end whose kernels the build left out.
+    pub(crate) fn check_built(self) -> Result<(), String> {
+        match option_env!("VMAF_WITHOUT_BACKENDS") {
+            Some(names) if names.contains(&self.to_string()) => {
+                Err("this build left it out".into())
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub(crate) fn refuse_reserved(name: &str) -> Result<()> {
         if matches!(name, "sycl" | "metal" | "hip") {
             bail!(

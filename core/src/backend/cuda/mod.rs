@@ -49,6 +49,7 @@ impl Drop for Primary {
 }
 
 fn load_driver() -> Result<(), String> {
+    Backend::Cuda.check_built()?;
     // SAFETY: loading NVIDIA's library runs only its own set-up. Any other call of cudarc's would
     // panic without it.
     if !unsafe { sys::is_culib_present() } {

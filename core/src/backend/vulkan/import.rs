@@ -27,6 +27,9 @@ impl HostDevice {
     ///
     /// The handles must be as described, and stay valid for as long as `lock` lives.
     pub unsafe fn vulkan(handles: &VulkanHandles, lock: impl VulkanQueueLock) -> Result<Self> {
+        if let Err(cause) = crate::Backend::Vulkan.check_built() {
+            bail!(Unavailable, "the vulkan backend cannot start: {cause}");
+        }
         let VulkanHandles {
             get_instance_proc_addr,
             instance,

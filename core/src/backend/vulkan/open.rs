@@ -73,6 +73,7 @@ fn candidates(instance: &ash::Instance, hardware_only: bool) -> Vec<(vk::Physica
 }
 
 fn new_instance() -> Result<Own, String> {
+    crate::Backend::Vulkan.check_built()?;
     // SAFETY: loading Khronos's loader runs only its own set-up.
     let loader = unsafe { ash::Entry::load() }
         .map_err(|cause| format!("the Vulkan loader is missing ({cause})"))?;
