@@ -28,6 +28,15 @@ as_root() {
     fi
 }
 
+# Runs a command as root. What it mounts is seen by no other process, and goes when it ends.
+with_own_mounts() {
+    if ((EUID == 0)); then
+        unshare --mount "$@"
+    else
+        as_root --preserve-env unshare --mount "$@"
+    fi
+}
+
 # Runs a noisy command with its output in the file $1, and shows the end of that file if it fails.
 logged() {
     local log=$1
@@ -52,4 +61,16 @@ update_file() {
     cmp --silent "$1" "$2" && return
     mkdir -p "$(dirname "$2")"
     cp --remove-destination "$1" "$2"
+}
+
+# Prints the folder of cargo's release builds.
+release_folder() {
+    cargo metadata --manifest-path "$root/Cargo.toml" --format-version 1 --no-deps | jq --raw-output '.target_directory + "/release"'
+}
+
+# Writes a libvmaf.pc for the lib/ and include/ of the folder $1, which holds wherever that folder is moved.
+write_pkg_config() {
+    mkdir -p "$1/lib/pkgconfig"
+    # shellcheck disable=SC2016 # pkg-config expands this
+    sed 's|@prefix@|${pcfiledir}/../..|; s|@libdir@|lib|; s|@includedir@|include|' "$root/capi/libvmaf.pc.in" >"$1/lib/pkgconfig/libvmaf.pc"
 }

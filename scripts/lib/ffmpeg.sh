@@ -7,19 +7,20 @@ ffmpeg_patch=$root/patches/ffmpeg-libvmaf-filter.patch
 ffmpeg_releases='7\.1|8\.[0-9]+|9\.0'
 gpu_headers=$ffmpeg_cache/gpu-headers
 
-# Enough to decode, encode and prepare video for scoring. All of FFmpeg takes ten times as long to build.
+# Enough to decode, encode and prepare video for scoring, as ab-av1, easyVmaf and ffmpeg-quality-metrics do.
+# All of FFmpeg takes ten times as long to build.
 # shellcheck disable=SC2054 # configure takes lists with commas
 ffmpeg_flags=(
     --disable-everything --disable-autodetect --disable-doc --disable-debug --disable-network
-    --enable-gpl --enable-libvmaf --enable-libx264 --enable-libdav1d --enable-zlib
-    --enable-ffnvcodec --enable-cuda --enable-nvdec --enable-vulkan --enable-hwaccel=h264_nvdec,hevc_nvdec
+    --enable-gpl --enable-libvmaf --enable-libx264 --enable-libdav1d --enable-libsvtav1 --enable-zlib
+    --enable-ffnvcodec --enable-cuda --enable-cuda-llvm --enable-nvdec --enable-vulkan --enable-hwaccel=h264_nvdec,hevc_nvdec
     --enable-protocol=file,pipe,fd --enable-indev=lavfi
-    --enable-decoder=h264,hevc,vp9,libdav1d,ffv1,rawvideo,wrapped_avframe,pcm_s16le
-    --enable-encoder=libx264,ffv1,rawvideo,wrapped_avframe,pcm_s16le
+    --enable-decoder=h264,hevc,vp9,libdav1d,ffv1,rawvideo,wrapped_avframe,aac,pcm_s16le
+    --enable-encoder=libx264,libsvtav1,ffv1,rawvideo,wrapped_avframe,pcm_s16le
     --enable-parser=h264,hevc,vp9,av1,aac --enable-bsf=h264_mp4toannexb,hevc_mp4toannexb,extract_extradata
     --enable-demuxer=mov,matroska,mpegts,yuv4mpegpipe,rawvideo,h264,hevc,ivf,obu,nut,concat
     --enable-muxer=mp4,mov,matroska,mpegts,yuv4mpegpipe,rawvideo,h264,nut,null,framemd5,md5
-    --enable-filter=libvmaf,psnr,ssim,metadata,sidedata,showinfo,hwupload,hwupload_cuda,hwdownload,hwmap
+    --enable-filter=libvmaf,libvmaf_cuda,psnr,ssim,vif,msad,xpsnr,metadata,sidedata,showinfo,hwupload,hwupload_cuda,hwdownload,hwmap,scale_cuda
     --enable-filter=scale,format,setpts,settb,setsar,setparams,fps,framerate,split,trim,select,loop,concat,copy,null,nullsink
     --enable-filter=crop,pad,hstack,vstack,xstack,hflip,vflip,transpose,yadif,gblur,noise,geq,unsharp,testsrc2,color,nullsrc
     --enable-filter=aresample,anull
@@ -75,6 +76,12 @@ download_gpu_headers() {
     rm -r usr
 }
 
+# Runs in a tree's src/. The paths are relative, because configure splits its flags at any space in the cache's path.
+run_configure() {
+    PKG_CONFIG_PATH=../lib/pkgconfig:../../gpu-headers/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH} logged ../configure.log \
+        ./configure --prefix=.. --extra-cflags=-I../../gpu-headers/include --extra-ldflags=-L../lib "${ffmpeg_flags[@]}"
+}
+
 configure_ffmpeg() {
     local source=$1 tree=$2
     say "Configuring FFmpeg in $tree"
@@ -89,10 +96,8 @@ configure_ffmpeg() {
     fi
     grep -Eqs "^($ffmpeg_releases)" RELEASE || die "$source is not the source of FFmpeg 7.1 to 9.0"
     logged ../patch.log patch -p1 --input="$ffmpeg_patch"
-    # Relative paths, because configure splits its flags at any space in the cache's path.
-    PKG_CONFIG_PATH=../../gpu-headers/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH} logged ../configure.log ./configure \
-        --prefix=.. --extra-cflags=-I../../gpu-headers/include --extra-ldflags=-L../lib "${ffmpeg_flags[@]}"
-    logged ../headers.log make install-libavutil-headers install-libavcodec-headers
+    run_configure
+    logged ../headers.log make INCDIR=../include install-libavutil-headers install-libavcodec-headers
     touch ../configured
 }
 
@@ -105,17 +110,23 @@ prepare_ffmpeg() {
     [[ -f $tree/configured ]] || configure_ffmpeg "$(ffmpeg_source)" "$tree"
 }
 
-# Links this checkout's filter, whose Rust half is the archive $2, into the tree $1, and stages the programs.
+# Links this checkout's filter, whose Rust half is the archive $2, into the tree $1, and makes the remaining arguments.
 build_ffmpeg() {
     local tree=$1 archive=$2 file
     for file in "$root"/ffmpeg-filter/*.[ch]; do
         update_file "$file" "$tree/src/libavfilter/${file##*/}"
     done
-    # FFmpeg's makefiles do not know that the programs depend on the archive.
-    cmp --silent "$archive" "$tree/lib/${archive##*/}" || rm -f "$tree"/src/ff{mpeg,probe}{,_g}
+    # FFmpeg's makefiles do not know that the programs and the shared library depend on the archive.
+    cmp --silent "$archive" "$tree/lib/${archive##*/}" || rm -f "$tree"/src/{ff{mpeg,probe,play}{,_g},libavfilter/libavfilter.so*}
     update_file "$archive" "$tree/lib/${archive##*/}"
-    logged "$tree/make.log" make -C "$tree/src" -j "$(nproc)" ffmpeg ffprobe
-    for file in ffmpeg ffprobe; do
-        update_file "$tree/src/$file" "$stage/bin/$file"
+    logged "$tree/make.log" make -C "$tree/src" -j "$(nproc)" "${@:3}"
+}
+
+# As build_ffmpeg, and puts ffmpeg and ffprobe in the folder $3.
+stage_ffmpeg() {
+    local program
+    build_ffmpeg "$1" "$2" ffmpeg ffprobe
+    for program in ffmpeg ffprobe; do
+        update_file "$1/src/$program" "$3/$program"
     done
 }

@@ -12,9 +12,11 @@ system_packages=(
     libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev libgstreamer-plugins-bad1.0-dev
     gstreamer1.0-tools gstreamer1.0-libav gstreamer1.0-plugins-{base,good,bad,ugly}
     # FFmpeg and its bindings
-    libclang-dev libdav1d-dev libx264-dev nasm zlib1g-dev
+    libclang-dev libdav1d-dev libsvtav1enc-dev libx264-dev nasm zlib1g-dev
     # libvmaf, which the tests compare us with
     meson ninja-build xxd
+    # The tests of the C library, and of the programs that call FFmpeg
+    valgrind python3-venv
 )
 
 install_system_packages() {
