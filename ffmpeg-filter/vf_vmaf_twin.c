@@ -4,6 +4,8 @@
  * SPDX-License-Identifier: BSD-2-Clause-Patent
  */
 
+#include <float.h>
+
 #include "libavutil/internal.h"
 #include "libavutil/opt.h"
 #include "avfilter.h"
@@ -13,26 +15,28 @@
 #include "vmaf_twin.h"
 
 enum { DISTORTED = VMAF_TWIN_DISTORTED, REFERENCE = VMAF_TWIN_REFERENCE };
-enum { PAIR_BY_TIMESTAMP, PAIR_BY_ORDER };
 
 typedef struct TwinContext {
     const AVClass *class;
     FFFrameSync sync;
     VmafTwinOptions options;
-    int pairing;
     VmafTwin *twin;
     int64_t rounding;            /* timestamps this close are the same; in sync.time_base */
     int64_t references_rescaled; /* how many reference frames have been put into sync.time_base */
+    int64_t end_pts;             /* where the distorted input ended, when framesync is not in use */
+    int has_just_sent;           /* whether the latest activation passed a frame on */
 } TwinContext;
 
 #define OPTION(name, help, kind, ...) \
     { #name, help, offsetof(TwinContext, options.name), AV_OPT_TYPE_##kind, __VA_ARGS__, .flags = FLAGS }
+#define CHOICE(name, help, value, group) \
+    { #name, help, 0, AV_OPT_TYPE_CONST, { .i64 = value }, .flags = FLAGS, .unit = #group }
 #define FLAGS (AV_OPT_FLAG_FILTERING_PARAM | AV_OPT_FLAG_VIDEO_PARAM)
 
 /* Options may be given without names, so the first seven keep the stock filter's order. */
 static const AVOption libvmaf_options[] = {
     OPTION(log_path,    "file to write the report to",                              STRING, { .str = NULL }),
-    OPTION(log_fmt,     "format of the report: xml, json, csv or sub",              STRING, { .str = "xml" }),
+    OPTION(log_fmt,     "format of the report: xml, json, jsonl, csv or sub",       STRING, { .str = "xml" }),
     OPTION(pool,        "pooling of the printed score: mean, harmonic_mean, min or max", STRING, { .str = "mean" }),
     OPTION(n_threads,   "threads to score with; 0 takes the graph's count",         INT,    { .i64 = 0 }, 0, INT_MAX),
     OPTION(n_subsample, "score every n-th frame",                                   INT,    { .i64 = 1 }, 1, INT_MAX),
@@ -42,10 +46,16 @@ static const AVOption libvmaf_options[] = {
     OPTION(device,      "the device's index, or part of its name",                  STRING, { .str = NULL }),
     OPTION(fallback,    "compute on the CPU what the device cannot",                BOOL,   { .i64 = 1 }, 0, 1),
     OPTION(side_data,   "attach the scores to each frame as unregistered SEI too",  BOOL,   { .i64 = 0 }, 0, 1),
-    { "pairing", "how a distorted frame finds its reference", offsetof(TwinContext, pairing), AV_OPT_TYPE_INT,
-      { .i64 = PAIR_BY_TIMESTAMP }, PAIR_BY_TIMESTAMP, PAIR_BY_ORDER, FLAGS, .unit = "pairing" },
-    { "timestamp", "by presentation time",  0, AV_OPT_TYPE_CONST, { .i64 = PAIR_BY_TIMESTAMP }, .flags = FLAGS, .unit = "pairing" },
-    { "order",     "the n-th with the n-th", 0, AV_OPT_TYPE_CONST, { .i64 = PAIR_BY_ORDER },    .flags = FLAGS, .unit = "pairing" },
+    OPTION(pairing,     "how a distorted frame finds its reference",                INT,    { .i64 = VMAF_TWIN_BY_TIMESTAMP }, 0, VMAF_TWIN_BY_CONTENT, .unit = "pairing"),
+    CHOICE(timestamp,   "by presentation time",                                     VMAF_TWIN_BY_TIMESTAMP, pairing),
+    CHOICE(order,       "the n-th with the n-th",                                   VMAF_TWIN_BY_ORDER,     pairing),
+    CHOICE(content,     "by the pictures, whatever their delay",                    VMAF_TWIN_BY_CONTENT,   pairing),
+    OPTION(max_offset,  "largest delay that pairing by content searches, in seconds", DOUBLE, { .dbl = 2 }, 0, DBL_MAX),
+    OPTION(window,      "log the scores and counts of each stretch of this many seconds", DOUBLE, { .dbl = 0 }, 0, DBL_MAX),
+    OPTION(threshold,   "log when a window's mean falls below this, and when it recovers", DOUBLE, { .dbl = 0 }, -DBL_MAX, DBL_MAX),
+    OPTION(overload,    "what happens when scoring cannot keep up",                 INT,    { .i64 = 0 }, 0, 1, .unit = "overload"),
+    CHOICE(block,       "make the inputs wait",                                     0, overload),
+    CHOICE(skip,        "pass frames on unscored, and count them",                  1, overload),
     { NULL }
 };
 
@@ -78,7 +88,7 @@ static int on_pair(FFFrameSync *sync)
 /* Returns whether the search for the partner of the frame at `wanted` ends at this reference. */
 static int try_as_partner(const TwinContext *s, int64_t *pts, int64_t wanted)
 {
-    if (s->pairing == PAIR_BY_ORDER ||
+    if (s->options.pairing == VMAF_TWIN_BY_ORDER ||
         (*pts >= av_sat_sub64(wanted, s->rounding) && *pts <= av_sat_add64(wanted, s->rounding)))
         *pts = wanted;
     return *pts >= wanted;
@@ -127,46 +137,104 @@ static int pass_on_frame(AVFilterContext *ctx)
     return ret < 0 ? ret : 1;
 }
 
+static int drain(AVFilterContext *ctx, enum VmafTwinPairing surplus)
+{
+    TwinContext *s = ctx->priv;
+    int ret = vmaf_twin_end_input(s->twin, surplus);
+
+    while (ret >= 0 && (ret = pass_on_frame(ctx)) > 0)
+        ;
+    return ret < 0 ? ret : vmaf_twin_end_output(s->twin);
+}
+
+/* Which input ended first, if framesync has stopped short of the other's end. */
+static enum VmafTwinPairing surplus(AVFilterContext *ctx)
+{
+    const TwinContext *s = ctx->priv;
+    const int64_t lead = ff_filter_link(ctx->inputs[REFERENCE])->frame_count_in -
+                         ff_filter_link(ctx->inputs[DISTORTED])->frame_count_in;
+
+    if (s->sync.in[DISTORTED].frame_next)
+        return VMAF_TWIN_REFERENCE_ENDED;
+    if (s->sync.in[REFERENCE].frame_next || (s->options.pairing == VMAF_TWIN_BY_ORDER && lead > 0))
+        return VMAF_TWIN_DISTORTED_ENDED;
+    return VMAF_TWIN_SAME_TIME;
+}
+
+static int read_with_framesync(AVFilterContext *ctx)
+{
+    TwinContext *s = ctx->priv;
+    int ret;
+
+    align_reference(ctx);
+    ret = ff_framesync_activate(&s->sync);
+    /* At the end framesync has marked the output as ended. A link hands over its frames before its
+     * status, so the held ones are still in time, but only within this call. */
+    return ret < 0 || !s->sync.eof ? ret : drain(ctx, surplus(ctx));
+}
+
+static void close_inputs(AVFilterContext *ctx)
+{
+    ff_inlink_set_status(ctx->inputs[DISTORTED], AVERROR_EOF);
+    ff_inlink_set_status(ctx->inputs[REFERENCE], AVERROR_EOF);
+}
+
+static int read_for_content(AVFilterContext *ctx)
+{
+    TwinContext *s = ctx->priv;
+    const int wanted = vmaf_twin_wanted_input(s->twin);
+    AVFrame *frame = NULL;
+    int64_t pts;
+    int ret, status;
+
+    if (wanted < 0) {
+        ret = drain(ctx, VMAF_TWIN_SAME_TIME);
+        ff_outlink_set_status(ctx->outputs[0], AVERROR_EOF, s->end_pts);
+        close_inputs(ctx);
+        return ret;
+    }
+    if ((ret = ff_inlink_consume_frame(ctx->inputs[wanted], &frame)) < 0)
+        return ret;
+    if (!frame && !ff_inlink_acknowledge_status(ctx->inputs[wanted], &status, &pts)) {
+        FF_FILTER_FORWARD_WANTED(ctx->outputs[0], ctx->inputs[wanted]);
+        return FFERROR_NOT_READY;
+    }
+    if (!frame && wanted == DISTORTED)
+        s->end_pts = pts;
+    ff_filter_set_ready(ctx, 100);
+    return vmaf_twin_send_one(s->twin, wanted, frame);
+}
+
 static int activate(AVFilterContext *ctx)
 {
     TwinContext *s = ctx->priv;
     int ret;
 
+    s->has_just_sent = 0;
     if (ff_outlink_get_status(ctx->outputs[0])) {
-        ret = vmaf_twin_end_output(s->twin);
-        return ret < 0 ? ret : ff_framesync_activate(&s->sync);
+        close_inputs(ctx);
+        return vmaf_twin_end_output(s->twin);
     }
 
     /* One frame at a time, so that a trim downstream can stop us at its end. */
     if ((ret = pass_on_frame(ctx))) {
+        s->has_just_sent = 1;
         ff_filter_set_ready(ctx, 100);
         return FFMIN(ret, 0);
     }
-
-    align_reference(ctx);
-    ret = ff_framesync_activate(&s->sync);
-    if (ret < 0 || !s->sync.eof)
-        return ret;
-
-    /* framesync has marked the output as ended. A link hands over its frames before its status,
-     * so the held ones are still in time, but only within this call. */
-    if ((ret = vmaf_twin_end_input(s->twin)) < 0)
-        return ret;
-    while ((ret = pass_on_frame(ctx)) > 0)
-        ;
-    return ret < 0 ? ret : vmaf_twin_end_output(s->twin);
+    return s->options.pairing == VMAF_TWIN_BY_CONTENT ? read_for_content(ctx) : read_with_framesync(ctx);
 }
 
-static VmafTwinInput describe(const AVFilterLink *link)
+static VmafTwinLink describe(AVFilterLink *link, AVRational time_base)
 {
-    return (VmafTwinInput){ link->w, link->h, link->format };
+    return (VmafTwinLink){ { link->w, link->h, link->format }, time_base, ff_filter_link(link)->frame_rate };
 }
 
 static int config_output(AVFilterLink *output)
 {
     AVFilterContext *ctx = output->src;
     TwinContext *s = ctx->priv;
-    AVFilterLink *distorted = ctx->inputs[DISTORTED];
+    AVFilterLink *distorted = ctx->inputs[DISTORTED], *reference = ctx->inputs[REFERENCE];
     const AVRational rate = ff_filter_link(distorted)->frame_rate;
     /* Matroska and FLV count milliseconds. At very high rates that would reach the next frame. */
     const AVRational rounding = av_cmp_q(rate, av_make_q(250, 1)) == 1 ? av_div_q(av_make_q(1, 4), rate) : av_make_q(1, 1000);
@@ -178,14 +246,16 @@ static int config_output(AVFilterLink *output)
     if ((ret = ff_framesync_init_dualinput(&s->sync, ctx)) < 0)
         return ret;
     s->sync.on_event = on_pair;
-    if (s->pairing == PAIR_BY_ORDER)
+    if (s->options.pairing == VMAF_TWIN_BY_ORDER)
         s->sync.opt_repeatlast = 0;
     if ((ret = ff_framesync_configure(&s->sync)) < 0)
         return ret;
     s->sync.in[REFERENCE].time_base = s->sync.time_base; /* align_reference() rescales */
     s->rounding = av_rescale_q_rnd(1, rounding, s->sync.time_base, AV_ROUND_DOWN);
 
-    return vmaf_twin_configure(s->twin, describe(distorted), describe(ctx->inputs[REFERENCE]), ff_vmaf_twin_hardware());
+    return vmaf_twin_configure(s->twin, describe(distorted, distorted->time_base),
+                               describe(reference, s->options.pairing == VMAF_TWIN_BY_CONTENT ? reference->time_base : s->sync.time_base),
+                               ff_vmaf_twin_hardware());
 }
 
 static av_cold int init(AVFilterContext *ctx)
@@ -197,6 +267,10 @@ static av_cold int init(AVFilterContext *ctx)
 static av_cold void uninit(AVFilterContext *ctx)
 {
     TwinContext *s = ctx->priv;
+
+    /* A sink can see the end that our last frame caused before we are woken to see it. */
+    if (s->has_just_sent)
+        vmaf_twin_end_output(s->twin);
     vmaf_twin_close(s->twin);
     ff_framesync_uninit(&s->sync);
 }

@@ -13,6 +13,8 @@
 
 enum { VMAF_TWIN_DISTORTED, VMAF_TWIN_REFERENCE };
 
+enum { VMAF_TWIN_BY_TIMESTAMP, VMAF_TWIN_BY_ORDER, VMAF_TWIN_BY_CONTENT };
+
 typedef struct VmafTwin VmafTwin;
 
 /* Options in src/options.rs. */
@@ -28,6 +30,11 @@ typedef struct VmafTwinOptions {
     int n_subsample;
     int fallback;
     int side_data;
+    int pairing;
+    int overload;
+    double max_offset;
+    double window;
+    double threshold;
 } VmafTwinOptions;
 
 /* Input in src/picture.rs. */
@@ -36,6 +43,13 @@ typedef struct VmafTwinInput {
     int height;
     enum AVPixelFormat format;
 } VmafTwinInput;
+
+/* Link in src/intake.rs. */
+typedef struct VmafTwinLink {
+    VmafTwinInput input;
+    AVRational time_base;
+    AVRational frame_rate;
+} VmafTwinLink;
 
 /* Pairing in src/caveats.rs. */
 enum VmafTwinPairing {
@@ -101,10 +115,12 @@ int ff_vmaf_twin_query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig
 /* In src/lib.rs. */
 int vmaf_twin_reads_format(enum AVPixelFormat format);
 int vmaf_twin_open(VmafTwin **twin, void *log_context, const VmafTwinOptions *options, int graph_threads);
-int vmaf_twin_configure(VmafTwin *twin, VmafTwinInput distorted, VmafTwinInput reference, VmafTwinHardware hardware);
+int vmaf_twin_configure(VmafTwin *twin, VmafTwinLink distorted, VmafTwinLink reference, VmafTwinHardware hardware);
 int vmaf_twin_send(VmafTwin *twin, AVFrame *distorted, const AVFrame *reference, enum VmafTwinPairing pairing);
+int vmaf_twin_wanted_input(VmafTwin *twin);
+int vmaf_twin_send_one(VmafTwin *twin, int input, AVFrame *frame);
 int vmaf_twin_receive(VmafTwin *twin, AVFrame **frame);
-int vmaf_twin_end_input(VmafTwin *twin);
+int vmaf_twin_end_input(VmafTwin *twin, enum VmafTwinPairing surplus);
 int vmaf_twin_end_output(VmafTwin *twin);
 void vmaf_twin_close(VmafTwin *twin);
 

@@ -5,7 +5,7 @@ use std::ffi::CString;
 
 use ffmpeg_sys_next::AVFrameSideDataType;
 use serde::Serialize;
-use vmaf_twin::{FrameImport, FrameScores, Precision, Receipt};
+use vmaf_twin::{FrameScores, Precision, Receipt};
 
 use crate::av::{OwnedFrame, c_text};
 use crate::failure::Result;
@@ -49,8 +49,8 @@ impl Annotator {
         })
     }
 
-    pub fn frame_import(&self) -> FrameImport {
-        self.receipt.frame_import
+    pub fn is_for(&self, receipt: &Receipt) -> bool {
+        self.receipt == *receipt
     }
 
     pub fn add_metadata(&self, frame: &mut OwnedFrame, scores: &FrameScores) -> Result<()> {

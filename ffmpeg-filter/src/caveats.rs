@@ -1,6 +1,7 @@
 //! Warnings about pairs that get a score which may not be the one that the user wants.
 
-use ffmpeg_sys_next::{AVColorRange, AVFrame};
+use vmaf_twin::Warning;
+use vmaf_twin::live::Side;
 
 use crate::av::Log;
 
@@ -20,66 +21,41 @@ pub enum Pairing {
 pub struct Caveats {
     pairs: u64,
     pairings_seen: Vec<Pairing>,
-    ranges_differed: bool,
 }
 
 impl Caveats {
-    pub fn check(
-        &mut self,
-        log: Log,
-        distorted: &AVFrame,
-        reference: Option<&AVFrame>,
-        pairing: Pairing,
-    ) {
+    pub fn check(&mut self, log: Log, pairing: Pairing, is_scored: bool) {
         if !self.pairings_seen.contains(&pairing) {
             self.pairings_seen.push(pairing);
-            if let Some(warning) = self.about_pairing(pairing, reference.is_some()) {
+            if let Some(warning) = self.about(pairing, is_scored) {
                 log.warning(&warning);
             }
         }
-        let Some(reference) = reference else { return };
-        self.pairs += 1;
-
-        let (distorted, reference) = (range(distorted), range(reference));
-        if distorted != reference && !self.ranges_differed {
-            self.ranges_differed = true;
-            log.warning(&format!(
-                "the distorted input has {distorted} colour range and the reference has {reference}; \
-                 convert one with scale=out_range"
-            ));
-        }
+        self.pairs += u64::from(is_scored);
     }
 
-    fn about_pairing(&self, pairing: Pairing, is_scored: bool) -> Option<String> {
+    fn about(&self, pairing: Pairing, is_scored: bool) -> Option<String> {
         let pairs = self.pairs;
         let ended = |input| {
             let rest = if is_scored {
-                "its last frame is scored against the rest of the other input. Set shortest=1 to \
-                 stop there, or pairing=order if only their timestamps differ"
+                "Its last frame is repeated, and scored against the rest of the other input: set \
+                 shortest=1 to stop there, or pairing=order if only their timestamps differ"
             } else {
-                "the rest of the other input is not scored"
+                "The rest of the other input is not scored"
             };
             format!(
-                "the inputs differ in length: the {input} input ended after {pairs} pairs; {rest}"
+                "{}. {rest}",
+                Warning::of_early_end(input, pairs, "pairing=content")
             )
         };
         match pairing {
             Pairing::SameTime => None,
-            Pairing::DistortedEnded => Some(ended("distorted")),
-            Pairing::ReferenceEnded => Some(ended("reference")),
+            Pairing::DistortedEnded => Some(ended(Side::Distorted)),
+            Pairing::ReferenceEnded => Some(ended(Side::Reference)),
             Pairing::DifferentTimes => Some(format!(
                 "the inputs' timestamps differ after {pairs} pairs, so frames may be scored against the wrong \
-                 reference; if both inputs hold the same frames, set pairing=order"
+                 reference; if both inputs hold the same frames, set pairing=order, and otherwise pairing=content"
             )),
         }
-    }
-}
-
-/// Video that does not state its range is limited, by convention.
-fn range(frame: &AVFrame) -> &'static str {
-    if frame.color_range == AVColorRange::AVCOL_RANGE_JPEG {
-        "full (pc)"
-    } else {
-        "limited (tv)"
     }
 }

@@ -3,18 +3,16 @@
 use std::ffi::c_int;
 use std::slice;
 
-use vmaf_twin::{Frame, HostDevice, HostPlanes};
+use vmaf_twin::{Frame, FrameImport, HostDevice, HostPlanes};
 
 use crate::av::OwnedFrame;
 use crate::failure::{Failure, Result};
-use crate::hardware::{Device, Hardware, visible_part};
+use crate::hardware::{Device, Hardware, is_scarce, visible_part};
 use crate::picture::{Extent, Input, Shape};
 
 pub struct Importer {
     pub shape: Shape,
     device: Option<Device>,
-    /// Whether a frame had to be copied before the core could read it.
-    pub has_copied: bool,
 }
 
 impl Importer {
@@ -22,19 +20,14 @@ impl Importer {
         Ok(Self {
             shape: Shape::new(link)?,
             device: None,
-            has_copied: false,
         })
     }
 
-    /// For frames in any memory that are like this one.
-    pub fn for_frames_like(frame: &OwnedFrame, link: Input, hardware: Hardware) -> Result<Self> {
-        if !link.is_on_device() {
-            return Self::for_software(link);
-        }
+    /// For hardware frames that are like this one.
+    pub fn for_device_of(frame: &OwnedFrame, hardware: Hardware) -> Result<Self> {
         Ok(Self {
             shape: Shape::new(visible_part(frame)?)?,
             device: Some(Device::of(frame, hardware)?),
-            has_copied: false,
         })
     }
 
@@ -42,15 +35,16 @@ impl Importer {
         self.device.as_ref().map(|device| &device.borrowed)
     }
 
-    pub fn import(&mut self, frame: OwnedFrame) -> Result<Frame> {
+    pub fn import(&self, frame: OwnedFrame) -> Result<Frame> {
+        let is_scarce = is_scarce(&frame);
         match &self.device {
-            Some(device) => device.import(frame, &self.shape),
+            Some(device) => Ok(device.import(frame, &self.shape)?.scarce(is_scarce)),
             None => self.import_software(frame),
         }
     }
 
     /// Only rows that run backwards, as after `vflip`, are copied.
-    fn import_software(&mut self, mut frame: OwnedFrame) -> Result<Frame> {
+    fn import_software(&self, mut frame: OwnedFrame) -> Result<Frame> {
         let Shape {
             input,
             format,
@@ -70,15 +64,12 @@ impl Importer {
         let runs_forward = |(plane, stride): (&Extent, c_int)| {
             plane.row_bytes == 0 || stride as isize >= plane.row_bytes as isize
         };
+        let mut import = FrameImport::Direct;
         if !planes.iter().zip(frame.linesize).all(runs_forward) {
             frame = frame.copy_pixels()?;
-            self.has_copied = true;
+            import = FrameImport::HostCopy;
         }
-        Ok(Frame::host(
-            format,
-            layout,
-            SoftwareFrame { frame, planes },
-        )?)
+        Ok(Frame::host(format, layout, SoftwareFrame { frame, planes })?.copied(import))
     }
 }
 

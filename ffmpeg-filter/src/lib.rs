@@ -10,7 +10,9 @@ mod failure;
 mod filter;
 mod hardware;
 mod import;
+mod intake;
 mod options;
+mod outbox;
 mod picture;
 mod scoring;
 mod stream;
@@ -19,14 +21,15 @@ use std::ffi::{c_int, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use ffmpeg_sys_next::{AVFrame, AVPixelFormat};
+use vmaf_twin::live::Side;
 
 use av::{Log, OwnedFrame};
 use caveats::Pairing;
 use failure::{Failure, Result};
 use filter::Filter;
 use hardware::Hardware;
+use intake::Link;
 use options::Options;
-use picture::Input;
 
 /// Keeps failures and panics on this side of the boundary.
 fn guarded(log: Log, work: impl FnOnce() -> Result<()>) -> c_int {
@@ -83,12 +86,12 @@ unsafe extern "C" fn vmaf_twin_open(
 #[unsafe(no_mangle)]
 extern "C" fn vmaf_twin_configure(
     twin: &mut Filter,
-    distorted: Input,
-    reference: Input,
+    distorted: Link,
+    reference: Link,
     hardware: Hardware,
 ) -> c_int {
     step(twin, |twin| {
-        twin.configure([distorted, reference], hardware)
+        twin.configure([reference, distorted], hardware)
     })
 }
 
@@ -112,6 +115,35 @@ unsafe extern "C" fn vmaf_twin_send(
     })
 }
 
+/// The inputs, in the order of the filter's pads.
+const INPUTS: [Side; 2] = [Side::Distorted, Side::Reference];
+
+/// The pad that pairing by content would read next, or -1 if it is done.
+#[unsafe(no_mangle)]
+extern "C" fn vmaf_twin_wanted_input(twin: &Filter) -> c_int {
+    let pad = INPUTS
+        .iter()
+        .position(|&side| Some(side) == twin.wanted_input());
+    pad.map_or(-1, |pad| pad as c_int)
+}
+
+/// Takes over a pad's next frame, to pair it by content. A null frame is that input's end.
+///
+/// # Safety
+/// The frame is null, or valid and the caller's own.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn vmaf_twin_send_one(
+    twin: &mut Filter,
+    pad: c_int,
+    frame: *mut AVFrame,
+) -> c_int {
+    step(twin, |twin| {
+        // SAFETY: the caller's promise.
+        let frame = (!frame.is_null()).then(|| unsafe { OwnedFrame::take(frame) });
+        twin.send_one(INPUTS[pad as usize], frame.transpose()?)
+    })
+}
+
 /// Hands over the next distorted frame if its scores are out, and otherwise leaves `frame` alone.
 #[unsafe(no_mangle)]
 extern "C" fn vmaf_twin_receive(twin: &mut Filter, frame: &mut *mut AVFrame) -> c_int {
@@ -123,10 +155,11 @@ extern "C" fn vmaf_twin_receive(twin: &mut Filter, frame: &mut *mut AVFrame) -> 
     })
 }
 
-/// No more pairs will come: every held frame can be received after this.
+/// No more pairs will come: every held frame can be received after this. `surplus` tells if one
+/// input had frames left.
 #[unsafe(no_mangle)]
-extern "C" fn vmaf_twin_end_input(twin: &mut Filter) -> c_int {
-    step(twin, Filter::end_input)
+extern "C" fn vmaf_twin_end_input(twin: &mut Filter, surplus: Pairing) -> c_int {
+    step(twin, |twin| twin.end_input(surplus))
 }
 
 /// No more frames will be received: writes the report for those that were. Later calls do nothing.

@@ -4,6 +4,7 @@ use std::ffi::{CStr, OsStr, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
+use vmaf_twin::live::{self, Overload};
 use vmaf_twin::{BackendChoice, FeatureSpec, ModelSpec, PoolMethod, ReportFormat, Request};
 
 use crate::av;
@@ -23,14 +24,31 @@ pub struct Options {
     n_subsample: c_int,
     fallback: c_int,
     side_data: c_int,
+    pairing: c_int,
+    overload: c_int,
+    max_offset: f64,
+    window: f64,
+    threshold: f64,
+}
+
+/// `VMAF_TWIN_BY_CONTENT`. The other ways of pairing are the C half's.
+const BY_CONTENT: c_int = 2;
+
+#[derive(Clone, Copy)]
+pub enum LogFormat {
+    Report(ReportFormat),
+    JsonLines,
 }
 
 pub struct Settings {
     pub request: Request,
     pub log_path: Option<PathBuf>,
-    pub log_format: ReportFormat,
+    pub log_format: LogFormat,
     pub pool: PoolMethod,
     pub side_data: bool,
+    pub by_content: bool,
+    pub overload: Overload,
+    pub live: live::Options,
 }
 
 impl Options {
@@ -67,12 +85,29 @@ impl Options {
         request.check()?;
 
         Ok(Settings {
+            by_content: self.pairing == BY_CONTENT,
+            overload: if self.overload == 0 {
+                Overload::Block
+            } else {
+                Overload::Skip
+            },
+            live: live::Options::new(&request, self.max_offset, self.window, self.threshold)?,
             request,
             log_path: given(self.log_path).map(|path| OsStr::from_bytes(path.to_bytes()).into()),
-            log_format: text("log_fmt", self.log_fmt)?.map_or(Ok(ReportFormat::Xml), str::parse)?,
+            log_format: log_format(text("log_fmt", self.log_fmt)?.unwrap_or("xml"))?,
             pool: text("pool", self.pool)?.map_or(Ok(PoolMethod::Mean), str::parse)?,
             side_data: self.side_data != 0,
         })
+    }
+}
+
+fn log_format(name: &str) -> Result<LogFormat> {
+    match (name, name.parse()) {
+        ("jsonl", _) => Ok(LogFormat::JsonLines),
+        (_, Ok(format)) => Ok(LogFormat::Report(format)),
+        (_, Err(unknown)) => Err(Failure::invalid(format!(
+            "{unknown}, or jsonl for a live log"
+        ))),
     }
 }
 

@@ -1,129 +1,152 @@
-//! A running stream: distorted frames wait here, in order, until their scores are out.
+//! A running stream: frames come in, paired by the C half or still to be paired by content.
 
-use std::collections::VecDeque;
+use vmaf_twin::live::{Matched, Matcher, Pacer, Side, Silence};
+use vmaf_twin::{Frame, Summary};
 
-use vmaf_twin::{Precision, Report, Request, Summary};
-
-use crate::annotate::Annotator;
 use crate::av::{Log, OwnedFrame};
 use crate::failure::Result;
-use crate::hardware::Hardware;
-use crate::import::Importer;
+use crate::hardware::{Hardware, is_scarce};
+use crate::intake::{Intake, Link};
 use crate::options::Settings;
-use crate::picture::Input;
-use crate::scoring::Scoring;
-
-struct Held {
-    frame: OwnedFrame,
-    has_partner: bool,
-}
+use crate::scoring::{Arrival, Scoring};
 
 pub struct Stream {
-    log: Log,
-    request: Request,
-    /// The distorted input, then the reference.
-    links: [Input; 2],
-    hardware: Hardware,
-    /// With an input on a device, from the first pair on: only its frames tell how they are cropped.
-    scoring: Option<Scoring>,
-    report: Option<Report>,
-    side_data: bool,
-    annotator: Option<Annotator>,
-    held: VecDeque<Held>,
+    intake: Intake,
+    /// With `pairing=content`.
+    matcher: Option<Matcher<Arrival>>,
+    /// From a live stream's first frame on.
+    silence: Option<Silence>,
+    has_scarce_frames: bool,
+    scoring: Scoring,
 }
 
 impl Stream {
     pub fn start(
         log: Log,
         settings: &Settings,
-        links: [Input; 2],
+        links: [Link; 2],
         hardware: Hardware,
     ) -> Result<Self> {
-        let request = settings.request.clone();
-        let scoring = if links.into_iter().any(Input::is_on_device) {
-            None
-        } else {
-            let [distorted, reference] = links.map(Importer::for_software);
-            Some(Scoring::start(log, &request, distorted?, reference?)?)
-        };
-        let create = |path| Report::create(path, settings.log_format, Precision::Legacy);
-        let report = settings.log_path.as_deref().map(create).transpose()?;
+        let intake = Intake::new(log, links, hardware)?;
+        let mut scoring = Scoring::new(log, settings)?;
+        scoring.prepare(&intake)?;
         Ok(Self {
-            log,
-            request,
-            links,
-            hardware,
+            intake,
+            matcher: settings.by_content.then(|| Matcher::new(&settings.live)),
+            silence: None,
+            has_scarce_frames: false,
             scoring,
-            report,
-            side_data: settings.side_data,
-            annotator: None,
-            held: VecDeque::new(),
         })
     }
 
-    pub fn send(&mut self, frame: OwnedFrame, reference: Option<OwnedFrame>) -> Result<()> {
-        let has_partner = reference.is_some();
-        if let Some(reference) = reference {
-            let scoring = match &mut self.scoring {
-                Some(scoring) => scoring,
-                unstarted => unstarted.insert(Scoring::start(
-                    self.log,
-                    &self.request,
-                    Importer::for_frames_like(&frame, self.links[0], self.hardware)?,
-                    Importer::for_frames_like(&reference, self.links[1], self.hardware)?,
-                )?),
-            };
-            scoring.push(frame.try_clone()?, reference)?;
+    /// Takes a distorted frame, with its partner if it has one.
+    pub fn send(&mut self, distorted: OwnedFrame, reference: Option<OwnedFrame>) -> Result<()> {
+        let Some(reference) = reference else {
+            let moment = self.intake.moment(Side::Distorted, &distorted);
+            let ticket = Some(self.scoring.outbox.add(distorted));
+            return self
+                .scoring
+                .unmatched(Side::Distorted, Arrival { moment, ticket });
+        };
+        let pair = [
+            self.take(Side::Reference, reference)?,
+            self.take(Side::Distorted, distorted)?,
+        ];
+        self.score(pair)
+    }
+
+    /// The input that pairing by content would read next, until no frame could go out any more.
+    pub fn wanted_input(&self) -> Option<Side> {
+        let is_done =
+            |matcher: &&Matcher<_>| matcher.is_exhausted() && matcher.has_ended(Side::Distorted);
+        self.matcher
+            .as_ref()
+            .filter(|matcher| !is_done(matcher))?
+            .wants()
+    }
+
+    /// Takes an input's next frame, or its end, to pair by content.
+    pub fn send_one(&mut self, side: Side, frame: Option<OwnedFrame>) -> Result<()> {
+        let taken = frame.map(|frame| self.take(side, frame)).transpose()?;
+        let Some(matcher) = &mut self.matcher else {
+            return Ok(());
+        };
+        match taken {
+            Some((frame, arrival)) => {
+                // A filter runs only when a frame comes, so it learns of a stall when that is over.
+                if self.scoring.may_skip() {
+                    let silence = self.silence.get_or_insert_default();
+                    if let Some(stall) = silence.check(side) {
+                        self.scoring.event(stall)?;
+                        matcher.announce_again();
+                    }
+                    Side::BOTH
+                        .into_iter()
+                        .for_each(|side| silence.hear(side, arrival.moment));
+                }
+                matcher.push(side, frame, arrival.moment, arrival)?;
+            }
+            None => matcher.end(side),
         }
-        self.held.push_back(Held { frame, has_partner });
-        Ok(())
+        self.score_matches()
+    }
+
+    fn score_matches(&mut self) -> Result<()> {
+        while let Some(matched) = self.matcher.as_mut().and_then(Matcher::pull) {
+            match matched {
+                Matched::Pair(pair) => self.score(pair)?,
+                Matched::Unmatched(side, arrival) => self.scoring.unmatched(side, arrival)?,
+                Matched::Event(event) => self.scoring.event(event)?,
+            }
+        }
+        match self.matcher.as_ref().is_some_and(Matcher::is_exhausted) {
+            true => self.scoring.pace(Pacer::interrupt),
+            false => Ok(()),
+        }
+    }
+
+    fn take(&mut self, side: Side, frame: OwnedFrame) -> Result<(Frame, Arrival)> {
+        self.has_scarce_frames |= is_scarce(&frame);
+        let moment = self.intake.moment(side, &frame);
+        let outgoing = (side == Side::Distorted)
+            .then(|| frame.try_clone())
+            .transpose()?;
+        let frame = self.intake.import(side, frame)?;
+        self.scoring.prepare(&self.intake)?;
+        let ticket = outgoing.map(|outgoing| self.scoring.outbox.add(outgoing));
+        Ok((frame, Arrival { moment, ticket }))
+    }
+
+    fn score(&mut self, pair: [(Frame, Arrival); 2]) -> Result<()> {
+        self.scoring.score(pair)?;
+        match self.has_scarce_frames {
+            true => self.scoring.pace(Pacer::wait),
+            false => Ok(()),
+        }
     }
 
     pub fn receive(&mut self) -> Result<Option<OwnedFrame>> {
-        if let Some(Held {
-            frame,
-            has_partner: true,
-        }) = self.held.front_mut()
-            && let Some(scoring) = &mut self.scoring
-        {
-            let Some(scores) = scoring.scorer.pull()? else {
-                return Ok(None);
-            };
-            if let Some(report) = &mut self.report {
-                report.add(&scores)?;
-            }
-            if scores.is_scored() {
-                // Nothing else in a receipt changes once the first pair is in.
-                let annotator = match &mut self.annotator {
-                    Some(current) if current.frame_import() == scoring.frame_import() => current,
-                    stale => stale.insert(Annotator::new(&scores, scoring.receipt())?),
-                };
-                annotator.add_metadata(frame, &scores)?;
-                if self.side_data {
-                    annotator.add_side_data(frame, &scores)?;
-                }
-            }
-        }
-        Ok(self.held.pop_front().map(|held| held.frame))
+        let is_pressed =
+            self.scoring.may_skip() || (self.has_scarce_frames && self.matcher.is_some());
+        self.scoring.receive(is_pressed)
     }
 
     pub fn end_input(&mut self) -> Result<()> {
-        Ok(self
-            .scoring
-            .as_mut()
-            .map_or(Ok(()), |scoring| scoring.scorer.finish())?)
+        if let Some(matcher) = &mut self.matcher {
+            Side::BOTH.into_iter().for_each(|side| matcher.end(side));
+        }
+        self.score_matches()?;
+        self.scoring.pace(Pacer::finish)
     }
 
-    /// Pools the frames that were received. With none, an earlier report stays as it is.
     pub fn conclude(self) -> Result<Option<Summary>> {
-        let summary = self
-            .scoring
-            .as_ref()
-            .map(Scoring::summary)
-            .filter(|summary| summary.frames > 0);
-        if let Some((report, summary)) = self.report.zip(summary.as_ref()) {
-            report.finish(summary)?;
-        }
-        Ok(summary)
+        // Under framesync, what had no partner has had a warning of its own.
+        let warn_of_counts = self.matcher.is_some() || self.scoring.may_skip();
+        self.scoring.conclude(warn_of_counts)
+    }
+
+    /// After a failure, which matters more than one to log the event that tells of it.
+    pub fn abandon(mut self) {
+        let _ = self.scoring.announce();
     }
 }

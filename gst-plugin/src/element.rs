@@ -4,15 +4,17 @@ use std::sync::{LazyLock, Mutex};
 
 use gst::{EventType, EventView, QueryViewMut, glib, subclass::prelude::*};
 use gst_base::{AggregatorPad, prelude::*, subclass::prelude::*};
+use vmaf_twin::live::{Options, Side};
 
 use crate::{
     allocation, hardware,
+    live::Alarm,
     negotiation::{self, Negotiation},
-    pairing::Side,
     picture,
     reporter::Reporter,
     settings::{
-        Backend, DEFAULT_MODEL, LogLevel, Output, Pairing, PoolMethod, ResultsFormat, Settings,
+        Backend, DEFAULT_MODEL, LogLevel, Output, Overload, Pairing, PoolMethod, ResultsFormat,
+        Settings,
     },
     stream::Stream,
 };
@@ -72,9 +74,22 @@ pub struct Element {
         blurb = "Which input is passed on", default)]
     #[property(name = "pairing", member = pairing, type = Pairing, get, set, mutable_ready,
         blurb = "How a frame finds its partner", default)]
+    #[property(name = "max-offset", member = max_offset, type = f64, get, set, construct, mutable_ready,
+        minimum = 0.0, maximum = Options::LARGEST_MAX_OFFSET, default = Options::DEFAULT_MAX_OFFSET,
+        blurb = "The largest delay that pairing by content searches, in seconds")]
+    #[property(name = "window", member = window, type = f64, get, set, mutable_ready,
+        minimum = 0.0, maximum = Options::LONGEST_WINDOW,
+        blurb = "Post the scores and counts of each stretch of this many seconds (0 for none)")]
+    #[property(name = "threshold", member = threshold, type = f64, get, set, mutable_ready,
+        blurb = "Post an event when a window's mean falls below this, and when it recovers (0 for none)")]
+    #[property(name = "overload", member = overload, type = Overload, get, set, mutable_ready,
+        blurb = "What happens when scoring cannot keep up", default)]
+    #[property(name = "results-append", member = results_append, type = bool, get, set, mutable_ready,
+        blurb = "Add to a file of JSON Lines, and do not empty it first")]
     settings: Mutex<Settings>,
     pads: [AggregatorPad; 2],
     negotiation: Negotiation,
+    alarm: Mutex<Alarm>,
     /// Locked by the streaming thread while it works, and by others only once that has stopped.
     stream: Mutex<Option<Stream>>,
 }
@@ -133,6 +148,7 @@ impl ObjectSubclass for Element {
             settings: Mutex::default(),
             pads: SINK_PADS.map(pad),
             negotiation: Negotiation::default(),
+            alarm: Mutex::default(),
             stream: Mutex::default(),
         }
     }
@@ -195,7 +211,9 @@ impl ElementImpl for Element {
                     gst::StateChangeError
                 })?;
                 *self.stream.lock().unwrap() = Some(stream);
+                *self.alarm.lock().unwrap() = Alarm::default();
                 self.negotiation.reset(true);
+                reporter.warn_if_left_unlinked(self.obj().upcast_ref());
             }
             gst::StateChange::PausedToReady => self.negotiation.stop_waiting(),
             _ => {}
@@ -222,10 +240,18 @@ impl AggregatorImpl for Element {
     fn aggregate(&self, _timeout: bool) -> Result<gst::FlowSuccess, gst::FlowError> {
         let frame_message = self.settings.lock().unwrap().frame_message;
         let flow = self.with_stream(|stream, element| {
-            stream.settings.frame_message = frame_message;
-            stream.aggregate(element)
+            let flow = stream.aggregate(element, frame_message);
+            let alarm = stream.alarm();
+            *self.alarm.lock().unwrap() = alarm;
+            flow
         });
         flow.unwrap_or(Err(gst::FlowError::Flushing))
+    }
+
+    /// Only a live aggregator heeds it.
+    fn next_time(&self) -> Option<gst::ClockTime> {
+        let alarm = *self.alarm.lock().unwrap();
+        Some(alarm.next_time(&self.pads))
     }
 
     /// The output's caps are its input's, and leave in step with the frames.
@@ -276,7 +302,8 @@ impl AggregatorImpl for Element {
                 true
             }
             QueryViewMut::Allocation(query) => {
-                let held = self.with_stream(|stream, _| stream.buffers_needed(self.side(pad)));
+                let held = self
+                    .with_stream(|stream, element| stream.buffers_needed(element, self.side(pad)));
                 let element = self.obj();
                 let src_pad = (pad == self.output_pad()).then(|| element.src_pad().upcast_ref());
                 allocation::answer(query, held.flatten().unwrap_or(0), src_pad)

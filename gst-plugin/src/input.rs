@@ -4,9 +4,13 @@ use std::sync::Arc;
 
 use gst::ClockTime;
 use gst_base::prelude::*;
-use gst_video::VideoInfo;
+use gst_video::{VideoColorRange, VideoInfo};
+use vmaf_twin::live::Moment;
 
-use crate::{hardware::Memory, message::Times, pairing::Slot};
+use crate::{
+    hardware::{Device, Memory},
+    message::Times,
+};
 
 pub struct VideoCaps {
     pub caps: gst::Caps,
@@ -23,11 +27,27 @@ impl VideoCaps {
         })
     }
 
-    fn frame_duration(&self) -> Option<ClockTime> {
+    /// `None` if the caps do not say.
+    pub fn has_full_range(&self) -> Option<bool> {
+        let is_stated = self.caps.structure(0)?.has_field("colorimetry");
+        is_stated.then(|| self.info.colorimetry().range() == VideoColorRange::Range0_255)
+    }
+
+    pub fn frame_duration(&self) -> Option<ClockTime> {
         let fps = self.info.fps();
         let frames = u64::try_from(fps.numer()).ok().filter(|&n| n > 0)?;
         ClockTime::SECOND.mul_div_floor(u64::try_from(fps.denom()).ok()?, frames)
     }
+}
+
+/// What is kept of a buffer that has been taken from its pad.
+pub struct Arrival {
+    /// Its place in the outbox, if it goes on.
+    pub ticket: Option<u64>,
+    pub times: Times,
+    pub moment: Moment,
+    pub video: Arc<VideoCaps>,
+    pub device: Option<Device>,
 }
 
 pub struct Input {
@@ -72,7 +92,23 @@ impl Input {
         }
     }
 
-    pub fn slot(&self) -> Option<Slot> {
+    pub fn moment(&self) -> Moment {
+        let nanoseconds = |time: u64| i64::try_from(time).ok();
+        match self.running_span() {
+            Some((start, duration)) => Moment {
+                start: start.try_into().ok(),
+                duration: duration.and_then(nanoseconds),
+            },
+            None => Moment {
+                start: None,
+                duration: self
+                    .duration()
+                    .and_then(|time| nanoseconds(time.nseconds())),
+            },
+        }
+    }
+
+    fn running_span(&self) -> Option<(i128, Option<u64>)> {
         let (segment, timestamp) = (self.segment.as_ref()?, self.buffer.pts()?);
         let mut start = match segment.to_running_time_full(timestamp)? {
             gst::Signed::Positive(time) => i128::from(time.nseconds()),
@@ -90,6 +126,6 @@ impl Input {
             start -= i128::from(whole - left) * segment.rate().signum() as i128;
             duration = Some(whole);
         }
-        Some(Slot { start, duration })
+        Some((start, duration))
     }
 }

@@ -2,28 +2,28 @@
 
 use std::collections::VecDeque;
 
-use vmaf_twin::{Format, Frame, Report, Request, Result, Scorer};
+use vmaf_twin::live::{Counts, Matcher, Overload, Pacer, Tracker};
+use vmaf_twin::{Format, Frame, Report, Request, Result, Summary};
 
 use crate::{
     hardware::Device,
+    input::Arrival,
     message::{Composer, Times},
-    settings::Settings,
+    settings::{Pairing, Settings},
 };
 
 pub struct Measurement {
     format: Format,
     /// The frames' device when it began.
     device: Option<Device>,
-    pub scorer: Scorer,
+    by_content: bool,
+    pub pacer: Pacer,
     pub report: Option<Report>,
     composer: Composer,
-    /// The times of the pairs whose scores are still to come.
-    in_flight: VecDeque<Times>,
+    /// The outgoing frames' tickets and times, for the pairs whose scores are still to come.
+    in_flight: VecDeque<(Option<u64>, Times)>,
     /// The times of the first pair and of the latest.
     span: Option<(Times, Times)>,
-    pairs: u64,
-    scored: u64,
-    finished: bool,
 }
 
 impl Measurement {
@@ -32,74 +32,68 @@ impl Measurement {
         request: &Request,
         format: Format,
         device: Option<Device>,
+        overload: Overload,
     ) -> Result<Self> {
-        let scorer = match &device {
-            Some(device) => Scorer::on_device(request, format, &device.host),
-            None => Scorer::new(request, format),
-        }?;
+        let host = device.as_ref().map(|device| &device.host);
+        let pacer = Pacer::new(request, format, host, overload)?;
         Ok(Measurement {
             format,
             device,
-            composer: Composer::new(scorer.receipt(), settings.shortcuts()),
-            scorer,
+            by_content: settings.pairing == Pairing::Content,
+            composer: Composer::new(pacer.scorer().receipt(), settings.shortcuts()),
+            pacer,
             report: None,
             in_flight: VecDeque::new(),
             span: None,
-            pairs: 0,
-            scored: 0,
-            finished: false,
         })
     }
 
-    /// The most frames kept back for their scores: what the scorer needs, and room for one frame
-    /// without a partner among them.
+    /// The most frames kept back for their scores: what the scorer needs, room for one frame
+    /// without a partner among them, and the one that a match by content looks ahead.
     pub fn hold_limit(&self) -> usize {
-        self.scorer.max_delay() + 1
+        self.pacer.scorer().max_delay() + 1 + usize::from(self.by_content)
+    }
+
+    /// The most of an input's buffers that are in use, whether or not they have gone on.
+    pub fn most_held(&self) -> usize {
+        let unpaired = usize::from(self.by_content) * Matcher::<()>::MOST_SCARCE_HELD;
+        self.hold_limit() + self.pacer.most_scarce_held() + unpaired
     }
 
     pub fn takes(&self, format: Format) -> bool {
-        !self.finished && self.format == format
+        self.format == format
     }
 
     pub fn is_on(&self, device: Option<&Device>) -> bool {
         self.device.as_ref() == device
     }
 
-    pub fn pairs(&self) -> u64 {
-        self.pairs
-    }
-
-    /// Returns the pair's index.
-    pub fn push(&mut self, reference: Frame, distorted: Frame, times: Times) -> Result<u64> {
-        self.scorer.push(reference, distorted)?;
-        self.in_flight.push_back(times);
+    /// `output` is the one of the two that goes on.
+    pub fn push(&mut self, [reference, distorted]: [Frame; 2], output: &Arrival) -> Result<()> {
+        let times = output.times;
+        self.in_flight.push_back((output.ticket, times));
         self.span = Some((self.span.map_or(times, |(first, _)| first), times));
-        self.pairs += 1;
-        Ok(self.pairs - 1)
+        self.pacer.push(reference, distorted)
     }
 
-    /// The index of the next finished pair, with its message unless subsampling left it out.
-    pub fn pull(&mut self) -> Result<Option<(u64, Option<gst::Structure>)>> {
-        let Some(scores) = self.scorer.pull()? else {
+    /// The ticket of the next finished pair, with its message if it was scored.
+    pub fn pull(
+        &mut self,
+        tracker: &mut Tracker,
+    ) -> Result<Option<(Option<u64>, Option<gst::Structure>)>> {
+        let Some(scores) = self.pacer.pull()? else {
             return Ok(None);
         };
         if let Some(report) = &mut self.report {
             report.add(&scores)?;
         }
-        let times = self.in_flight.pop_front().unwrap_or_default();
-        let message = scores.is_scored().then(|| {
-            self.scored += 1;
-            self.composer.frame(&scores, times, self.scorer.receipt())
-        });
-        Ok(Some((scores.index(), message)))
-    }
-
-    /// No pair follows, so the last ones can be pulled.
-    pub fn finish(&mut self) -> Result<()> {
-        if !std::mem::replace(&mut self.finished, true) {
-            self.scorer.finish()?;
-        }
-        Ok(())
+        let receipt = self.pacer.scorer().receipt();
+        tracker.scores(&scores, receipt)?;
+        let (ticket, times) = self.in_flight.pop_front().unwrap_or_default();
+        let message = scores
+            .is_scored()
+            .then(|| self.composer.frame(&scores, times, receipt));
+        Ok(Some((ticket, message)))
     }
 
     /// Writes the results file and gives the pooled message. Every pair must have been pulled.
@@ -107,18 +101,15 @@ impl Measurement {
         mut self,
         settings: &Settings,
         request: &Request,
-        unmatched: u64,
+        summary: &Summary,
+        counts: Counts,
     ) -> Result<gst::Structure> {
-        let summary = self.scorer.summary();
         if let Some(report) = self.report {
-            report.finish(&summary)?;
+            report.finish(summary)?;
         }
         let (first, last) = self.span.unwrap_or_default();
         let model = request.models.first().map(|model| model.name());
         let (method, times) = (settings.pool_method.into(), Times::spanning(first, last));
-        let mut message = self.composer.pooled(&summary, method, model, times);
-        message.set("frames-scored", self.scored);
-        message.set("frames-unmatched", unmatched);
-        Ok(message)
+        Ok(self.composer.pooled(summary, method, model, counts, times))
     }
 }

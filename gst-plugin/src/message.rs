@@ -1,6 +1,8 @@
 //! The `VMAF` structures that go on the bus and on buffers.
 
 use gst::{ClockTime, glib::gstr, prelude::*};
+use serde_json::{Value, json};
+use vmaf_twin::live::{Counts, Notice};
 use vmaf_twin::{FrameScores, PoolMethod, Receipt, Summary};
 
 use crate::settings::Shortcut;
@@ -24,6 +26,50 @@ impl Times {
             running_time,
             duration: running_time.opt_saturating_sub(first.running_time),
         }
+    }
+}
+
+/// A window's message, or that of an event while the frame at `latest` came in.
+pub fn notice(notice: &Notice, latest: Times) -> gst::Structure {
+    let mut message = gst::Structure::new_empty("VMAF");
+    match notice {
+        Notice::Event(event) => {
+            set_kind(&mut message, "event", latest);
+            set_members(&mut message, json!(event));
+        }
+        Notice::Window(window) => {
+            let time = |nanoseconds: i64| nanoseconds.try_into().ok().map(ClockTime::from_nseconds);
+            let times = Times {
+                running_time: window.start.and_then(time),
+                duration: time(window.duration),
+                ..Times::default()
+            };
+            set_kind(&mut message, "window", times);
+            message.set_if_some("score", window.statistics.map(|statistics| statistics.mean));
+            set_members(&mut message, json!(window.statistics));
+            set_members(&mut message, json!(window.counts));
+        }
+    }
+    message
+}
+
+fn set_kind(message: &mut gst::Structure, kind: &str, times: Times) {
+    message.set(gstr!("type"), kind);
+    message.set(gstr!("timestamp"), times.timestamp);
+    message.set(gstr!("stream-time"), times.stream_time);
+    message.set(gstr!("running-time"), times.running_time);
+    message.set(gstr!("duration"), times.duration);
+}
+
+/// The fields are the log's, so that they are named once.
+fn set_members(message: &mut gst::Structure, object: Value) {
+    for (name, value) in object.as_object().into_iter().flatten() {
+        let name = name.replace('_', "-");
+        match value.as_u64() {
+            Some(count) => message.set(&name, count),
+            None => message.set_if_some(&name, value.as_f64()),
+        }
+        message.set_if_some(&name, value.as_str());
     }
 }
 
@@ -74,6 +120,7 @@ impl Composer {
         summary: &Summary,
         method: PoolMethod,
         model: Option<&str>,
+        counts: Counts,
         times: Times,
     ) -> gst::Structure {
         let score = model.and_then(|key| Some(summary.get(key)?.get(method)));
@@ -82,7 +129,9 @@ impl Composer {
         let metrics = pooled
             .map(|(key, pooled)| (key.as_str(), pooled.get(method)))
             .chain(aggregates.map(|(key, value)| (key.as_str(), *value)));
-        self.compose("pooled", times, score, metrics, &summary.receipt)
+        let mut message = self.compose("pooled", times, score, metrics, &summary.receipt);
+        set_members(&mut message, json!(counts));
+        message
     }
 
     fn compose<'a>(
@@ -97,11 +146,7 @@ impl Composer {
             *self = Composer::new(receipt, std::mem::take(&mut self.shortcuts));
         }
         let mut message = self.receipt_fields.clone();
-        message.set(gstr!("type"), kind);
-        message.set(gstr!("timestamp"), times.timestamp);
-        message.set(gstr!("stream-time"), times.stream_time);
-        message.set(gstr!("running-time"), times.running_time);
-        message.set(gstr!("duration"), times.duration);
+        set_kind(&mut message, kind, times);
         message.set_if_some(gstr!("score"), score);
         let mut metrics = gst::Structure::new_empty(gstr!("metrics"));
         for (key, value) in values {

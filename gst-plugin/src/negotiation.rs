@@ -6,10 +6,10 @@ use std::{
 };
 
 use gst::prelude::*;
+use vmaf_twin::live::Side;
 
 use crate::{
     hardware::Memory,
-    pairing::Side,
     upstream::{self, links},
 };
 

@@ -1,6 +1,10 @@
 //! Keeps outgoing buffers and events in order until the scores that go on the buffers are ready.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{
+    collections::VecDeque,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use gst::meta::{CustomMeta, MetaTransformCopy, ParentBufferMeta};
 use gst_base::prelude::*;
@@ -19,13 +23,15 @@ struct Held {
     /// The events that came between the previous frame and this one.
     events: Vec<gst::Event>,
     input: Input,
-    /// The index of the pair whose scores this frame waits for.
-    awaits: Option<u64>,
+    /// Since when it has waited for its scores, or `None` once it is free to leave.
+    waits_since: Option<Instant>,
 }
 
 #[derive(Default)]
 pub struct Outbox {
     frames: VecDeque<Held>,
+    /// How many have left.
+    sent: u64,
     /// The events that came after the last frame.
     events: Vec<gst::Event>,
     sent_video: Option<Arc<VideoCaps>>,
@@ -39,13 +45,15 @@ impl Outbox {
         self.frames.len()
     }
 
-    pub fn add_frame(&mut self, input: Input, awaits: Option<u64>) {
+    /// Returns the ticket that frees it.
+    pub fn add_frame(&mut self, input: Input) -> u64 {
         let events = std::mem::take(&mut self.events);
         self.frames.push_back(Held {
             events,
             input,
-            awaits,
+            waits_since: Some(Instant::now()),
         });
+        self.sent + self.frames.len() as u64 - 1
     }
 
     pub fn add_event(&mut self, event: gst::Event) {
@@ -57,14 +65,21 @@ impl Outbox {
         self.events.push(event);
     }
 
-    /// Frees the frame of pair `index` to leave, with its scores if it has any.
-    pub fn resolve(&mut self, index: u64, scores: Option<&gst::StructureRef>) {
-        let mut frames = self.frames.iter_mut();
-        if let Some(held) = frames.find(|held| held.awaits == Some(index)) {
-            held.awaits = None;
+    /// Frees a frame to leave, with its scores if it has any. It may have had to leave already.
+    pub fn resolve(&mut self, ticket: u64, scores: Option<&gst::StructureRef>) {
+        let position = ticket.checked_sub(self.sent);
+        if let Some(held) = position.and_then(|position| self.frames.get_mut(position as usize)) {
+            held.waits_since = None;
             if let Some(scores) = scores {
                 attach(&mut held.input.buffer, scores);
             }
+        }
+    }
+
+    /// Frees the frames that have waited for longer than this.
+    pub fn expire(&mut self, longest: Duration) {
+        for held in &mut self.frames {
+            held.waits_since.take_if(|since| since.elapsed() > longest);
         }
     }
 
@@ -75,9 +90,10 @@ impl Outbox {
         limit: usize,
     ) -> Result<(), gst::FlowError> {
         while let Some(next) = self.frames.front()
-            && (next.awaits.is_none() || self.frames.len() > limit)
+            && (next.waits_since.is_none() || self.frames.len() > limit)
             && let Some(held) = self.frames.pop_front()
         {
+            self.sent += 1;
             self.send_frame(element, held)?;
         }
         if self.frames.is_empty() && self.flowing {

@@ -1,15 +1,17 @@
 //! Starts measurements on the frames' device, early enough to tell upstream what they will hold.
 
 use gst::prelude::*;
+use vmaf_twin::live::{Overload, Side};
 use vmaf_twin::{BackendChoice, Format, Request};
 
-use crate::{hardware::Device, measurement::Measurement, pairing::Side, settings::Settings};
+use crate::{hardware::Device, measurement::Measurement, settings::Settings};
 
 /// Buffers of an input that we have beyond the hold limit: one in hand, two in its pad's queue.
 const BUFFERS_ARRIVING: u32 = 3;
 
 pub struct Preparation {
     pub request: Request,
+    pub overload: Overload,
     /// Started ahead of its first pair.
     ready: Option<Measurement>,
     /// How many buffers each input was last told that we hold.
@@ -17,13 +19,14 @@ pub struct Preparation {
 }
 
 fn buffers_held(measurement: &Measurement) -> u32 {
-    measurement.hold_limit() as u32 + BUFFERS_ARRIVING
+    measurement.most_held() as u32 + BUFFERS_ARRIVING
 }
 
 impl Preparation {
     pub fn new(request: Request) -> Self {
         Preparation {
             request,
+            overload: Overload::Block,
             ready: None,
             promised: [None; 2],
         }
@@ -41,10 +44,14 @@ impl Preparation {
             |device: &Device| self.request.backend == BackendChoice::Named(device.host.backend());
         let devices = devices.into_iter().flatten();
         let device = devices.min_by_key(|device| !is_asked_for(device));
-        let suits = |ready: &Measurement| ready.takes(format) && ready.is_on(device.as_ref());
+        let suits = |ready: &Measurement| {
+            ready.takes(format)
+                && ready.is_on(device.as_ref())
+                && ready.pacer.overload() == self.overload
+        };
         match self.ready.take().filter(suits) {
             Some(ready) => Ok(ready),
-            None => Measurement::new(settings, &self.request, format, device),
+            None => Measurement::new(settings, &self.request, format, device, self.overload),
         }
     }
 

@@ -7,6 +7,8 @@ use vmaf_twin::ErrorKind;
 
 use crate::settings::LogLevel;
 
+const TIME_TO_LINK: gst::ClockTime = gst::ClockTime::from_seconds(5);
+
 /// Why streaming cannot go on.
 pub enum Halt {
     /// The end of the stream, a flush, or a fault that another element reports.
@@ -70,6 +72,32 @@ impl Reporter {
             self.warn(element, &text);
             self.warned.insert(text);
         }
+    }
+
+    /// An input that is never linked leaves the pipeline waiting. Decoders link theirs late, so
+    /// that is no error.
+    pub fn warn_if_left_unlinked(self, element: &gst_base::Aggregator) {
+        let unlinked = |element: &gst_base::Aggregator| {
+            element.sink_pads().into_iter().find(|pad| !pad.is_linked())
+        };
+        if unlinked(element).is_none() {
+            return;
+        }
+        let (clock, element) = (gst::SystemClock::obtain(), element.downgrade());
+        let _ = clock
+            .new_single_shot_id(clock.time() + TIME_TO_LINK)
+            .wait_async(move |_, _, _| {
+                let running = element
+                    .upgrade()
+                    .filter(|element| element.current_state() > gst::State::Ready);
+                if let Some((pad, element)) = running.as_ref().and_then(unlinked).zip(running) {
+                    let name = pad.name();
+                    self.warn(
+                        &element,
+                        &format!("nothing is linked to {name}, so no frame can be scored"),
+                    );
+                }
+            });
     }
 
     /// Posts the error behind `halt`, if it is ours, and gives the flow return for it.

@@ -5,9 +5,8 @@
 use std::path::{Path, PathBuf};
 
 use gst::glib::{self, gstr};
+use vmaf_twin::live::{self, Journal, Side};
 use vmaf_twin::{BackendChoice, FeatureSpec, ModelSpec, Precision, Report, ReportFormat, Request};
-
-use crate::pairing::Side;
 
 pub const DEFAULT_MODEL: &str = "vmaf_v0.6.1";
 
@@ -50,6 +49,8 @@ pub enum ResultsFormat {
     Csv,
     #[enum_value(name = "Subtitles")]
     Sub,
+    #[enum_value(name = "JSON Lines, written as it happens")]
+    Jsonl,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, glib::Enum)]
@@ -106,6 +107,20 @@ pub enum Pairing {
     Timestamp,
     #[enum_value(name = "The order of arrival")]
     Order,
+    #[enum_value(name = "The pictures, whatever their delay")]
+    Content,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, glib::Enum)]
+#[enum_type(name = "GstTwinVmafOverload")]
+pub enum Overload {
+    #[default]
+    #[enum_value(name = "Skip for live sources, else block")]
+    Auto,
+    #[enum_value(name = "Make upstream wait")]
+    Block,
+    #[enum_value(name = "Pass frames on unscored, and count them")]
+    Skip,
 }
 
 /// One field for each property. The properties' declarations hold the defaults.
@@ -133,6 +148,11 @@ pub struct Settings {
     pub fallback: bool,
     pub output: Output,
     pub pairing: Pairing,
+    pub max_offset: f64,
+    pub window: f64,
+    pub threshold: f64,
+    pub overload: Overload,
+    pub results_append: bool,
 }
 
 /// A metric that has a property, and a field of its own in the messages.
@@ -199,6 +219,17 @@ impl Settings {
         Ok(request)
     }
 
+    pub fn live_options(&self, request: &Request) -> vmaf_twin::Result<live::Options> {
+        live::Options::new(request, self.max_offset, self.window, self.threshold)
+    }
+
+    pub fn overload_rule(&self, is_live: bool) -> live::Overload {
+        match (self.overload, is_live) {
+            (Overload::Skip, _) | (Overload::Auto, true) => live::Overload::Skip,
+            _ => live::Overload::Block,
+        }
+    }
+
     fn model_specs(&self) -> vmaf_twin::Result<Vec<ModelSpec>> {
         let single = given(&self.model_filename).unwrap_or(DEFAULT_MODEL);
         let mut models = match given(&self.models) {
@@ -238,10 +269,18 @@ impl Settings {
     pub fn results_path(&self, part: u32) -> Option<PathBuf> {
         let path = Path::new(given(&self.results_filename)?);
         Some(match path.extension() {
-            _ if part == 1 => path.to_owned(),
+            _ if part == 1 || self.results_format == ResultsFormat::Jsonl => path.to_owned(),
             Some(extension) => path.with_extension(format!("{part}.{}", extension.display())),
             None => path.with_extension(part.to_string()),
         })
+    }
+
+    pub fn open_journal(&self) -> vmaf_twin::Result<Option<Journal>> {
+        let path = self
+            .results_path(1)
+            .filter(|_| self.results_format == ResultsFormat::Jsonl);
+        path.map(|path| Journal::open(&path, self.results_append))
+            .transpose()
     }
 
     pub fn create_report(&self, part: u32) -> vmaf_twin::Result<Option<Report>> {
@@ -250,6 +289,7 @@ impl Settings {
             ResultsFormat::Xml => ReportFormat::Xml,
             ResultsFormat::Csv => ReportFormat::Csv,
             ResultsFormat::Sub => ReportFormat::Sub,
+            ResultsFormat::Jsonl => return Ok(None),
         };
         self.results_path(part)
             .map(|path| Report::create(&path, format, Precision::default()))

@@ -114,12 +114,14 @@ fn an_early_end_is_named() {
         ("reference", "[1]trim=end_frame=6[r];[0][r]"),
     ] {
         let repeated = scene.graph(&format!("{graph}libvmaf,{PRINT}"));
-        repeated.warns_once(&format!("the {input} input ended after 6 pairs"));
+        repeated.warns_once(&format!("the {input} video ended before"));
+        repeated.warns_once("pairs scored: 6.");
+        repeated.warns_once("last frame is repeated");
         assert!(repeated.frames()[9].contains_key("lavfi.vmaf.vmaf"));
         for options in ["shortest=1", "eof_action=pass", "pairing=order"] {
-            scene
-                .graph(&format!("{graph}libvmaf={options},{PRINT}"))
-                .gives(&common);
+            let run = scene.graph(&format!("{graph}libvmaf={options},{PRINT}"));
+            run.gives(&common);
+            run.warns_once(&format!("the {input} video ended before"));
         }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::live::Side;
+
 /// A part of the request that is met in another way than it asked, such as a fallback, or a reason
 /// to doubt the scores.
 #[derive(Debug, Clone, PartialEq)]
@@ -44,6 +46,13 @@ impl Warning {
                  the way, the later ones met the wrong reference: use {option}"
             ),
         }
+    }
+
+    /// [`Self::of_frame_counts`], for inputs that have no names.
+    #[doc(hidden)]
+    pub fn of_early_end(input: Side, pairs: u64, option: &str) -> Self {
+        let [shorter, longer] = [input, input.other()].map(|side| format!("the {side} video"));
+        Self::of_frame_counts(&shorter, &longer, pairs, option)
     }
 
     pub(crate) fn of_subsampling(step: u32) -> Option<Self> {

@@ -114,10 +114,11 @@ impl Aligner {
     }
 
     pub fn end(&mut self, side: Side) {
-        let now = self.feeds[side.other() as usize].clock.now;
-        self.feeds[side as usize].ended_at.get_or_insert(now);
-        self.search_credit = usize::MAX;
-        self.decide();
+        if !self.has_ended(side) {
+            self.feeds[side as usize].ended_at = Some(self.feeds[side.other() as usize].clock.now);
+            self.search_credit = usize::MAX;
+            self.decide();
+        }
     }
 
     pub fn has_ended(&self, side: Side) -> bool {

@@ -62,6 +62,27 @@ struct PooledScores<'a> {
     receipt: &'a Receipt,
 }
 
+impl<'a> From<&'a Notice> for Line<'a> {
+    fn from(notice: &'a Notice) -> Self {
+        match notice {
+            Notice::Event(event) => Line::Event(event),
+            Notice::Window(window) => Line::Window {
+                time: window.start.map(seconds),
+                duration: seconds(window.duration),
+                statistics: window.statistics,
+                counts: window.counts,
+            },
+        }
+    }
+}
+
+impl Serialize for Notice {
+    /// As its line in the log.
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        Line::from(self).serialize(out)
+    }
+}
+
 fn each_value<S: Serializer>(scores: &FrameScores, out: S) -> Result<S::Ok, S::Error> {
     out.collect_map(scores.iter())
 }
@@ -102,15 +123,7 @@ impl Journal {
     }
 
     pub(super) fn notice(&mut self, notice: &Notice) -> Result<()> {
-        self.write(match notice {
-            Notice::Event(event) => Line::Event(event),
-            Notice::Window(window) => Line::Window {
-                time: window.start.map(seconds),
-                duration: seconds(window.duration),
-                statistics: window.statistics,
-                counts: window.counts,
-            },
-        })
+        self.write(notice.into())
     }
 
     pub(super) fn pooled(&mut self, summary: Option<&Summary>, counts: Counts) -> Result<()> {

@@ -94,6 +94,11 @@ impl<T> Matcher<T> {
         self.aligner.end(side);
     }
 
+    /// Whether an input has ended, and has not returned.
+    pub fn has_ended(&self, side: Side) -> bool {
+        self.aligner.has_ended(side)
+    }
+
     /// Has the next pair announced as a lock, as after a stall.
     pub fn announce_again(&mut self) {
         self.announced = None;

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::Side;
-use crate::FrameScores;
 use crate::scorer::Pool;
+use crate::{FrameScores, Warning};
 
 /// What became of the frames. Pairs that subsampling leaves out are in none of these.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -22,6 +22,26 @@ pub struct Counts {
 }
 
 impl Counts {
+    /// What a user should know of the frames that have no scores.
+    pub fn warnings(&self) -> impl Iterator<Item = Warning> {
+        let (reference, distorted) = (self.reference_unmatched, self.distorted_unmatched);
+        let unmatched =
+            format!("{reference} reference and {distorted} distorted frames had no partner");
+        let skipped = format!(
+            "{} pairs were skipped, since scoring could not keep up",
+            self.frames_skipped
+        );
+        let causes = [
+            (self.frames_unmatched, unmatched),
+            (self.frames_skipped, skipped),
+        ];
+        let causes = causes.into_iter().filter(|&(count, _)| count > 0);
+        causes.map(|(_, message)| Warning {
+            subject: "not every frame was scored".to_owned(),
+            message,
+        })
+    }
+
     pub(super) fn add_pair(&mut self, scores: &FrameScores) {
         self.frames_scored += u64::from(scores.is_scored());
         self.frames_skipped += u64::from(scores.is_skipped);

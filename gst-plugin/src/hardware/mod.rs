@@ -13,9 +13,9 @@ use std::ffi::CStr;
 
 use gst::glib::GStr;
 pub use uploader::pace_uploader;
-use vmaf_twin::{Frame, HostDevice};
+use vmaf_twin::{Frame, HostDevice, live::Side};
 
-use crate::{input::VideoCaps, pairing::Side, picture, reporter::Halt};
+use crate::{input::VideoCaps, picture, reporter::Halt};
 
 /// Where an input's pixels lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +45,19 @@ impl Memory {
             Memory::System => gst::CAPS_FEATURE_MEMORY_SYSTEM_MEMORY,
         }
     }
+}
+
+/// Whether the buffer's pool could run dry while frames wait. A decoder's device memory may be its
+/// own surfaces, whatever its pool says.
+pub fn is_scarce(buffer: &gst::Buffer, memory: Memory) -> bool {
+    use gst::{glib::translate::from_glib_borrow, prelude::*};
+    // SAFETY: a buffer holds a reference to its pool, if it has one, for as long as it is out.
+    let pool = unsafe { from_glib_borrow::<_, Option<gst::BufferPool>>((*buffer.as_ptr()).pool) };
+    let limits = pool
+        .as_ref()
+        .as_ref()
+        .and_then(|pool| pool.config().params());
+    memory != Memory::System || limits.is_some_and(|(.., most)| most > 0)
 }
 
 /// One of GStreamer's contexts or devices, borrowed for the core.

@@ -64,7 +64,9 @@ fn either_input_may_end_early() {
             (expected(0..4), (4, unmatched))
         );
         assert_eq!(frame_numbers(&outcome), Vec::from_iter(0..passed));
-        outcome.assert_warned(&format!("the {ended} video ended first, after 4 pairs"));
+        outcome.assert_warned(&format!("the {ended} video ended before"));
+        outcome.assert_warned("pairs scored: 4.");
+        outcome.assert_warned("pairing=content");
     }
 }
 

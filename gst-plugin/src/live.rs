@@ -1,0 +1,97 @@
+//! What only a live stream needs: to be woken while an input is silent, and to notice that.
+
+use gst::{ClockTime, prelude::*};
+use gst_base::{Aggregator, AggregatorPad, prelude::*};
+use vmaf_twin::live::{Event, Side, Silence};
+
+use crate::input::Input;
+
+/// How often the streaming thread looks for finished scores, and how often for a stall.
+const WHILE_SCORING: ClockTime = ClockTime::from_mseconds(2);
+const WHILE_IDLE: ClockTime = ClockTime::from_mseconds(20);
+
+/// When the aggregator should call us although a pad has no buffer.
+#[derive(Clone, Copy, Default)]
+pub struct Alarm {
+    /// In the aggregator's terms: it adds its latency.
+    time: ClockTime,
+    /// The inputs whose buffers we would take at once.
+    is_eager: [bool; 2],
+}
+
+impl Alarm {
+    pub fn next_time(self, pads: &[AggregatorPad; 2]) -> ClockTime {
+        let mut inputs = pads.iter().zip(self.is_eager);
+        match inputs.any(|(pad, is_eager)| is_eager && pad.has_buffer()) {
+            true => ClockTime::ZERO,
+            false => self.time,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Liveness {
+    /// The running time less the latency, as of the latest step. `None` unless the stream is live.
+    now: Option<ClockTime>,
+    /// Whether each input is live itself, once it has answered.
+    inputs: [Option<bool>; 2],
+    silence: Silence,
+}
+
+impl Liveness {
+    pub fn update(&mut self, element: &Aggregator) {
+        self.now = element.latency().map(|latency| {
+            let running = element.current_running_time().unwrap_or_default();
+            running.saturating_sub(latency)
+        });
+        // Until the latency has passed, no frame is due.
+        if self
+            .now
+            .is_some_and(|now| now.is_zero() || element.current_state() != gst::State::Playing)
+        {
+            self.silence = Silence::default();
+        }
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.now.is_some()
+    }
+
+    /// Whether this input's frames come in their own time, and must not be made to wait.
+    pub fn is_live_input(&self, side: Side) -> bool {
+        self.is_live() && self.inputs[side as usize] != Some(false)
+    }
+
+    /// Takes note of what is at the head of a pad, and returns the event if it has just stalled.
+    pub fn listen(
+        &mut self,
+        side: Side,
+        pad: &AggregatorPad,
+        head: Option<&Input>,
+    ) -> Option<Event> {
+        self.now?;
+        let Some(input) = head else {
+            return (!pad.is_eos()).then(|| self.silence.check(side))?;
+        };
+        self.silence.hear(side, input.moment());
+        if self.inputs[side as usize].is_none() {
+            let mut query = gst::query::Latency::new();
+            self.inputs[side as usize] = pad.peer_query(&mut query).then(|| query.result().0);
+        }
+        None
+    }
+
+    pub fn is_stalled(&self, side: Side) -> bool {
+        self.silence.is_stalled(side)
+    }
+
+    pub fn alarm(&self, is_scoring: bool, is_eager: [bool; 2]) -> Alarm {
+        let pause = if is_scoring {
+            WHILE_SCORING
+        } else {
+            WHILE_IDLE
+        };
+        let time = self.now.unwrap_or_default() + pause;
+        Alarm { time, is_eager }
+    }
+}
