@@ -24,6 +24,7 @@ typedef struct TwinContext {
     int64_t rounding;            /* timestamps this close are the same; in sync.time_base */
     int64_t references_rescaled; /* how many reference frames have been put into sync.time_base */
     int64_t end_pts;             /* where the distorted input ended, when framesync is not in use */
+    int surplus;                 /* the VmafTwinPairing of an input that ended before the other */
     int has_just_sent;           /* whether the latest activation passed a frame on */
 } TwinContext;
 
@@ -137,28 +138,20 @@ static int pass_on_frame(AVFilterContext *ctx)
     return ret < 0 ? ret : 1;
 }
 
-static int drain(AVFilterContext *ctx, enum VmafTwinPairing surplus)
+static int drain(AVFilterContext *ctx)
 {
     TwinContext *s = ctx->priv;
-    int ret = vmaf_twin_end_input(s->twin, surplus);
+    int ret = vmaf_twin_end_input(s->twin, s->surplus);
 
     while (ret >= 0 && (ret = pass_on_frame(ctx)) > 0)
         ;
     return ret < 0 ? ret : vmaf_twin_end_output(s->twin);
 }
 
-/* Which input ended first, if framesync has stopped short of the other's end. */
-static enum VmafTwinPairing surplus(AVFilterContext *ctx)
+static int has_more(const AVFilterContext *ctx, int input)
 {
     const TwinContext *s = ctx->priv;
-    const int64_t lead = ff_filter_link(ctx->inputs[REFERENCE])->frame_count_in -
-                         ff_filter_link(ctx->inputs[DISTORTED])->frame_count_in;
-
-    if (s->sync.in[DISTORTED].frame_next)
-        return VMAF_TWIN_REFERENCE_ENDED;
-    if (s->sync.in[REFERENCE].frame_next || (s->options.pairing == VMAF_TWIN_BY_ORDER && lead > 0))
-        return VMAF_TWIN_DISTORTED_ENDED;
-    return VMAF_TWIN_SAME_TIME;
+    return s->sync.in[input].frame_next || ff_inlink_queued_frames(ctx->inputs[input]);
 }
 
 static int read_with_framesync(AVFilterContext *ctx)
@@ -166,11 +159,23 @@ static int read_with_framesync(AVFilterContext *ctx)
     TwinContext *s = ctx->priv;
     int ret;
 
+    /* framesync may stop at one input's end without a look at the other, whose surplus is worth a warning. */
+    for (int input = 0; input < 2; input++) {
+        if (has_more(ctx, input) || !ff_outlink_get_status(ctx->inputs[input]))
+            continue;
+        if (has_more(ctx, !input)) {
+            s->surplus = input == DISTORTED ? VMAF_TWIN_DISTORTED_ENDED : VMAF_TWIN_REFERENCE_ENDED;
+        } else if (!ff_outlink_get_status(ctx->inputs[!input])) {
+            FF_FILTER_FORWARD_WANTED(ctx->outputs[0], ctx->inputs[!input]);
+            return FFERROR_NOT_READY;
+        }
+    }
+
     align_reference(ctx);
     ret = ff_framesync_activate(&s->sync);
     /* At the end framesync has marked the output as ended. A link hands over its frames before its
      * status, so the held ones are still in time, but only within this call. */
-    return ret < 0 || !s->sync.eof ? ret : drain(ctx, surplus(ctx));
+    return ret < 0 || !s->sync.eof ? ret : drain(ctx);
 }
 
 static void close_inputs(AVFilterContext *ctx)
@@ -188,7 +193,7 @@ static int read_for_content(AVFilterContext *ctx)
     int ret, status;
 
     if (wanted < 0) {
-        ret = drain(ctx, VMAF_TWIN_SAME_TIME);
+        ret = drain(ctx);
         ff_outlink_set_status(ctx->outputs[0], AVERROR_EOF, s->end_pts);
         close_inputs(ctx);
         return ret;
