@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use clap::builder::NonEmptyStringValueParser;
 use clap::{ArgAction, CommandFactory, FromArgMatches, Parser};
 use vmaf_twin::live::Options;
 use vmaf_twin::{BackendChoice, Precision, ReportFormat, Request};
@@ -53,6 +54,7 @@ pub struct Args {
     /// version=NAME or path=FILE, then :name=KEY, :disable_clip, :enable_transform,
     /// :conf_interval or :EXTRACTOR.OPTION=VALUE; may be repeated [default: version=vmaf_v0.6.1]
     #[arg(short, long, value_name = "SPEC", help_heading = "Metrics")]
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
     model: Vec<String>,
     /// Another extractor, as NAME or NAME=OPTION=VALUE:OPTION=VALUE; may be repeated
     #[arg(long, value_name = "SPEC", help_heading = "Metrics")]

@@ -91,6 +91,7 @@ fn bad_command_lines() {
         ("--aom_ctc proposed", "v7.0"),
         ("--aom_ctc v1.0 --nflx_ctc v1.0", "--nflx_ctc"),
         ("--self_test", "--self_test"),
+        ("-m ''", "--model"),
         ("--threads many", "--threads"),
         ("--cpumask 0xZ", "--cpumask"),
         ("--subsample 4294967296", "4294967295"),
