@@ -6,7 +6,7 @@
 
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_3, PI, TAU};
 
-use super::math::{RUN, Run, decay, hues, inverse_roots, sine, stage};
+use super::math::{RUN, Run, cube_roots, decay, gamma_powers, hues, sine, stage};
 use super::params::{K_H, K_L, UNIT};
 use crate::Format;
 use crate::backend::cpu::{Samples, Work};
@@ -45,42 +45,34 @@ pub(super) fn run(work: &Work, format: Format) {
 #[inline(always)]
 fn lab(yuv: &Planes<u16>, format: Format) -> Planes<f32> {
     let scale = f64::from(1 << (format.depth() - 8));
-    let mut rgb = [[0.0; RUN]; 3];
+    let mut planes = [[0.0; RUN]; 3];
     for i in 0..RUN {
         let y = (f64::from(yuv[0][i]) - 16.0 * scale) * (1.0 / (219.0 * scale));
         let u = (f64::from(yuv[1][i]) - 128.0 * scale) * (1.0 / (224.0 * scale));
         let v = (f64::from(yuv[2][i]) - 128.0 * scale) * (1.0 / (224.0 * scale));
-        rgb[0][i] = y + 1.28033 * v;
-        rgb[1][i] = y - 0.21482 * u - 0.38059 * v;
-        rgb[2][i] = y + 2.12798 * u;
+        planes[0][i] = y + 1.28033 * v;
+        planes[1][i] = y - 0.21482 * u - 0.38059 * v;
+        planes[2][i] = y + 2.12798 * u;
     }
-    for values in &mut rgb {
-        let bases = stage!(|i| (at_least(values[i], DARK_SIGNAL) + 0.055) * (1.0 / 1.055));
-        let roots = inverse_roots::<5>(&bases);
-        for i in 0..RUN {
-            let (line, curve) = (values[i] * (1.0 / 12.92), (bases[i] * roots[i]).powi(3));
-            values[i] = if values[i] <= DARK_SIGNAL {
-                line
-            } else {
-                curve
-            };
+    for signal in &mut planes {
+        let bases = stage!(|i| (at_least(signal[i], DARK_SIGNAL) + 0.055) * (1.0 / 1.055));
+        for (value, curve) in signal.iter_mut().zip(&gamma_powers(&bases)) {
+            let line = *value * (1.0 / 12.92);
+            *value = if *value <= DARK_SIGNAL { line } else { *curve };
         }
     }
-    let mut xyz = [[0.0; RUN]; 3];
-    for i in 0..RUN {
-        let (r, g, b) = (rgb[0][i], rgb[1][i], rgb[2][i]);
-        let x = r * 0.4124564390896921 + g * 0.357576077643909 + b * 0.18043748326639894;
-        let y = r * 0.21267285140562248 + g * 0.715152155287818 + b * 0.07217499330655958;
-        let z = r * 0.019333895582329317 + g * 0.119192025881303 + b * 0.9503040785363677;
-        (xyz[0][i], xyz[1][i], xyz[2][i]) = (x * (1.0 / 0.95047), y, z * (1.0 / 1.08883));
-    }
+    let [r, g, b] = &planes;
     let mut lab = [[0.0; RUN]; 3];
-    for (out, values) in lab.iter_mut().zip(&xyz) {
-        let roots = inverse_roots::<3>(&stage!(|i| at_least(values[i], DARK_LIGHT)));
+    for (out, weights) in lab.iter_mut().zip(XYZ_OVER_WHITE) {
+        let light = stage!(|i| r[i] * weights[0] + g[i] * weights[1] + b[i] * weights[2]);
+        let roots = cube_roots(&stage!(|i| at_least(light[i], DARK_LIGHT)));
         for i in 0..RUN {
-            let line = (24389.0 / 27.0 * values[i] + 16.0) * (1.0 / 116.0);
-            let curve = values[i] * roots[i].powi(2);
-            out[i] = if values[i] <= DARK_LIGHT { line } else { curve } as f32;
+            let line = 24389.0 / 27.0 / 116.0 * light[i] + 16.0 / 116.0;
+            out[i] = if light[i] <= DARK_LIGHT {
+                line
+            } else {
+                roots[i]
+            } as f32;
         }
     }
     let [l, a, b] = &mut lab;
@@ -92,6 +84,13 @@ fn lab(yuv: &Planes<u16>, format: Format) -> Planes<f32> {
     }
     lab
 }
+
+#[rustfmt::skip]
+const XYZ_OVER_WHITE: [[f64; 3]; 3] = [
+    [0.4124564390896921 / 0.95047, 0.357576077643909 / 0.95047, 0.18043748326639894 / 0.95047],
+    [0.21267285140562248, 0.715152155287818, 0.07217499330655958],
+    [0.019333895582329317 / 1.08883, 0.119192025881303 / 1.08883, 0.9503040785363677 / 1.08883],
+];
 
 /// Up to these, the curves of sRGB and of L*a*b* are straight lines.
 const DARK_SIGNAL: f64 = 10.0 / 255.0;

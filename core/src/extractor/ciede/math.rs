@@ -21,23 +21,62 @@ macro_rules! stage {
 }
 pub(super) use stage;
 
-/// Each `x` to the power `-1/N`, for positive `x`, to about 1e-13.
+/// The coefficients start with the constant one.
 #[inline(always)]
-pub fn inverse_roots<const N: u32>(x: &Run<f64>) -> Run<f64> {
-    let n = N as f32;
-    let single = stage!(|i| x[i] as f32);
-    // A float's bits are nearly its logarithm, which gives a start within 4%.
-    let start = const { ((1.0 + 1.0 / N as f64) * 126.955 * (1 << 23) as f64) as u32 };
-    let mut roots = stage!(|i| f32::from_bits(start - single[i].to_bits() / N));
-    for _ in 0..2 {
-        for (root, x) in roots.iter_mut().zip(&single) {
-            let error = 1.0 - x * root.powi(N as i32);
-            *root += *root * error * (1.0 / n + error * ((n + 1.0) / (2.0 * n * n)));
-        }
+fn polynomial<const N: usize>(coefficients: [f32; N], x: f32) -> f32 {
+    let mut sum = coefficients[N - 1];
+    for power in (0..N - 1).rev() {
+        sum = sum * x + coefficients[power];
     }
+    sum
+}
+
+/// Each positive `x` to the power `-1/N`, in single precision. `series` approximates
+/// `(1 - e)^(-1/N)` over the errors of the first guess.
+#[inline(always)]
+fn inverse_roots<const N: u32, const TERMS: usize>(x: &Run<f64>, series: [f32; TERMS]) -> Run<f32> {
+    let x = stage!(|i| x[i] as f32);
+    // A float's bits are nearly its logarithm, which gives a guess within 4%.
+    let start = const { ((1.0 + 1.0 / N as f64) * 126.955 * (1 << 23) as f64) as u32 };
+    let guesses = stage!(|i| f32::from_bits(start - x[i].to_bits() / N));
+    let errors = stage!(|i| 1.0 - x[i] * guesses[i].powi(N as i32));
+    stage!(|i| guesses[i] * polynomial(series, errors[i]))
+}
+
+/// Of positive numbers, to about 1e-12.
+#[inline(always)]
+pub fn cube_roots(x: &Run<f64>) -> Run<f64> {
+    const SERIES: [f32; 5] = [
+        0.999_999_94,
+        0.333_329_86,
+        0.222_289_56,
+        0.174_258_7,
+        0.136_311_45,
+    ];
+    let inverses = inverse_roots::<3, _>(x, SERIES);
     stage!(|i| {
-        let root = f64::from(roots[i]);
-        root + root * (1.0 - x[i] * root.powi(N as i32)) * (1.0 / f64::from(N))
+        let inverse = f64::from(inverses[i]);
+        let root = x[i] * (inverse * inverse);
+        root * (5.0 / 3.0 - 2.0 / 3.0 * inverse * root)
+    })
+}
+
+/// Each positive `x` to the power 2.4, to about 1e-12.
+#[inline(always)]
+pub fn gamma_powers(x: &Run<f64>) -> Run<f64> {
+    const SERIES: [f32; 6] = [
+        1.0,
+        0.199_999_25,
+        0.119_988_78,
+        0.088_156_79,
+        0.071_871_72,
+        0.053_371_54,
+    ];
+    let inverses = inverse_roots::<5, _>(x, SERIES);
+    stage!(|i| {
+        let inverse = f64::from(inverses[i]);
+        let third = x[i] * inverse;
+        third.powi(3) * (1.6 - 0.6 * third * inverse.powi(4))
     })
 }
 
@@ -87,22 +126,24 @@ fn arctangent(t: f64) -> f64 {
 /// The sine, for angles within a quarter turn of zero.
 #[inline(always)]
 pub fn sine(x: f32) -> f32 {
-    let mut series = 1.0;
-    for term in (1..7).rev() {
-        series = 1.0 - series * (x * x) * (1.0 / (2 * term * (2 * term + 1)) as f32);
-    }
-    x * series
+    let factorials = [
+        1.0,
+        -6.0,
+        120.0,
+        -5040.0,
+        362_880.0,
+        -39_916_800.0,
+        6_227_020_800.0,
+    ];
+    x * polynomial(factorials.map(f32::recip), x * x)
 }
 
 /// `e` to the power `-x`, for positive `x`, to about 1e-6 absolute.
 #[inline(always)]
 pub fn decay(x: f32) -> f32 {
     let part = if x < 16.0 { x } else { 16.0 } * 0.125;
-    let mut growth = 1.0;
-    for term in (1..9).rev() {
-        growth = 1.0 + growth * part * (1.0 / term as f32);
-    }
-    1.0 / growth.powi(8)
+    let factorials = [1.0, 1.0, 2.0, 6.0, 24.0, 120.0, 720.0, 5040.0, 40_320.0];
+    1.0 / polynomial(factorials.map(f32::recip), part).powi(8)
 }
 
 #[cfg(test)]
@@ -114,8 +155,8 @@ mod tests {
         for step in 0..=20_000 {
             let unit = f64::from(step) / 20_000.0;
             let x = 0.008 + 6.0 * unit;
-            assert!((inverse_roots::<3>(&[x; RUN])[0] * x.cbrt() - 1.0).abs() < 2e-13);
-            assert!((inverse_roots::<5>(&[x; RUN])[0] * x.powf(0.2) - 1.0).abs() < 2e-13);
+            assert!((cube_roots(&[x; RUN])[0] / x.cbrt() - 1.0).abs() < 1e-12);
+            assert!((gamma_powers(&[x; RUN])[0] / x.powf(2.4) - 1.0).abs() < 1e-12);
 
             let (b, a) = ((unit * PI) as f32).sin_cos();
             assert_eq!(
