@@ -69,11 +69,27 @@ impl Resolved {
                 "two models are named '{name}': give each its own with name="
             );
         }
+        let model = Model::load(spec)?;
         for overload in &spec.overloads {
             let (extractor, _) = find(&overload.name)?;
             Options::parse(extractor.name, extractor.options, &overload.options)?;
+            let mut used = model
+                .inputs()
+                .iter()
+                .flat_map(|input| provider(&input.feature));
+            if !used.any(|(used, _)| used.name == overload.name) {
+                let other = &overload.name;
+                warn(
+                    &mut self.warnings,
+                    Warning {
+                        subject: format!("model {name}"),
+                        message: format!(
+                            "the options for {other} are ignored, since the model takes no feature from it"
+                        ),
+                    },
+                );
+            }
         }
-        let model = Model::load(spec)?;
         let mut input_keys = Vec::new();
         for input in model.inputs() {
             let (extractor, key) = provider(&input.feature).ok_or_else(|| {
@@ -131,13 +147,8 @@ impl Resolved {
                 "option '{option}' is ignored, since {} gives the same keys with another value",
                 old.subject
             );
-            let warning = Warning {
-                subject: new.subject.clone(),
-                message,
-            };
-            if !self.warnings.contains(&warning) {
-                self.warnings.push(warning);
-            }
+            let subject = new.subject.clone();
+            warn(&mut self.warnings, Warning { subject, message });
         }
         match (old.named_twin, new.named_twin) {
             (None, Some(_)) => (old.named_twin, old.subject) = (new.named_twin, new.subject),
@@ -152,6 +163,12 @@ impl Resolved {
             _ => {}
         }
         Ok(())
+    }
+}
+
+fn warn(warnings: &mut Vec<Warning>, warning: Warning) {
+    if !warnings.contains(&warning) {
+        warnings.push(warning);
     }
 }
 

@@ -8,6 +8,7 @@ use std::path::Path;
 
 use fastrand::Rng;
 use vmaf_twin::Chroma::Yuv420;
+use vmaf_twin::{Format, Scorer};
 use vmaf_twin_testkit::libtest_mimic::{Failed, Trial};
 use vmaf_twin_testkit::{Content, clip, model_file};
 
@@ -16,13 +17,14 @@ use crate::path::SCALAR;
 
 const SEEDS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../fuzz/seeds");
 
-pub fn trials() -> [Trial; 5] {
+pub fn trials() -> [Trial; 6] {
     [
         Trial::test("inputs::options", || mutated("options", checks::options)),
         Trial::test("inputs::models", || mutated("model", checks::model)),
         Trial::test("inputs::geometries", geometries),
         Trial::test("inputs::saved_models", saved_models),
         Trial::test("inputs::oversized_model", oversized_model),
+        Trial::test("inputs::idle_overloads", idle_overloads),
     ]
 }
 
@@ -98,6 +100,22 @@ fn oversized_model() -> Result<(), Failed> {
             message.ends_with("is over the limit of 64 MiB"),
             "{message}"
         );
+    }
+    Ok(())
+}
+
+fn idle_overloads() -> Result<(), Failed> {
+    for (model, count) in [
+        ("vmaf_float_v0.6.1:float_vif.egl=1", 0),
+        ("vmaf_float_v0.6.1:vif.egl=1:vif.debug=true", 1),
+        ("vmaf_v0.6.1:vif_cuda.egl=1", 1),
+    ] {
+        let mut request = SCALAR.request();
+        request.models = vec![model.parse()?];
+        let scorer = Scorer::new(&request, Format::new(64, 48, Yuv420, 8)?)?;
+        let warnings = scorer.warnings().iter().map(ToString::to_string);
+        let idle = warnings.filter(|text| text.contains("takes no feature from it"));
+        assert_eq!(idle.count(), count, "{model}");
     }
     Ok(())
 }
