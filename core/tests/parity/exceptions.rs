@@ -52,9 +52,8 @@ pub fn oracle_bound(subject: &str, case: &Case, key: &str) -> Option<Bound> {
     match subject {
         "speed_chroma" => Some(speed::oracle_bound(case)),
         "ssimulacra2" => ssimulacra2::bound(case),
-        "float_vif" => Bound::exceptional(subject, key).map(|_| float::SUM_BOUND),
-        // Its sums are small enough for its own bound.
-        "float_adm" => None,
+        "float_vif" => Bound::exceptional(subject, key).and(Some(float::VIF_SUM_BOUND)),
+        "float_adm" => Bound::exceptional(subject, key).and(Some(float::ADM_SUM_BOUND)),
         _ => bound(subject, case, key),
     }
 }

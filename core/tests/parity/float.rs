@@ -22,12 +22,18 @@ pub const MODELS: [&str; 4] = [
 const MODEL_BOUND: Bound = Bound::absolute(0.01);
 const FEATURE_BOUND: Bound = Bound::absolute(1e-4);
 
-/// For the sums that float_vif's `debug` adds, against libvmaf. Up to 50 it is the usual 1e-4.
-pub const SUM_BOUND: Bound = Bound {
-    limit: 2e-6,
-    relative: true,
-    least_unit: 50.0,
-};
+/// For the sums that `debug` adds, against libvmaf.
+pub const VIF_SUM_BOUND: Bound = of_sums(2e-6);
+pub const ADM_SUM_BOUND: Bound = of_sums(1e-6);
+
+/// Small sums keep the usual bound.
+const fn of_sums(fraction: f64) -> Bound {
+    Bound {
+        limit: fraction,
+        relative: true,
+        least_unit: FEATURE_BOUND.limit / fraction,
+    }
+}
 
 /// The bound of a key, in a case with float models.
 pub fn bound(case: &Case, key: &str) -> Option<Bound> {
@@ -58,7 +64,7 @@ pub fn combinations(extractor: &ExtractorInfo) -> Vec<Case> {
         ],
         "float_adm" => &[
             &["egl=1", "apn=1:nvd=1.5", "apn=20"],
-            &["csf=1", "csf=9:rdf=480"],
+            &["csf=1:debug=true", "csf=9:rdf=480"],
             &["apn=8:bcm=1", "nw=0:ssz=true:sasc=3", "f1s1=0:f2s2=0"],
         ],
         _ => &[],

@@ -147,6 +147,11 @@ impl Finisher for Ratios {
         keys_with_ratio_parts(INFO.features, self.options.flag(&options::DEBUG), "adm")
     }
 
+    /// libvmaf leaves it off `adm`, the first key that `debug` adds.
+    fn takes_suffix(&self, key: usize) -> bool {
+        key != INFO.features.len()
+    }
+
     fn push(&mut self, sums: &[i64], queues: &mut [VecDeque<f64>]) {
         let options = &self.options;
         let norms = self.scales.each_ref().map(|scale| self.norms(scale, sums));

@@ -16,11 +16,12 @@ use crate::case::Case;
 use crate::{exceptions, float};
 use grid::Grid;
 
-pub fn trials() -> [Trial; 4] {
+pub fn trials() -> [Trial; 5] {
     [
         Trial::test("speed_chroma::drift", of_speed_chroma),
         Trial::test("speed_temporal::drift", of_speed_temporal),
         Trial::test("float_vif::drift", of_vif_sums),
+        Trial::test("float_adm::drift", of_adm_sums),
         Trial::test("ssimulacra2::drift", of_ssimulacra2),
     ]
 }
@@ -123,7 +124,36 @@ fn of_vif_sums() -> Result<(), Failed> {
         pairs.iter().map(exact).collect()
     })?
     .breaks(usual("float_vif"))
-    .justifies(float::SUM_BOUND);
+    .justifies(float::VIF_SUM_BOUND);
+    Ok(())
+}
+
+/// The reference's detail at the finest scale, which large weights take into the thousands.
+fn of_adm_sums() -> Result<(), Failed> {
+    let root = 3f64.sqrt();
+    let low = [1.0 + root, 3.0 + root, 3.0 - root, 1.0 - root].map(|tap| tap / 32f64.sqrt());
+    let high = [low[3], -low[2], low[1], -low[0]];
+    let exact = |(reference, _): &Pair| {
+        let luma = Grid::of(reference, 0);
+        let inner = |side: usize| side / 20 - 1..side / 2 - (side / 20 - 1);
+        let norm = |[across, down]: [[f64; 4]; 2]| {
+            let cube = |x: usize, y: usize| {
+                let at = |k: usize| luma.at(2 * x + k % 4 - 1, 2 * y + k / 4 - 1);
+                let terms = (0..16).map(|k| across[k % 4] * down[k / 4] * at(k));
+                (10.0 * terms.sum::<f64>()).abs().powi(3)
+            };
+            let row = |y| inner(luma.width).map(|x| cube(x, y)).sum::<f64>();
+            inner(luma.height).map(row).sum::<f64>().cbrt()
+        };
+        norm([low, high]) + norm([high, low]) + norm([high, high])
+    };
+    let feature = "float_adm=debug=true:adm_noise_weight=0:adm_f1s0=10:adm_f2s0=10";
+    let clips = [Natural, Checkerboard].map(|content| ((640, 360), content));
+    Drift::new((feature, "adm_den_scale0"), &clips, |pairs| {
+        pairs.iter().map(exact).collect()
+    })?
+    .breaks(usual("float_adm"))
+    .justifies(float::ADM_SUM_BOUND);
     Ok(())
 }
 
