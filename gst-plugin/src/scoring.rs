@@ -201,8 +201,8 @@ impl Scoring {
         self.collect(element)
     }
 
-    /// Unequal formats are an error, except while a scaler catches up with a change in mid-stream.
-    /// A live stream that has been scored goes on in any case.
+    /// Unequal formats are an error, except while a scaler catches up with a change in mid-stream,
+    /// or with a live reference that came late. A live stream that has been scored goes on in any case.
     fn mismatch(
         &mut self,
         element: &Aggregator,
@@ -213,7 +213,7 @@ impl Scoring {
         let has_scored = self.progress.parts > 0;
         let will_follow = match self.progress.mismatches {
             0 => {
-                has_scored
+                (has_scored || self.is_live)
                     && negotiation::ask_to_follow(
                         &self.pads[Side::Distorted as usize],
                         &arrivals[0].video.caps,
