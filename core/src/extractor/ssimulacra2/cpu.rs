@@ -109,10 +109,9 @@ impl Scale<'_> {
                     #[inline(always)]
                     || {
                         self.convert(strip * SIDE, squares, halved.take());
-                        (0..3).for_each(
-                            #[inline(always)]
-                            |channel| self.blur_rows(squares, channel),
-                        );
+                        for channel in 0..3 {
+                            self.blur_rows(squares, channel);
+                        }
                     },
                 )
             });
