@@ -1,7 +1,9 @@
 //! The `libvmaf` filter, through the staged ffmpeg. Run `scripts/setup` first.
 
+mod content;
 mod errors;
 mod formats;
+mod live;
 mod options;
 mod pairing;
 pub mod scene;

@@ -54,6 +54,15 @@ impl Scene {
         serde_json::from_str(&self.read(name)).unwrap()
     }
 
+    /// The lines of this type in a file of JSON Lines.
+    pub fn lines(&self, name: &str, kind: &str) -> Vec<Value> {
+        let text = self.read(name);
+        let lines = text
+            .lines()
+            .map(|line| serde_json::from_str::<Value>(line).unwrap());
+        lines.filter(|line| line["type"] == kind).collect()
+    }
+
     /// The JSON of each frame's side data, from a stream that libx264 wrote with `-udu_sei 1`.
     pub fn side_data(&self, name: &str) -> Vec<Value> {
         let stream = fs::read(self.path(name)).unwrap();
@@ -67,6 +76,16 @@ impl Scene {
         payloads
             .map(|bytes| first_value(bytes).unwrap().unwrap())
             .collect()
+    }
+
+    /// Joins `first.h264`, the distorted clip, and `second.h264`, the same at another size.
+    pub fn write_stream_that_changes_size(&self, name: &str) {
+        self.ffmpeg(
+            "-i dis.y4m -c:v libx264 -qp 0 first.h264 -s 64x48 -c:v libx264 -qp 0 second.h264",
+        )
+        .succeeds();
+        let parts = ["first.h264", "second.h264"].map(|name| fs::read(self.path(name)).unwrap());
+        fs::write(self.path(name), parts.concat()).unwrap();
     }
 
     /// The core's scores for the first `frames` pairs.

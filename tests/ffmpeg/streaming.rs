@@ -1,7 +1,5 @@
 //! Frames wait for their scores, and neither is lost, however the stream ends.
 
-use std::fs;
-
 use serde_json::Value;
 use vmaf_twin::Request;
 
@@ -63,11 +61,7 @@ fn an_end_downstream_pools_the_frames_that_went_out() {
 #[test]
 fn a_graph_rebuilt_in_mid_stream_scores_each_part() {
     let scene = Scene::new(6);
-    scene
-        .ffmpeg("-i dis.y4m -c:v libx264 -qp 0 first.h264 -s 64x48 -c:v libx264 -qp 0 second.h264")
-        .succeeds();
-    let parts = ["first.h264", "second.h264"].map(|name| fs::read(scene.path(name)).unwrap());
-    fs::write(scene.path("both.h264"), parts.concat()).unwrap();
+    scene.write_stream_that_changes_size("both.h264");
     let scores = |input| -> Vec<String> {
         let run = scene.ffmpeg(&format!(
             "-i {input} -lavfi split[a][r];[a]gblur[d];[d][r]libvmaf -f null -"

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::fingerprint::Fingerprint;
 use super::freeze::Freezes;
-use super::search::{Cell, LEAST_CONTRAST, Mark, Row, Table};
+use super::search::{Cell, LEAST_CONTRAST, Mark, NOISE_JUMP, Row, Table};
 use super::time::{Moment, SECOND, SteadyClock};
 use super::{Event, Side};
 
@@ -19,8 +19,8 @@ const TO_SLIP: f32 = 1.2;
 const PATIENCE: i64 = SECOND / 2;
 /// Both inputs go on for this long without a pair before the lock is lost.
 const TO_LOSE: i64 = SECOND;
-/// A pair may be this much further apart than any recent one and raise no doubt.
-const NOISE_JUMP: f32 = 0.9;
+/// At low rates, each of those times is at least this many frames.
+const FEWEST_FRAMES: i64 = 6;
 const RECENT_PAIRS: usize = 16;
 /// On the way to the true partner, steady motion brings a reference at most ln 4 nearer than the
 /// last. With well over that, the next reference need not be seen.
@@ -54,6 +54,10 @@ struct Feed {
 impl Feed {
     fn unpaired_for(&self) -> i64 {
         self.clock.now - self.paired_at
+    }
+
+    fn has_run_for(&self, time: i64) -> bool {
+        self.unpaired_for() >= time.max(FEWEST_FRAMES * self.clock.frame)
     }
 }
 
@@ -101,7 +105,7 @@ impl Aligner {
         self.decide();
         // Without a lock, the other input may only be ahead, on its way out of a still scene. With
         // one, a frame's partner may be yet to come.
-        let is_behind = self.feeds[side.other() as usize].unpaired_for() >= PATIENCE;
+        let is_behind = self.feeds[side.other() as usize].has_run_for(PATIENCE);
         let limit = if self.locked_on.is_some() && is_behind {
             PATIENCE
         } else {
@@ -143,8 +147,7 @@ impl Aligner {
     fn decide(&mut self) {
         while self.follow() || self.search() {}
 
-        if self.locked_on.is_some() && self.feeds.iter().all(|feed| feed.unpaired_for() >= TO_LOSE)
-        {
+        if self.locked_on.is_some() && self.feeds.iter().all(|feed| feed.has_run_for(TO_LOSE)) {
             self.locked_on = None;
             self.verdicts.push_back(Verdict::Event(Event::Lost));
         }
@@ -157,7 +160,7 @@ impl Aligner {
                 |ended_at| other.ended_at.is_some() || other.clock.now - ended_at > self.hold;
             let oldest_kept = match own.ended_at {
                 Some(ended_at) if is_over(ended_at) => i64::MAX,
-                _ => own.clock.now - self.hold - 4 * own.clock.frame,
+                _ => own.clock.now - self.hold - FEWEST_FRAMES * own.clock.frame,
             };
             while self.marks[side as usize]
                 .front()
@@ -207,7 +210,7 @@ impl Aligner {
             .flatten();
         let weakest = weakest.fold(f32::INFINITY, f32::min);
         let suspicion = (self.suspicion - weakest - SUSPICION_LEAK).max(0.0);
-        let noise = self.recent_levels.iter().copied().fold(f32::MIN, f32::max);
+        let noise = self.noise();
         let has_seen_enough =
             after.is_some() || self.has_ended(Side::Reference) || weakest >= SURE_CONTRAST;
         let is_sound =
@@ -223,6 +226,11 @@ impl Aligner {
         has_seen_enough && is_sound
     }
 
+    /// The highest level of a recent pair.
+    fn noise(&self) -> f32 {
+        self.recent_levels.iter().copied().fold(f32::MIN, f32::max)
+    }
+
     /// Pairs what a search of all the waiting frames is sure of.
     fn search(&mut self) -> bool {
         let cells = self.table().columns() * self.rows.len();
@@ -231,8 +239,20 @@ impl Aligner {
         }
         self.search_credit = self.search_credit.min(CELLS_FOR_A_FRAME.max(cells)) - cells;
         self.measure();
+        let path = self
+            .proven_path()
+            .or_else(|| Some(vec![self.undisputed_pair()?]));
+        let Some(path) = path.filter(|path| !path.is_empty()) else {
+            return false;
+        };
+        self.suspicion = 0.0;
+        self.search_credit += cells;
+        self.pair(&path);
+        true
+    }
+
+    fn proven_path(&self) -> Option<Vec<Cell>> {
         let table = self.table();
-        let has_lasted = self.have_both_run_for(PATIENCE);
         let (mut path, evidence) = table.best_path();
         let needed = if table.anchor.is_some() {
             TO_SLIP
@@ -242,34 +262,41 @@ impl Aligner {
         // A match that is not clean waits until the whole range has been seen, for a better one.
         let is_clean =
             |&cell: &Cell| self.peak(cell) <= COMPRESSION_PEAK.max(1.5 * self.latest_peak);
-        let may_be_best = path.iter().any(is_clean) || self.have_both_run_for(self.hold - PATIENCE);
-        if evidence >= needed && may_be_best {
-            // The newest distorted frame may only be on its way to the reference that it wants.
-            path.pop_if(|last| last[1] + 1 == self.rows.len() && !self.has_ended(Side::Distorted));
-        } else {
-            // With no evidence either way the lock stands, unless the frames drift apart.
-            let expected = || table.expected().filter(|cell| cell[0] < table.columns());
-            let still_holds = expected()
-                .last()
-                .is_some_and(|last| table.is_plausible(last));
-            path.clear();
-            path.extend(
-                expected()
-                    .filter(|_| has_lasted && still_holds)
-                    .find(|&cell| table.is_plausible(cell)),
-            );
+        if evidence < needed
+            || !(path.iter().any(is_clean) || self.have_both_run_for(self.hold - PATIENCE))
+        {
+            return None;
         }
-        if !path.is_empty() {
-            self.suspicion = 0.0;
-            self.search_credit += cells;
-            self.pair(&path);
-        }
-        !path.is_empty()
+        // The newest distorted frame may only be on its way to the reference that it wants.
+        path.pop_if(|last| last[1] + 1 == self.rows.len() && !self.has_ended(Side::Distorted));
+        Some(table.without_outliers(&path, self.noise()))
+    }
+
+    /// With no evidence either way for long enough, the lock stands.
+    fn undisputed_pair(&self) -> Option<Cell> {
+        let (table, locked_on) = (self.table(), self.locked_on.as_ref()?);
+        let expected = || table.expected().filter(|cell| cell[0] < table.columns());
+        let last = expected()
+            .last()
+            .filter(|_| self.have_both_run_for(PATIENCE))?;
+        let first = expected().find(|&cell| table.is_plausible(cell))?;
+        // Greater noise is the encoder's own doing after a cut or in a still scene. While the
+        // reference moves on smoothly, it means that the distorted video has jumped.
+        let moved = |cell: Cell| {
+            locked_on
+                .distance(&self.marks[0][cell[0]].print)
+                .plain_level
+        };
+        let (level, limit) = (table.plain_level(first), self.noise() + NOISE_JUMP);
+        let is_explained = level <= limit
+            || self.marks[0][first[0]].print.step > level + SURE_CONTRAST
+            || moved(last) <= limit;
+        (is_explained && table.is_plausible(last)).then_some(first)
     }
 
     fn have_both_run_for(&self, time: i64) -> bool {
         let mut feeds = self.feeds.iter();
-        feeds.all(|feed| feed.ended_at.is_some() || feed.unpaired_for() >= time)
+        feeds.all(|feed| feed.ended_at.is_some() || feed.has_run_for(time))
     }
 
     fn peak(&self, [reference, distorted]: Cell) -> f32 {

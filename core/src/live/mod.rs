@@ -15,6 +15,8 @@ mod pacer;
 mod ring;
 mod search;
 mod silence;
+#[cfg(test)]
+mod tests;
 mod time;
 mod tracker;
 mod window;

@@ -20,6 +20,8 @@ pub(super) const LEAST_CONTRAST: f32 = 0.6;
 const REJECTION_MARGIN: f32 = 0.6;
 /// A change whose level is this far below its neighbour's is a repeat of one picture.
 const REPEAT: f32 = 3.0;
+/// A pair may be this much further apart than those around it and raise no doubt.
+pub(super) const NOISE_JUMP: f32 = 0.9;
 /// What it costs to slip by a frame, and by more. A lone pair cannot pay for the second.
 const SHORT_SLIP: f32 = 0.6;
 const LONG_SLIP: f32 = 1.5;
@@ -80,8 +82,51 @@ impl Table<'_> {
         row.distances[reference].level - row.best
     }
 
+    pub fn plain_level(&self, [reference, distorted]: Cell) -> f32 {
+        self.rows[distorted].distances[reference].plain_level
+    }
+
+    /// A pair that is much further apart than the others is a frame whose partner was dropped, with
+    /// the nearest that is left. Between good pairs at the same offset it is a damaged frame instead.
+    pub fn without_outliers(&self, path: &[Cell], noise: f32) -> Vec<Cell> {
+        let proven = path.iter().filter(|&&cell| self.evidence(cell) > 0.0);
+        let mut levels: Vec<_> = proven.map(|&cell| self.plain_level(cell)).collect();
+        levels.sort_unstable_by(f32::total_cmp);
+        let typical = levels.get(levels.len().saturating_sub(1) / 2).copied();
+        let limit = noise.max(typical.unwrap_or(noise)) + NOISE_JUMP;
+        let is_good = |cell: &&Cell| self.plain_level(**cell) <= limit;
+        let is_kept = |&(position, cell): &(usize, &Cell)| {
+            let times = |good: Option<&Cell>| good.map(|&good| self.times(good));
+            let is_in_step = |times: Option<[i64; 2]>| {
+                times.is_some_and(|times| self.compare(*cell, times) == Decision::Pair)
+            };
+            is_good(&cell)
+                || (self.repeats(cell[0]) == [false; 2]
+                    && is_in_step(times(path[..position].iter().rfind(is_good)).or(self.anchor))
+                    && is_in_step(times(path[position..].iter().find(is_good))))
+        };
+        path.iter()
+            .enumerate()
+            .filter(is_kept)
+            .map(|(_, &cell)| cell)
+            .collect()
+    }
+
     pub fn is_plausible(&self, cell: Cell) -> bool {
         self.rows[cell[1]].distances[cell[0]].resembles && self.excess(cell) <= REJECTION_MARGIN
+    }
+
+    /// Whether a reference is the same picture as the one before it, and as the one after it.
+    fn repeats(&self, reference: usize) -> [bool; 2] {
+        let step = |position| {
+            self.marks[0]
+                .get(position)
+                .map(|mark: &Mark| mark.print.step)
+        };
+        let steps = step(reference).zip(step(reference + 1));
+        steps.map_or([false; 2], |(to_here, onward)| {
+            [to_here < onward - REPEAT, onward < to_here - REPEAT]
+        })
     }
 
     fn evidence(&self, cell @ [reference, distorted]: Cell) -> f32 {
@@ -100,14 +145,9 @@ impl Table<'_> {
             return 0.0;
         };
         // A neighbour that repeats this reference is no rival. Of two such, the first is the partner.
-        let step = |position| {
-            self.marks[0]
-                .get(position)
-                .map(|mark: &Mark| mark.print.step)
-        };
-        let contrast = match step(reference).zip(step(reference + 1)) {
-            Some((to_here, onward)) if onward < to_here - REPEAT => before - own.level,
-            Some((to_here, onward)) if to_here < onward - REPEAT => 0.9 * (after - own.level),
+        let contrast = match self.repeats(reference) {
+            [_, true] => before - own.level,
+            [true, _] => 0.9 * (after - own.level),
             _ => before.min(after) - own.level,
         };
         // Of two frames that want one reference, the nearer one gets it.

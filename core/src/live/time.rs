@@ -64,6 +64,7 @@ pub fn by_timestamp(reference: Moment, distorted: Moment) -> Decision {
 #[derive(Clone, Copy, Default)]
 pub(super) struct SteadyClock {
     latest: Option<Moment>,
+    has_stood: bool,
     /// When the latest frame starts.
     pub now: i64,
     /// How long it lasts.
@@ -80,13 +81,20 @@ impl SteadyClock {
         let mut step = Moment::USUAL_DURATION;
         if let Some(latest) = self.latest {
             let stated = moment.start.zip(latest.start);
+            // Rounding can give two frames one time, and the next step makes up for that.
+            let least = if self.has_stood { 1 } else { -self.frame };
             step = stated
                 .map(|(now, before)| now.saturating_sub(before))
-                .filter(|step| (1..=self.frame + Self::LONGEST_HOLE).contains(step))
+                .filter(|step| (least..=self.frame + Self::LONGEST_HOLE).contains(step))
                 .unwrap_or(self.frame);
+            self.has_stood = step <= 0;
             self.now = self.now.saturating_add(step);
         }
-        self.frame = moment.length().unwrap_or(step).min(Self::LONGEST_FRAME);
+        self.frame = moment
+            .length()
+            .or((step > 0).then_some(step))
+            .unwrap_or(self.frame)
+            .min(Self::LONGEST_FRAME);
         self.latest = Some(moment);
     }
 }
@@ -161,10 +169,10 @@ mod tests {
     #[test]
     fn the_steady_clock_keeps_holes_and_closes_jumps() {
         let mut clock = SteadyClock::default();
-        let times = [900, 940, 1060, 90_000, 90_040, 0, 0, 40].map(|ms| {
+        let times = [900, 940, 1060, 90_000, 90_040, 0, 0, 80, 80, 80].map(|ms| {
             clock.advance(slot(ms * MS, Some(40 * MS)));
             clock.now / MS
         });
-        assert_eq!(times, [0, 40, 160, 200, 240, 280, 320, 360]);
+        assert_eq!(times, [0, 40, 160, 200, 240, 280, 280, 360, 360, 400]);
     }
 }

@@ -16,6 +16,8 @@ pub struct Clip {
     pub distorted: bool,
     /// Extra bytes in each row, told by a video meta.
     pub padding: usize,
+    /// How long a frame lasts.
+    pub frame: gst::ClockTime,
 }
 
 pub const REFERENCE: Clip = Clip {
@@ -25,6 +27,7 @@ pub const REFERENCE: Clip = Clip {
     size: (96, 80),
     distorted: false,
     padding: 0,
+    frame: FRAME,
 };
 pub const DISTORTED: Clip = REFERENCE.distort();
 
@@ -39,9 +42,17 @@ impl Clip {
         self
     }
 
+    pub const fn lasting(mut self, milliseconds: u64) -> Clip {
+        self.frame = gst::ClockTime::from_mseconds(milliseconds);
+        self
+    }
+
     pub fn info(self) -> VideoInfo {
         let builder = VideoInfo::builder(self.pixels, self.size.0, self.size.1);
-        builder.fps((25, 1)).build().unwrap()
+        builder
+            .fps(gst::Fraction::new(1000, self.frame.mseconds() as i32))
+            .build()
+            .unwrap()
     }
 
     /// Each sample of frame `n` as (component, x, y, value), in planar order.
@@ -102,8 +113,8 @@ impl Clip {
         }
         let mut buffer = gst::Buffer::from_mut_slice(data);
         let header = buffer.make_mut();
-        header.set_pts(FRAME * n);
-        header.set_duration(FRAME);
+        header.set_pts(self.frame * n);
+        header.set_duration(self.frame);
         if self.padding > 0 {
             let (flags, (width, height)) = (gst_video::VideoFrameFlags::empty(), self.size);
             VideoMeta::add_full(

@@ -3,8 +3,12 @@
 mod clip;
 #[path = "../common/mod.rs"]
 mod common;
+mod content;
 mod errors;
 mod flow;
+mod live;
+mod movie;
 mod negotiation;
 mod rig;
 mod scores;
+mod windows;

@@ -1,5 +1,6 @@
 //! A pipeline around the element, and a record of what comes out of it.
 
+use std::cell::RefCell;
 use std::sync::{Arc, Mutex, Once};
 
 use gst::{MessageView, prelude::*};
@@ -22,6 +23,8 @@ pub fn init() {
 pub struct Outcome {
     pub frames: Vec<gst::Structure>,
     pub pooled: Vec<gst::Structure>,
+    pub windows: Vec<gst::Structure>,
+    pub events: Vec<gst::Structure>,
     pub warnings: Vec<String>,
     pub error: Option<String>,
     pub buffers: Vec<(gst::Buffer, gst::Caps)>,
@@ -51,6 +54,13 @@ impl Outcome {
         )
     }
 
+    pub fn event_names(&self) -> Vec<&str> {
+        self.events
+            .iter()
+            .map(|event| event.get("event").unwrap())
+            .collect()
+    }
+
     pub fn assert_warned(&self, text: &str) {
         let warnings = &self.warnings;
         assert!(
@@ -72,6 +82,7 @@ pub struct Rig {
     pub pipeline: gst::Pipeline,
     buffers: Arc<Mutex<Vec<(gst::Buffer, gst::Caps)>>>,
     recorder: Option<gst::PadProbeId>,
+    seen: RefCell<Outcome>,
 }
 
 impl Rig {
@@ -83,6 +94,7 @@ impl Rig {
             pipeline,
             buffers: Arc::default(),
             recorder: None,
+            seen: RefCell::default(),
         };
         let buffers = rig.buffers.clone();
         let kinds = gst::PadProbeType::BUFFER | gst::PadProbeType::EVENT_FLUSH;
@@ -165,29 +177,33 @@ impl Rig {
 
     /// Waits for the end of the stream or the first error.
     pub fn outcome(&self) -> Outcome {
-        let mut outcome = Outcome::default();
-        let bus = self.pipeline.bus().unwrap();
-        loop {
+        self.watch_until(|_| false);
+        let mut outcome = self.seen.take();
+        outcome.buffers = std::mem::take(&mut self.buffers.lock().unwrap());
+        outcome
+    }
+
+    /// Reads the bus until its messages so far are enough, the stream ends or there is an error.
+    pub fn watch_until(&self, is_enough: impl Fn(&Outcome) -> bool) {
+        let (bus, outcome) = (self.pipeline.bus().unwrap(), &mut *self.seen.borrow_mut());
+        while !is_enough(outcome) && outcome.error.is_none() {
             match bus.timed_pop(TIMEOUT).expect("the pipeline hangs").view() {
                 MessageView::Eos(_) => break,
-                MessageView::Error(error) => {
-                    outcome.error = Some(error.error().to_string());
-                    break;
-                }
+                MessageView::Error(error) => outcome.error = Some(error.error().to_string()),
                 MessageView::Warning(warning) => outcome.warnings.push(warning.error().to_string()),
                 MessageView::Element(message) if message.has_name("VMAF") => {
                     let structure = message.structure().unwrap().to_owned();
                     match structure.get("type").unwrap() {
                         "frame" => outcome.frames.push(structure),
                         "pooled" => outcome.pooled.push(structure),
+                        "window" => outcome.windows.push(structure),
+                        "event" => outcome.events.push(structure),
                         other => panic!("a message of type {other}"),
                     }
                 }
                 _ => {}
             }
         }
-        outcome.buffers = std::mem::take(&mut self.buffers.lock().unwrap());
-        outcome
     }
 
     /// Lets outgoing buffers go back to their pool.

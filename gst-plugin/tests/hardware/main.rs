@@ -5,6 +5,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod layouts;
+mod live;
 mod native;
 mod run;
 mod scenes;
@@ -40,7 +41,7 @@ type Scene = (&'static str, fn(&Setup), &'static [Place]);
 
 const SCENES: &[Scene] = {
     use Place::*;
-    use {scenes::*, stress::*};
+    use {live::*, scenes::*, stress::*};
     const ALL: &[Place] = &[Cuda, PretendCuda, Vulkan];
     const REAL: &[Place] = &[Cuda, Vulkan];
     &[
@@ -68,6 +69,8 @@ const SCENES: &[Scene] = {
         ("four_instances", four_elements_share_the_frames, ALL),
         ("restarts", restarts_leave_nothing_on_the_device, ALL),
         ("faults", a_device_that_fails_is_a_pipeline_error, REAL),
+        ("content", frames_are_paired_by_content_where_they_lie, REAL),
+        ("lost_device", scoring_goes_on_when_the_device_is_lost, REAL),
         (
             "nvdec_repeated",
             nvdec_gives_the_same_scores_in_every_run,

@@ -126,7 +126,7 @@ impl Outcome {
         false
     }
 
-    fn of(&self, element: &str, kind: &str) -> Vec<&gst::Structure> {
+    pub fn of(&self, element: &str, kind: &str) -> Vec<&gst::Structure> {
         assert_eq!(self.errors, []);
         let theirs = self.messages.iter().filter(|(source, _)| source == element);
         let all = theirs.map(|(_, message)| message);

@@ -31,7 +31,7 @@ fn on_allocation(run: &Run, pad: &str, see: impl Fn(&mut Allocation) + Send + Sy
 }
 
 /// Lets each input's pool have no more buffers than the element asks for.
-fn limit_pools(run: &Run) {
+pub fn limit_pools(run: &Run) {
     for pad in ["ref_sink", "dist_sink"] {
         on_allocation(run, pad, |query| {
             let (pool, size, min, _) = query.allocation_pools().next().unwrap();

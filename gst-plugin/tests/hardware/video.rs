@@ -42,7 +42,15 @@ impl Video {
     }
 
     pub fn cpu_scores(&self, request: &Request) -> Vec<Metrics> {
-        let pairs = self.clip.pairs().map(|(r, d)| (r.frame(), d.frame()));
+        self.cpu_scores_from(request, 0)
+    }
+
+    pub fn cpu_scores_from(&self, request: &Request, first: usize) -> Vec<Metrics> {
+        let pairs = self
+            .clip
+            .pairs()
+            .skip(first)
+            .map(|(r, d)| (r.frame(), d.frame()));
         core_scores(request, self.clip.format, pairs)
     }
 

@@ -2,6 +2,7 @@
 
 mod failures;
 mod frames;
+mod live;
 mod load;
 mod nvdec;
 mod rig;
@@ -73,6 +74,8 @@ fn main() -> ExitCode {
             frames::may_differ_in_colour_range,
             load::four_instances_and_small_pools,
             load::memory_is_flat_over_500_starts,
+            live::content_is_paired_where_it_lies,
+            live::scoring_goes_on_when_the_device_is_lost,
             failures::unlike_inputs,
             failures::a_lost_device,
             failures::each_allocation,
