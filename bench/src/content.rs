@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Child, Command};
 
 use anyhow::Result;
 
@@ -132,6 +132,23 @@ impl<'a> Clips<'a> {
         )?;
         Ok([reference, distorted])
     }
+}
+
+/// A program that never ends by itself.
+pub struct Running(pub Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        // It fails only if the program has ended already.
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+pub fn gst_launch(options: &Options) -> Command {
+    let mut command = Command::new("gst-launch-1.0");
+    command.env("GST_PLUGIN_PATH", options.stage.join("lib/gstreamer-1.0"));
+    command.arg("-q");
+    command
 }
 
 pub fn ffmpeg(options: &Options) -> Command {

@@ -5,6 +5,8 @@ mod content;
 mod rows;
 mod run;
 mod runner;
+mod soak;
+mod streams;
 mod table;
 
 use std::collections::HashMap;
@@ -40,6 +42,12 @@ struct Options {
     /// Draws the ratios into this SVG file.
     #[arg(long)]
     chart: Option<PathBuf>,
+    /// Instead of the rows, counts the live 1080p60 pairs that this machine keeps up with.
+    #[arg(long)]
+    streams: bool,
+    /// Instead of the rows, watches each host's memory, threads and files over a million frames.
+    #[arg(long, conflicts_with = "streams")]
+    soak: bool,
     /// What the set-up has staged.
     #[arg(long, hide = true)]
     stage: PathBuf,
@@ -56,6 +64,17 @@ fn main() -> Result<()> {
         return runner::main();
     }
     let options = Options::parse();
+    let mut clips = content::Clips::new(&options);
+    let table = match (options.streams, options.soak) {
+        (true, _) => streams::table(&options, &mut clips),
+        (_, true) => soak::table(&options),
+        _ => compare(&options, &mut clips),
+    };
+    print!("{}", table?);
+    Ok(())
+}
+
+fn compare(options: &Options, clips: &mut content::Clips) -> Result<String> {
     let mut rows = rows::all();
     rows.retain(|row| {
         options.only.is_empty() || options.only.iter().any(|text| row.name.contains(text))
@@ -80,13 +99,12 @@ fn main() -> Result<()> {
             runs.push(run);
         }
     }
-    let mut clips = content::Clips::new(&options);
     let mut measured: HashMap<Run, Vec<Measurement>> = HashMap::new();
     for round in 1..=options.rounds {
         eprintln!("Round {round} of {}", options.rounds);
         for run in std::mem::take(&mut runs) {
             // What this machine cannot run is tried once.
-            if let Some(measurement) = run.measure(&options, &clips.files(run.clip)?)? {
+            if let Some(measurement) = run.measure(options, &clips.files(run.clip)?)? {
                 measured.entry(run).or_default().push(measurement);
                 runs.push(run);
             }
@@ -100,9 +118,8 @@ fn main() -> Result<()> {
             _ => eprintln!("Skipped, for want of a device or a peer: {}", row.name),
         }
     }
-    print!("{}", table::markdown(&outcomes));
     if let Some(path) = &options.chart {
         std::fs::write(path, chart::svg(&outcomes))?;
     }
-    Ok(())
+    Ok(table::markdown(&outcomes))
 }

@@ -8,7 +8,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 
-use crate::content::{Clip, ffmpeg};
+use crate::content::{Clip, ffmpeg, gst_launch};
 use crate::{Options, runner};
 
 pub const VMAF: &str = "vmaf_v0.6.1";
@@ -209,10 +209,8 @@ impl Run {
         frames: u64,
         report: &Path,
     ) -> Command {
-        let mut command = Command::new("gst-launch-1.0");
-        command.env("GST_PLUGIN_PATH", options.stage.join("lib/gstreamer-1.0"));
+        let mut command = gst_launch(options);
         command.args([
-            "-q",
             "twinvmaf",
             "name=v",
             "results-format=json",

@@ -82,7 +82,7 @@ fn the_heaviest_compression_is_followed_through_a_delay_drops_and_a_splice() {
     let cuts = "select='gte(n,40)*not(eq(n,70))*not(between(n,110,139))',setpts=(N+9000)/30/TB";
     let expected = (40..70).chain(71..110).chain(140..210);
     assert_eq!(scored_frames(&scene, cuts, 30.0), Vec::from_iter(expected));
-    assert_eq!(events(&scene), ["locked"]);
+    assert_eq!(events(&scene), ["locked", "lost", "locked"]);
 }
 
 #[test]

@@ -39,7 +39,7 @@ pub fn frames_are_paired_by_content_where_they_lie(setup: &Setup) {
 pub fn scoring_goes_on_when_the_device_is_lost(setup: &Setup) {
     let (video, (properties, request)) = (Video::new(Nv12, 60), setup.work(false));
     let (watch, expected) = (Watch::inherited().unwrap(), video.cpu_scores(&request));
-    watch.fail(Fault::Submit(3), PLUGIN);
+    watch.fail(Fault::Submit(6), PLUGIN);
     let properties = format!("{properties} backend={} overload=skip", setup.memory);
     let outcome = Run::around(&properties, ["", ""], SINK).feed(&video.in_system_memory());
     let [event] = outcome.of("v", "event")[..] else {
