@@ -113,9 +113,13 @@ fn common_format(
             "the videos do not match: {reference} is {first}, but {distorted} is {second}"
         )));
     }
-    let ranges = [reference, distorted].map(|input| input.header.has_full_range);
-    if let Some(warning) = Warning::of_colour_ranges(ranges[0], ranges[1]) {
-        console::warning(warning);
+    for input in [reference, distorted]
+        .into_iter()
+        .filter(|input| input.is_stretched_grey())
+    {
+        console::warning(format_args!(
+            "{input} is grey with full range, and is scored in limited range, as by FFmpeg"
+        ));
     }
     Ok(if first.depth() < second.depth() {
         second

@@ -1,12 +1,12 @@
 //! Pairs the inputs' frames, in order or by content, and takes them through the scorer.
 
-use vmaf_twin::live::{Matched, Matcher, Moment, Options, Side};
-use vmaf_twin::{Format, Frame, Scorer};
+use vmaf_twin::live::{Matched, Matcher, Moment, Options, Side, compare_levels};
+use vmaf_twin::{Format, Frame, Scorer, Warning};
 
 use crate::failure::Failure;
 use crate::input::{Input, Next};
-use crate::interrupt;
 use crate::outputs::Outputs;
+use crate::{console, interrupt};
 
 /// For raw video, as FFmpeg assumes it.
 const USUAL_RATE: f64 = 25.0;
@@ -26,6 +26,7 @@ pub struct Scoring<'a> {
     format: Format,
     /// The number of each input's next frame.
     positions: [u64; 2],
+    has_compared_ranges: bool,
 }
 
 /// A frame or the end. The error is the input's, and leaves the frames before it good.
@@ -45,6 +46,7 @@ impl<'a> Scoring<'a> {
             inputs,
             format,
             positions,
+            has_compared_ranges: false,
         }
     }
 
@@ -93,6 +95,19 @@ impl<'a> Scoring<'a> {
     }
 
     fn push(&mut self, [reference, distorted]: [(Frame, Moment); 2]) -> Result<(), Failure> {
+        if !std::mem::replace(&mut self.has_compared_ranges, true) {
+            let range = |input: &Input| {
+                input
+                    .header
+                    .has_full_range
+                    .map(|is_full| is_full && !input.is_stretched_grey())
+            };
+            let stated = Warning::of_colour_ranges(range(&self.inputs[0]), range(&self.inputs[1]));
+            stated
+                .or_else(|| compare_levels(&reference.0, &distorted.0))
+                .into_iter()
+                .for_each(console::warning);
+        }
         self.outputs.pair([reference.1, distorted.1]);
         self.scorer.push(reference.0, distorted.0)?;
         self.collect()

@@ -1,7 +1,7 @@
 //! Turns the frames of the two links into the core's, with their times.
 
 use ffmpeg_sys_next::{AV_NOPTS_VALUE, AVColorRange, AVRational};
-use vmaf_twin::live::{Moment, Side};
+use vmaf_twin::live::{Moment, Side, compare_levels};
 use vmaf_twin::{BackendChoice, Format, Frame, HostDevice, Warning};
 
 use crate::av::{Log, OwnedFrame};
@@ -30,8 +30,9 @@ pub struct Intake {
     hardware: Hardware,
     /// For an input on a device, from its first frame on: only frames tell how they are cropped.
     importers: [Option<Importer>; 2],
-    /// Whether each input has full range, once a frame has come and if it says. `None` after a warning.
-    ranges: Option<[Option<Option<bool>>; 2]>,
+    /// `None` if an input does not say.
+    has_full_range: [Option<bool>; 2],
+    has_compared_ranges: bool,
 }
 
 impl Intake {
@@ -46,7 +47,8 @@ impl Intake {
                 in_software(links[0]).transpose()?,
                 in_software(links[1]).transpose()?,
             ],
-            ranges: Some([None; 2]),
+            has_full_range: [None; 2],
+            has_compared_ranges: false,
         })
     }
 
@@ -69,7 +71,9 @@ impl Intake {
     }
 
     pub fn import(&mut self, side: Side, frame: OwnedFrame) -> Result<Frame> {
-        self.compare_ranges(side, &frame);
+        let is_stated = frame.color_range != AVColorRange::AVCOL_RANGE_UNSPECIFIED;
+        let is_full = frame.color_range == AVColorRange::AVCOL_RANGE_JPEG;
+        self.has_full_range[side as usize] = is_stated.then_some(is_full);
         let importer = match &mut self.importers[side as usize] {
             Some(importer) => importer,
             unknown => unknown.insert(Importer::for_device_of(&frame, self.hardware)?),
@@ -77,18 +81,13 @@ impl Intake {
         importer.import(frame)
     }
 
-    fn compare_ranges(&mut self, side: Side, frame: &OwnedFrame) {
-        let Some(ranges) = &mut self.ranges else {
-            return;
-        };
-        let is_stated = frame.color_range != AVColorRange::AVCOL_RANGE_UNSPECIFIED;
-        ranges[side as usize] =
-            Some(is_stated.then_some(frame.color_range == AVColorRange::AVCOL_RANGE_JPEG));
-        if let [Some(reference), Some(distorted)] = *ranges
-            && let Some(warning) = Warning::of_colour_ranges(reference, distorted)
-        {
-            self.log.warning(&warning.to_string());
-            self.ranges = None;
+    /// Warns if the first pair's colour ranges differ.
+    pub fn compare_ranges(&mut self, reference: &Frame, distorted: &Frame) {
+        if !std::mem::replace(&mut self.has_compared_ranges, true) {
+            let stated = Warning::of_colour_ranges(self.has_full_range[0], self.has_full_range[1]);
+            if let Some(warning) = stated.or_else(|| compare_levels(reference, distorted)) {
+                self.log.warning(&warning.to_string());
+            }
         }
     }
 

@@ -48,12 +48,14 @@ fn descriptor(format: AVPixelFormat) -> Option<&'static AVPixFmtDescriptor> {
 
 pub fn is_readable(format: AVPixelFormat) -> bool {
     use AVPixelFormat::{AV_PIX_FMT_YUVJ420P, AV_PIX_FMT_YUVJ422P, AV_PIX_FMT_YUVJ444P};
-    // Given these, FFmpeg would stretch a limited-range reference to full range, where for the
-    // stock filter it converts the distorted input. The two ways give different scores.
-    !matches!(
+    // These have full range, which for the stock filter FFmpeg brings to limited range. Taken as
+    // they are, they would give other scores.
+    let is_jpeg = matches!(
         format,
         AV_PIX_FMT_YUVJ420P | AV_PIX_FMT_YUVJ422P | AV_PIX_FMT_YUVJ444P
-    ) && descriptor(format).and_then(sampling).is_some()
+    );
+    let sampling = descriptor(format).and_then(sampling);
+    sampling.is_some_and(|(chroma, ..)| !is_jpeg && chroma != Chroma::Yuv400)
 }
 
 /// How the core names this format, if it can read it. An alpha plane is ignored.

@@ -118,6 +118,7 @@ impl Stream {
     }
 
     fn score(&mut self, pair: [(Frame, Arrival); 2]) -> Result<()> {
+        self.intake.compare_ranges(&pair[0].0, &pair[1].0);
         self.scoring.score(pair)?;
         match self.has_scarce_frames {
             true => self.scoring.pace(Pacer::wait),

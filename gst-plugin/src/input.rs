@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use gst::ClockTime;
 use gst_base::prelude::*;
-use gst_video::{VideoColorRange, VideoInfo};
+use gst_video::{VideoColorRange, VideoColorimetry, VideoInfo};
 use vmaf_twin::live::Moment;
 
 use crate::{
@@ -29,8 +29,10 @@ impl VideoCaps {
 
     /// `None` if the caps do not say.
     pub fn has_full_range(&self) -> Option<bool> {
-        let is_stated = self.caps.structure(0)?.has_field("colorimetry");
-        is_stated.then(|| self.info.colorimetry().range() == VideoColorRange::Range0_255)
+        // Not from `info`, which replaces a colorimetry that states nothing but the range.
+        let stated = self.caps.structure(0)?.get::<&str>("colorimetry").ok()?;
+        let range = stated.parse::<VideoColorimetry>().ok()?.range();
+        (range != VideoColorRange::Unknown).then_some(range == VideoColorRange::Range0_255)
     }
 
     pub fn frame_duration(&self) -> Option<ClockTime> {

@@ -2,7 +2,7 @@
 
 use gst::ClockTime;
 use gst_base::{Aggregator, prelude::*};
-use vmaf_twin::live::{Event, Moment, Notice, Options, Overload, Side, Tracker};
+use vmaf_twin::live::{Event, Moment, Notice, Options, Overload, Side, Tracker, compare_levels};
 use vmaf_twin::{Format, Frame, Report, Request, Warning};
 
 use crate::{
@@ -191,6 +191,13 @@ impl Scoring {
         let current = self.progress.measurement.as_ref();
         if !current.is_some_and(|measurement| measurement.takes(format)) {
             self.begin(element, format, &arrivals)?;
+            let ranges = arrivals
+                .each_ref()
+                .map(|arrival| arrival.video.has_full_range());
+            let stated = Warning::of_colour_ranges(ranges[0], ranges[1]);
+            if let Some(warning) = stated.or_else(|| compare_levels(&reference, &distorted)) {
+                self.reporter.warn_once(element, warning.to_string());
+            }
         }
         if let Some(measurement) = &mut self.progress.measurement {
             self.tracker
@@ -260,17 +267,7 @@ impl Scoring {
             Some(report) => Some(report),
             None => self.settings.create_report(part)?,
         };
-        let [reference, distorted] = arrivals
-            .each_ref()
-            .map(|arrival| arrival.video.has_full_range());
-        let of_ranges = Warning::of_colour_ranges(reference, distorted);
-        for warning in measurement
-            .pacer
-            .scorer()
-            .warnings()
-            .iter()
-            .chain(&of_ranges)
-        {
+        for warning in measurement.pacer.scorer().warnings() {
             self.reporter.warn_once(element, warning.to_string());
         }
         let length = |arrival: &Arrival| arrival.video.frame_duration().or(arrival.times.duration);

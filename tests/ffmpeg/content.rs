@@ -54,21 +54,15 @@ fn events(scene: &Scene) -> Vec<Value> {
 }
 
 #[test]
-fn a_dropped_frame_costs_only_itself() {
-    let scene = Scene::new(1);
-    scene
-        .ffmpeg("-f lavfi -i testsrc2=s=320x240:r=30:d=2 -pix_fmt yuv420p ref.y4m")
-        .succeeds();
-    scene
-        .ffmpeg("-i ref.y4m -vf select='not(eq(n,20))',setpts=N/30/TB dis.y4m")
-        .succeeds();
-    scene.graph("libvmaf").warns_once("use pairing=content");
-    let run = scene.graph(&format!("libvmaf=pairing=content,{PRINT}"));
-    run.warns_once("1 reference and 0 distorted frames had no partner");
-    assert!((99.7..99.9).contains(&run.scores()[0].parse::<f64>().unwrap()));
-    let frames = run.frames();
+fn every_paired_frame_leaves_with_its_scores_and_the_first_with_the_lock() {
+    let scene = Scene::new(30);
+    let frames = scene
+        .graph(&format!(
+            "[0]trim=start_frame=5,setpts=PTS-STARTPTS[d];[d][1]libvmaf=pairing=content,{PRINT}"
+        ))
+        .frames();
     assert!(
-        frames.len() == 59
+        frames.len() == 25
             && frames
                 .iter()
                 .all(|frame| frame.contains_key("lavfi.vmaf.vmaf"))

@@ -33,9 +33,8 @@ fn check(name: &str, chroma: Chroma, depth: u32, layout: Layout) {
 }
 
 #[test]
-fn planar_and_grey_formats_at_an_odd_size() {
+fn planar_formats_at_an_odd_size() {
     let families = [
-        ("gray", Chroma::Yuv400),
         ("yuv420p", Chroma::Yuv420),
         ("yuv422p", Chroma::Yuv422),
         ("yuv444p", Chroma::Yuv444),

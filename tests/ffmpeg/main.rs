@@ -2,6 +2,7 @@
 
 mod content;
 mod errors;
+mod field;
 mod formats;
 mod live;
 mod options;

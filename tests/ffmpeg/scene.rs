@@ -1,6 +1,7 @@
 //! A folder with a pair of clips, and runs of the staged ffmpeg in it.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -19,6 +20,12 @@ pub fn format(width: u32, height: u32, chroma: Chroma, depth: u32) -> Format {
 
 pub fn six_decimals(value: f64) -> String {
     format!("{value:.6}")
+}
+
+fn staged(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../target/stage")
+        .join(path)
 }
 
 /// Holds `ref.y4m` and `dis.y4m`, at 30 frames a second.
@@ -102,22 +109,32 @@ impl Scene {
         self.expected_for(&Request::default(), self.clip.frames)
     }
 
-    /// The arguments are split at spaces. A run that hangs is killed.
-    pub fn command(&self, arguments: &str) -> Command {
-        let staged = Path::new(env!("CARGO_MANIFEST_DIR")).join("../target/stage/bin/ffmpeg");
-        let ffmpeg = env::var_os("VMAF_TEST_FFMPEG").map_or(staged, PathBuf::from);
-        assert!(ffmpeg.exists(), "run scripts/setup first");
+    /// A run that hangs is killed.
+    fn program(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new("timeout");
-        command.args(["-s", "KILL", "120"]).arg(ffmpeg).args([
-            "-nostdin",
-            "-hide_banner",
-            "-nostats",
-            "-y",
-        ]);
         command
-            .args(arguments.split_whitespace())
+            .args(["-s", "KILL", "120"])
+            .arg(program)
             .current_dir(self.folder.path());
         command
+    }
+
+    /// The arguments are split at spaces.
+    pub fn command(&self, arguments: &str) -> Command {
+        let ffmpeg = env::var_os("VMAF_TEST_FFMPEG").map_or(staged("bin/ffmpeg"), PathBuf::from);
+        assert!(ffmpeg.exists(), "run scripts/setup first");
+        let mut command = self.program(ffmpeg);
+        command
+            .args(["-nostdin", "-hide_banner", "-nostats", "-y"])
+            .args(arguments.split_whitespace());
+        command
+    }
+
+    /// With the staged plugin.
+    pub fn gst_launch(&self, pipeline: &str) -> Run {
+        let mut command = self.program("gst-launch-1.0");
+        command.env("GST_PLUGIN_PATH", staged("lib/gstreamer-1.0"));
+        Run::of(command.arg("-q").args(pipeline.split_whitespace()))
     }
 
     pub fn ffmpeg(&self, arguments: &str) -> Run {
@@ -160,15 +177,14 @@ impl Run {
         self
     }
 
+    pub fn has_failed(&self) -> bool {
+        self.code.is_some_and(|code| code != 0 && code != KILLED)
+    }
+
     /// An orderly failure, with no score, whose log has each of `causes`.
     #[track_caller]
     pub fn fails_naming(&self, causes: &[&str]) {
-        assert!(
-            self.code.is_some_and(|code| code != 0 && code != KILLED),
-            "exit {:?}\n{}",
-            self.code,
-            self.log
-        );
+        assert!(self.has_failed(), "exit {:?}\n{}", self.code, self.log);
         assert!(
             !self.log.contains("VMAF score") && !self.log.contains("panicked"),
             "{}",

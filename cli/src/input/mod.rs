@@ -13,7 +13,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::thread;
 use std::time::Duration;
 
-use vmaf_twin::{Format, Frame, Layout};
+use vmaf_twin::{Chroma, Format, Frame, Layout};
 
 use crate::console;
 use crate::failure::{Failure, Status};
@@ -106,9 +106,12 @@ impl Input {
             received => received.unwrap_or_else(|error| Err(error.to_string())),
         };
         let broken = |cause| Status::BrokenInput.because(format!("cannot read {self}: {cause}"));
-        let Some(buffer) = delivery.map_err(broken)? else {
+        let Some(mut buffer) = delivery.map_err(broken)? else {
             return Ok(Next::End);
         };
+        if self.is_stretched_grey() {
+            limit_range(&mut buffer.bytes, self.header.format.depth());
+        }
         let frame = if format == self.header.format {
             Frame::packed(format, self.layout, buffer)
         } else {
@@ -119,6 +122,11 @@ impl Input {
             )
         };
         Ok(Next::Frame(frame?))
+    }
+
+    /// FFmpeg stretches luma to full range when it makes grey, and takes that back before libvmaf.
+    pub fn is_stretched_grey(&self) -> bool {
+        self.header.format.chroma() == Chroma::Yuv400 && self.header.has_full_range == Some(true)
     }
 
     pub fn file_name(&self) -> String {
@@ -146,6 +154,20 @@ impl Input {
 impl fmt::Display for Input {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&name(self.role, &self.path))
+    }
+}
+
+fn limit_range(bytes: &mut [u8], depth: u32) {
+    let (peak, shift) = ((1u64 << depth) - 1, depth - 8);
+    let limit = |sample: u16| {
+        (((219 << shift) * u64::from(sample) + peak / 2) / peak + (16 << shift)) as u16
+    };
+    match depth {
+        8 => bytes
+            .iter_mut()
+            .for_each(|byte| *byte = limit((*byte).into()) as u8),
+        _ => (bytes.as_chunks_mut().0.iter_mut())
+            .for_each(|word| *word = limit(u16::from_le_bytes(*word)).to_le_bytes()),
     }
 }
 

@@ -137,12 +137,17 @@ fn y4m_variants() {
         );
         scores(&folder, "-r p.y4m -d p.y4m", 60, IDENTICAL, 0.0);
     }
-    // Unless it is told that luma has full range, FFmpeg stretches it, and with it the motion.
-    ffmpeg(
-        &folder,
-        "-i ref.y4m -vf scale=in_range=pc,format=gray p.y4m",
+    ffmpeg(&folder, "-i ref.y4m -pix_fmt gray p.y4m");
+    let grey = folder.vmaf("-r p.y4m -d p.y4m --json -o out.json");
+    assert!(
+        grey.stderr.contains("is scored in limited range"),
+        "{}",
+        grey.stderr
     );
-    scores(&folder, "-r p.y4m -d p.y4m", 60, IDENTICAL, 0.0);
+    assert_eq!(
+        folder.json("out.json")["pooled_metrics"]["vmaf"]["mean"],
+        IDENTICAL
+    );
     for siting in ["left", "topleft", "center"] {
         ffmpeg(
             &folder,

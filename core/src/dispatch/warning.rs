@@ -25,15 +25,26 @@ impl Warning {
             None => "no stated range, which usually means limited range (tv)",
         };
         let differ = (reference_is_full == Some(true)) != (distorted_is_full == Some(true));
-        differ.then(|| Self {
+        let (reference, distorted) = (range(reference_is_full), range(distorted_is_full));
+        let finding =
+            format!("the reference has {reference}, but the distorted video has {distorted}");
+        differ.then(|| Self::of_ranges(&finding))
+    }
+
+    pub(crate) fn of_levels(stretched: &str) -> Self {
+        Self::of_ranges(&format!(
+            "by its pictures the {stretched} seems to have full range (pc), and the other limited range (tv)"
+        ))
+    }
+
+    fn of_ranges(finding: &str) -> Self {
+        Self {
             subject: "the colour ranges differ".to_owned(),
             message: format!(
-                "the reference has {}, but the distorted video has {}; the samples are scored as \
-                 they are, so convert one first, as FFmpeg's scale=out_range does",
-                range(reference_is_full),
-                range(distorted_is_full)
+                "{finding}; the samples are scored as they are, so convert one first, as FFmpeg's \
+                 scale=out_range does"
             ),
-        })
+        }
     }
 
     /// For an input that ended before the other. The first two arguments name them, and `option` is

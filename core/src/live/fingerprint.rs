@@ -100,6 +100,11 @@ impl Fingerprint {
         }
     }
 
+    /// Each cell's mean luma.
+    pub fn levels(&self) -> impl Iterator<Item = f32> {
+        self.cells.iter().map(|cell| cell + self.mean)
+    }
+
     /// The largest difference in any cell.
     pub fn peak_difference(&self, other: &Self) -> f32 {
         let differences = self

@@ -10,6 +10,7 @@ mod fingerprint;
 mod fingerprinter;
 mod freeze;
 mod journal;
+mod levels;
 mod matcher;
 mod pacer;
 mod ring;
@@ -26,6 +27,7 @@ use std::time::Duration;
 
 pub use event::Event;
 pub use journal::Journal;
+pub use levels::compare_levels;
 pub use matcher::{Matched, Matcher};
 pub use pacer::{Overload, Pacer};
 pub use silence::Silence;
