@@ -1,6 +1,6 @@
 //! A running stream: frames come in, paired by the C half or still to be paired by content.
 
-use vmaf_twin::live::{Matched, Matcher, Pacer, Side, Silence};
+use vmaf_twin::live::{Event, Matched, Matcher, Pacer, Side, Silence};
 use vmaf_twin::{Frame, Summary};
 
 use crate::av::{Log, OwnedFrame};
@@ -84,7 +84,11 @@ impl Stream {
                         .into_iter()
                         .for_each(|side| silence.hear(side, arrival.moment));
                 }
-                matcher.push(side, frame, arrival.moment, arrival)?;
+                let pushed = matcher.push(side, frame, arrival.moment, arrival);
+                if let Some(loss) = pushed.as_ref().err().and_then(Event::of_failure) {
+                    self.scoring.event(loss)?;
+                }
+                pushed?;
             }
             None => matcher.end(side),
         }

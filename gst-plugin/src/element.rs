@@ -8,7 +8,7 @@ use vmaf_twin::live::{Options, Side};
 
 use crate::{
     allocation, hardware,
-    live::Alarm,
+    live::{self, Alarm},
     negotiation::{self, Negotiation},
     picture,
     reporter::Reporter,
@@ -159,6 +159,7 @@ impl ObjectImpl for Element {
     fn constructed(&self) {
         self.parent_constructed();
         for pad in &self.pads {
+            live::answer_latency_until_started(pad);
             self.obj().add_pad(pad).expect("the pads' names differ");
         }
     }

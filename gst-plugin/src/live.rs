@@ -1,14 +1,35 @@
 //! What only a live stream needs: to be woken while an input is silent, and to notice that.
 
+use std::time::Duration;
+
 use gst::{ClockTime, prelude::*};
 use gst_base::{Aggregator, AggregatorPad, prelude::*};
-use vmaf_twin::live::{Event, Side, Silence};
+use vmaf_twin::live::{Event, Moment, Side, Silence};
 
 use crate::input::Input;
 
 /// How often the streaming thread looks for finished scores, and how often for a stall.
 const WHILE_SCORING: ClockTime = ClockTime::from_mseconds(2);
 const WHILE_IDLE: ClockTime = ClockTime::from_mseconds(20);
+
+/// An input whose demuxer has had no data cannot tell its latency, which would hide that the other
+/// is live. The aggregator asks again at its first buffer.
+pub fn answer_latency_until_started(pad: &AggregatorPad) {
+    let asked = gst::PadProbeType::QUERY_UPSTREAM | gst::PadProbeType::PUSH;
+    pad.add_probe(asked, |pad, probed| {
+        if let Some(gst::QueryViewMut::Latency(query)) =
+            probed.query_mut().map(|query| query.view_mut())
+            && !pad.has_current_caps()
+            && pad
+                .peer()
+                .is_some_and(|peer| !peer.query(&mut gst::query::Latency::new()))
+        {
+            query.set(false, ClockTime::ZERO, ClockTime::NONE);
+            return gst::PadProbeReturn::Handled;
+        }
+        gst::PadProbeReturn::Ok
+    });
+}
 
 /// When the aggregator should call us although a pad has no buffer.
 #[derive(Clone, Copy, Default)]
@@ -33,6 +54,7 @@ impl Alarm {
 pub struct Liveness {
     /// The running time less the latency, as of the latest step. `None` unless the stream is live.
     now: Option<ClockTime>,
+    latency: ClockTime,
     /// Whether each input is live itself, once it has answered.
     inputs: [Option<bool>; 2],
     silence: Silence,
@@ -41,6 +63,7 @@ pub struct Liveness {
 impl Liveness {
     pub fn update(&mut self, element: &Aggregator) {
         self.now = element.latency().map(|latency| {
+            self.latency = latency;
             let running = element.current_running_time().unwrap_or_default();
             running.saturating_sub(latency)
         });
@@ -71,7 +94,7 @@ impl Liveness {
     ) -> Option<Event> {
         self.now?;
         let Some(input) = head else {
-            return (!pad.is_eos()).then(|| self.silence.check(side))?;
+            return self.is_live_input(side).then(|| self.silence.check(side))?;
         };
         self.silence.hear(side, input.moment());
         if self.inputs[side as usize].is_none() {
@@ -81,12 +104,31 @@ impl Liveness {
         None
     }
 
+    /// Whether a frame may go on without a partner. A file's frames keep to the clock.
+    pub fn is_due(&self, side: Side, moment: Moment) -> bool {
+        self.is_live_input(side) || self.lead(moment).is_none_or(|lead| lead <= 0)
+    }
+
+    /// Whether a live frame is late, or further ahead than its latency and `margin` explain.
+    pub fn is_off_the_clock(&self, moment: Moment, margin: Duration) -> bool {
+        let longest = (Duration::from(self.latency) + margin).as_nanos() as i128;
+        self.lead(moment)
+            .is_some_and(|lead| !(0..=longest).contains(&lead))
+    }
+
+    /// The nanoseconds until a frame must leave.
+    fn lead(&self, moment: Moment) -> Option<i128> {
+        Some(i128::from(moment.start?) - i128::from(self.now?.nseconds()))
+    }
+
     pub fn is_stalled(&self, side: Side) -> bool {
         self.silence.is_stalled(side)
     }
 
     pub fn alarm(&self, is_scoring: bool, is_eager: [bool; 2]) -> Alarm {
-        let pause = if is_scoring {
+        let has_stall = Side::BOTH.into_iter().any(|side| self.is_stalled(side));
+        let has_file = self.inputs.contains(&Some(false));
+        let pause = if is_scoring || (has_stall && has_file) {
             WHILE_SCORING
         } else {
             WHILE_IDLE

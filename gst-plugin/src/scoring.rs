@@ -187,7 +187,7 @@ impl Scoring {
         if format != distorted.format() {
             return self.mismatch(element, arrivals, [format, distorted.format()]);
         }
-        self.progress.mismatches = 0;
+        (self.progress.mismatches, self.progress.ended_early) = (0, None);
         let current = self.progress.measurement.as_ref();
         if !current.is_some_and(|measurement| measurement.takes(format)) {
             self.begin(element, format, &arrivals)?;

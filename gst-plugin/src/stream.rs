@@ -5,7 +5,7 @@ use std::sync::Arc;
 use gst::FlowError;
 use gst_base::{Aggregator, AggregatorPad, prelude::*};
 use vmaf_twin::Frame;
-use vmaf_twin::live::{Decision, Matched, Matcher, Moment, Options, Side, by_timestamp};
+use vmaf_twin::live::{Decision, Event, Matched, Matcher, Moment, Options, Side, by_timestamp};
 
 use crate::{
     hardware::{self, Devices},
@@ -15,6 +15,9 @@ use crate::{
     scoring::Scoring,
     settings::{Pairing, Settings},
 };
+
+/// How many more frames of a live input one step may take, so that a burst cannot hold up the output.
+const MOST_AT_ONCE: usize = 16;
 
 pub struct Stream {
     options: Options,
@@ -110,7 +113,7 @@ impl Stream {
     pub fn alarm(&self) -> Alarm {
         let is_eager = Side::BOTH.map(|side| match &self.matcher {
             Some(_) => self.is_wanted(side),
-            None => self.liveness.is_stalled(side.other()),
+            None => self.liveness.is_stalled(side.other()) && self.liveness.is_live_input(side),
         });
         self.liveness.alarm(self.scoring.is_busy(), is_eager)
     }
@@ -130,6 +133,10 @@ impl Stream {
         &self.pads[side as usize]
     }
 
+    fn peek(&self, side: Side) -> Option<Input> {
+        Input::peek(self.pad(side), self.video[side as usize].clone())
+    }
+
     fn is_output(&self, side: Side) -> bool {
         side == self.scoring.settings.output_side()
     }
@@ -141,8 +148,7 @@ impl Stream {
 
     fn step(&mut self, element: &Aggregator) -> Result<(), Halt> {
         self.update_liveness(element);
-        let heads =
-            Side::BOTH.map(|side| Input::peek(self.pad(side), self.video[side as usize].clone()));
+        let heads = Side::BOTH.map(|side| self.peek(side));
         for side in Side::BOTH {
             let (pad, head) = (&self.pads[side as usize], heads[side as usize].as_ref());
             if let Some(stall) = self.liveness.listen(side, pad, head) {
@@ -195,9 +201,14 @@ impl Stream {
                         if the inputs' timestamps are unrelated, set pairing=order or pairing=content";
             self.scoring.reporter.warn_once(element, text.to_owned());
         }
-        // After a jump, the later frame would hold up its live source for as long as the jump.
-        let both_go =
-            self.liveness.is_live() && decision != Decision::Pair && self.are_far_apart(moments);
+        // After a jump, the later frame would hold up its live source for as long as the jump. One
+        // that is on time waits, since the other input may only be catching up.
+        let later = moments[side.other() as usize];
+        let both_go = decision != Decision::Pair
+            && self.are_far_apart(moments)
+            && self
+                .liveness
+                .is_off_the_clock(later, self.options.max_offset);
         for (own, input) in Side::BOTH.into_iter().zip(inputs) {
             if own == side || both_go {
                 self.pass_unscored(own, input)?;
@@ -221,7 +232,9 @@ impl Stream {
                 return self.end(element);
             }
             self.scoring.interrupt()?;
-        } else if !self.liveness.is_stalled(side.other()) {
+        } else if !(self.liveness.is_stalled(side.other())
+            && self.liveness.is_due(side, input.moment()))
+        {
             return Ok(());
         }
         self.pass_unscored(side, input)
@@ -244,9 +257,14 @@ impl Stream {
             match head {
                 Some(input) if input.is_gap() => self.pass_unscored(side, input)?,
                 Some(input) if self.is_wanted(side) => {
-                    let (frame, arrival) = self.take(element, side, input)?;
-                    if let Some(matcher) = &mut self.matcher {
-                        matcher.push(side, frame, arrival.moment, arrival)?;
+                    self.offer(element, side, input)?;
+                    // A sink that keeps time lets one step through for each frame of the output.
+                    let may_be_faster = !self.is_output(side) && self.liveness.is_live_input(side);
+                    for _ in 0..MOST_AT_ONCE * usize::from(may_be_faster) {
+                        let Some(next) = self.peek(side).filter(|next| !next.is_gap()) else {
+                            break;
+                        };
+                        self.offer(element, side, next)?;
                     }
                 }
                 None if has_ended[side as usize]
@@ -267,6 +285,18 @@ impl Stream {
             }
         }
         Ok(())
+    }
+
+    fn offer(&mut self, element: &Aggregator, side: Side, input: Input) -> Result<(), Halt> {
+        let (frame, arrival) = self.take(element, side, input)?;
+        let Some(matcher) = &mut self.matcher else {
+            return Ok(());
+        };
+        let pushed = matcher.push(side, frame, arrival.moment, arrival);
+        if let Some(loss) = pushed.as_ref().err().and_then(Event::of_failure) {
+            self.scoring.event(loss)?;
+        }
+        Ok(pushed?)
     }
 
     fn score_matches(&mut self, element: &Aggregator) -> Result<(), Halt> {

@@ -64,6 +64,12 @@ fn overload_passes_every_frame_on_and_counts_those_that_it_skips() {
         scene.lines("out.jsonl", "pooled")[0]["frames_skipped"],
         400 - scored.len()
     );
+    graph("skip:n_subsample=5").succeeds();
+    let pooled = &scene.lines("out.jsonl", "pooled")[0];
+    assert_eq!(
+        pooled["frames_skipped"],
+        80 - scene.lines("out.jsonl", "frame").len()
+    );
     for line in scored {
         assert_eq!(
             line["metrics"],

@@ -234,11 +234,15 @@ impl Aligner {
     /// Pairs what a search of all the waiting frames is sure of.
     fn search(&mut self) -> bool {
         let cells = self.table().columns() * self.rows.len();
-        if cells == 0 || cells > self.search_credit {
+        if cells == 0 {
+            return false;
+        }
+        self.extend_rows();
+        if cells > self.search_credit {
             return false;
         }
         self.search_credit = self.search_credit.min(CELLS_FOR_A_FRAME.max(cells)) - cells;
-        self.measure();
+        self.rank_rows();
         let path = self
             .proven_path()
             .or_else(|| Some(vec![self.undisputed_pair()?]));
@@ -304,12 +308,17 @@ impl Aligner {
         self.marks[1][distorted].print.peak_difference(reference)
     }
 
-    /// Completes the rows.
-    fn measure(&mut self) {
+    /// Measures what is new since the last frame, so that no one search has it all to do.
+    fn extend_rows(&mut self) {
         for (row, mark) in self.rows.iter_mut().zip(&self.marks[1]) {
             let new = self.marks[0].range(row.distances.len()..);
             row.distances
                 .extend(new.map(|reference| mark.print.distance(&reference.print)));
+        }
+    }
+
+    fn rank_rows(&mut self) {
+        for (row, mark) in self.rows.iter_mut().zip(&self.marks[1]) {
             let level =
                 |print: &Option<_>| print.as_ref().map(|print| mark.print.distance(print).level);
             row.before = level(&self.departed);

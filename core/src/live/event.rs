@@ -5,6 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::Side;
+use crate::{Error, ErrorKind};
 
 /// Its serialised names and fields are those of the log and of the element's messages.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -37,6 +38,14 @@ pub enum Event {
     DeviceLost {
         reason: String,
     },
+}
+
+impl Event {
+    /// The event that a failure stands for, if any.
+    pub fn of_failure(failure: &Error) -> Option<Self> {
+        let reason = failure.to_string();
+        (failure.kind() == ErrorKind::Device).then_some(Self::DeviceLost { reason })
+    }
 }
 
 impl fmt::Display for Event {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::Event;
 use crate::scorer::Turn;
-use crate::{Error, ErrorKind, Format, Frame, FrameScores, HostDevice, Request, Result, Scorer};
+use crate::{Error, Format, Frame, FrameScores, HostDevice, Request, Result, Scorer};
 
 /// What happens when pairs come faster than they are scored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -202,12 +202,18 @@ impl Pacer {
 
     /// Whether the oldest waiting pair must go. The newest is always worth scoring.
     fn is_overdue(&self) -> bool {
-        let is_scarce = |waiting: &&Waiting| matches!(waiting, Waiting::Pair(frames, _) if frames.iter().any(|frame| frame.is_scarce));
+        let pairs = || {
+            self.waiting.iter().filter_map(|waiting| match waiting {
+                Waiting::Pair(frames, _) => Some(frames),
+                Waiting::Break => None,
+            })
+        };
+        let is_scarce = |frames: &&[Frame; 2]| frames.iter().any(|frame| frame.is_scarce);
         match self.waiting.front() {
-            Some(Waiting::Pair(_, since)) if self.waiting.len() > 1 => {
+            Some(Waiting::Pair(_, since)) if pairs().nth(1).is_some() => {
                 since.elapsed() > PATIENCE
                     || self.waiting.len() > MOST_WAITING
-                    || self.waiting.iter().filter(is_scarce).count() > MOST_SCARCE_WAITING
+                    || pairs().filter(is_scarce).count() > MOST_SCARCE_WAITING
             }
             Some(Waiting::Break) => true,
             _ => false,
@@ -249,11 +255,10 @@ impl Pacer {
 
     /// A stream that may skip goes on without its device, if it may fall back.
     fn survive(&mut self, failure: Error) -> Result<()> {
-        if failure.kind() != ErrorKind::Device || !self.scorer.uses_a_device() {
+        let Some(loss) = Event::of_failure(&failure).filter(|_| self.scorer.uses_a_device()) else {
             return Err(failure);
-        }
-        let reason = failure.to_string();
-        self.loss = Some(Event::DeviceLost { reason });
+        };
+        self.loss = Some(loss);
         if self.overload == Overload::Block || !self.request.fallback {
             return Err(failure);
         }

@@ -28,10 +28,9 @@ use table::Table;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Turn {
     Scored,
-    Subsampled,
-    /// Skipped, but read for the motion of a scored neighbour.
+    /// Not scored, but read for the motion of a scored neighbour.
     Context,
-    /// Skipped, and not read at all.
+    /// Not read at all.
     Omitted,
 }
 
@@ -120,7 +119,7 @@ impl Scorer {
         self.check(&reference, &distorted)?;
         self.started.get_or_insert_with(Instant::now);
         let is_sampled = (self.pulled + self.pending.len() as u64).is_multiple_of(self.subsample);
-        let turn = if is_sampled { turn } else { Turn::Subsampled };
+        let turn = if is_sampled { turn } else { Turn::Context };
         let import = reference.import.max(distorted.import);
         let job = Job {
             reference: Source::new(reference),
@@ -140,10 +139,11 @@ impl Scorer {
     pub fn pull(&mut self) -> Result<Option<FrameScores>> {
         let collected = self.in_each_lane(|lane| lane.collect(usize::MAX));
         let take = |&turn| self.table.take(&mut self.lanes, self.pulled, turn);
-        let Some(scores) = self.pending.front().and_then(take) else {
+        let Some(mut scores) = self.pending.front().and_then(take) else {
             return collected.map(|()| None);
         };
         self.pending.pop_front();
+        scores.is_skipped = !scores.is_scored() && self.pulled.is_multiple_of(self.subsample);
         self.pulled += 1;
         Ok(Some(scores))
     }

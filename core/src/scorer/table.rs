@@ -131,7 +131,7 @@ impl Table {
             index,
             keys: self.keys.clone(),
             values,
-            is_skipped: matches!(turn, Turn::Context | Turn::Omitted),
+            is_skipped: false,
         })
     }
 

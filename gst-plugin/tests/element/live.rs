@@ -9,7 +9,8 @@ use crate::{
     rig::{Outcome, Rig},
 };
 
-/// The element between live appsrcs, in a pipeline that has been running for a long time.
+/// The element between live appsrcs, in a pipeline that has been running for a long time. It is
+/// paused, so that the first frames can be there when it plays: without them a second is a stall.
 fn live(properties: &str) -> Rig {
     let rig = Rig::launch(&format!(
         "twinvmaf name=v {properties} ! fakesink async=false \
@@ -24,7 +25,7 @@ fn live(properties: &str) -> Rig {
     ));
     rig.pipeline.set_start_time(gst::ClockTime::NONE);
     rig.pipeline.set_base_time(gst::ClockTime::ZERO);
-    rig.play();
+    rig.pipeline.set_state(gst::State::Paused).unwrap();
     rig
 }
 
@@ -58,6 +59,7 @@ fn overload_skips_pairs_and_keeps_the_others_right() {
     for frame in 0..FRAMES {
         movie.send_both(&rig, frame..frame + 1);
     }
+    rig.play();
     let outcome = rig.finish();
     let skipped = outcome.pooled[0].get::<u64>("frames-skipped").unwrap();
     assert!(skipped > 0 && outcome.buffers.len() == FRAMES);
@@ -96,11 +98,11 @@ fn once_locked_a_score_leaves_within_two_frames_and_a_frame_within_the_latency()
                 later,
                 frame.checked_sub(DELAY).map(|late| (frame as u64, late)),
             );
+            if frame == DELAY {
+                rig.play();
+            }
             if let Some(due) = frame.checked_sub(DELAY + 2).filter(|&due| due > 5) {
-                rig.watch_until(|seen| {
-                    seen.frames.last().is_some_and(|last| index(last) >= due)
-                        || seen.event_names().contains(&"stalled")
-                });
+                rig.watch_until(|seen| seen.frames.last().is_some_and(|last| index(last) >= due));
                 let mut latency = gst::query::Latency::new();
                 assert!(rig.pad("src").query(&mut latency));
                 let sent = frame + 1 - if later == "ref" { DELAY } else { 0 };
@@ -110,12 +112,7 @@ fn once_locked_a_score_leaves_within_two_frames_and_a_frame_within_the_latency()
             }
         }
         let outcome = rig.finish();
-        // Before its first frame an input has no rate, and a second is a stall.
-        let since_the_lock = outcome
-            .event_names()
-            .into_iter()
-            .skip_while(|&name| name != "locked");
-        assert_eq!(Vec::from_iter(since_the_lock), ["locked"]);
+        assert_eq!(outcome.event_names(), ["locked"]);
         let expected = movie.expected(&request(&[]), 0..27);
         assert!(
             outcome
@@ -132,14 +129,18 @@ fn the_video_flows_on_while_the_other_input_stalls_and_is_scored_when_that_retur
         let (movie, rig) = (
             Movie::new(160),
             live(&format!(
-                "pairing={pairing} overload=block models=none features=psnr window=1"
+                "pairing={pairing} overload=block threads=1 models=none features=psnr window=1"
             )),
         );
         movie.send(&rig, "ref", on_time(0..100));
+        rig.play();
         rig.watch_until(has_stalled("distorted"));
         rig.await_buffers(90);
         rig.watch_until(|seen| !seen.windows.is_empty());
-        movie.send_both(&rig, 100..160);
+        for frame in 100..160 {
+            movie.send_both(&rig, frame..frame + 1);
+            rig.await_buffers(frame - 4);
+        }
         let outcome = rig.finish();
         let (scored, unmatched) = outcome.counts();
         assert_eq!((2 * scored + unmatched, outcome.buffers.len()), (220, 160));
@@ -163,8 +164,32 @@ fn the_video_flows_on_while_the_other_input_stalls_and_is_scored_when_that_retur
 fn the_last_scores_before_a_stall_do_not_wait_for_its_end() {
     let (movie, rig) = (Movie::new(20), live("pairing=content overload=block"));
     movie.send_both(&rig, 0..20);
+    rig.play();
     rig.watch_until(|seen| seen.frames.len() >= 19);
     rig.await_buffers(19);
+}
+
+#[test]
+fn an_input_that_has_fallen_behind_may_catch_up() {
+    let (movie, rig) = (slow_movie(16), live("overload=block max-offset=60"));
+    let now = rig.pipeline.pipeline_clock().time() / movie.clip.frame;
+    movie.send(&rig, "ref", (now + 1..).zip(12..16));
+    movie.send(&rig, "dist", (now - 11..).zip(0..16));
+    rig.play();
+    let outcome = rig.finish();
+    assert_eq!(outcome.metrics(), movie.expected(&request(&[]), 12..16));
+    assert_eq!(outcome.counts(), (4, 12));
+}
+
+#[test]
+fn an_input_whose_demuxer_never_gets_data_is_a_stall() {
+    let rig = Rig::launch(
+        "videotestsrc is-live=true ! video/x-raw,width=96,height=80 ! twinvmaf name=v ! fakesink async=false \
+         appsrc is-live=true ! tsdemux ! h264parse ! avdec_h264 ! v.dist_sink",
+    );
+    rig.play();
+    rig.watch_until(has_stalled("distorted"));
+    rig.await_buffers(10);
 }
 
 #[test]
@@ -172,6 +197,7 @@ fn a_jump_in_one_inputs_timestamps_does_not_hold_up_the_video() {
     let (movie, rig) = (slow_movie(20), live("overload=block"));
     movie.send(&rig, "ref", (0..10).chain(9000..).zip(0..20));
     movie.send(&rig, "dist", on_time(0..20));
+    rig.play();
     rig.await_buffers(20);
     let outcome = rig.finish();
     outcome.assert_warned("pairing=content");

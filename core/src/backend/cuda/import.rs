@@ -162,7 +162,13 @@ impl DevicePicture for CudaPicture {
     }
 
     fn new_like(&self, format: Format, layout: Layout) -> Result<Frame> {
-        let (starts, size) = format.staged_planes(layout, 3);
+        // The driver may refuse a copy within the device to a pitch that it would not have chosen.
+        const PITCH_ALIGNMENT: usize = 512;
+        let (mut starts, mut size) = ([(0, 0); 3], 0);
+        for (start, plane) in starts.iter_mut().zip(format.planes(layout)) {
+            *start = (size, plane.row_bytes.next_multiple_of(PITCH_ALIGNMENT));
+            size += start.1 * plane.rows;
+        }
         let memory = self.context.memory(size)?;
         let planes = starts.map(|(start, pitch)| (memory.raw + start as u64, pitch));
         // A copy is waited for, so the stream is only one that is sure to stay valid.
