@@ -1,0 +1,85 @@
+//! Reads the element's messages, and puts them into words.
+
+use vmaf_twin::live::{Event, Side};
+
+#[derive(Clone, Copy)]
+pub struct Message<'a>(pub &'a gst::StructureRef);
+
+impl<'a> Message<'a> {
+    pub fn text(self, field: &str) -> &'a str {
+        self.0.get(field).unwrap_or_default()
+    }
+
+    pub fn number(self, field: &str) -> Option<f64> {
+        self.0.get(field).ok()
+    }
+
+    pub fn count(self, field: &str) -> u64 {
+        self.0.get(field).unwrap_or_default()
+    }
+
+    pub fn unmatched(self, side: Side) -> u64 {
+        self.count(&format!("{side}-unmatched"))
+    }
+
+    /// Every score, under its key.
+    pub fn metrics(self) -> impl Iterator<Item = (&'a str, f64)> {
+        let metrics = self.0.get::<&gst::StructureRef>("metrics");
+        let fields = metrics.into_iter().flat_map(|metrics| metrics.iter());
+        fields.filter_map(|(key, value)| Some((key.as_str(), value.get().ok()?)))
+    }
+
+    /// `None` for a frame, which gets no line.
+    pub fn line(self) -> Option<String> {
+        Some(match self.text("type") {
+            "event" => self.event()?.to_string(),
+            "window" => {
+                let scores = self.number("mean").zip(self.number("min"));
+                let scores = scores.map(|(mean, min)| format!("mean {mean:.2}, min {min:.2}; "));
+                format!("window: {}{}", scores.unwrap_or_default(), self.counts())
+            }
+            "pooled" => {
+                let score = self.number("score").map(|mean| format!("mean {mean:.6}; "));
+                let (score, backend) = (score.unwrap_or_default(), self.text("backend-used"));
+                format!("summary: {score}{}; on {backend}", self.counts())
+            }
+            _ => return None,
+        })
+    }
+
+    fn counts(self) -> String {
+        format!(
+            "{} scored, {} skipped, {} reference and {} distorted unmatched",
+            self.count("frames-scored"),
+            self.count("frames-skipped"),
+            self.unmatched(Side::Reference),
+            self.unmatched(Side::Distorted)
+        )
+    }
+
+    fn event(self) -> Option<Event> {
+        let is_named = |side: &Side| side.to_string() == self.text("input");
+        let input = Side::BOTH.into_iter().find(is_named);
+        let (mean, threshold) = (self.number("mean"), self.number("threshold"));
+        Some(match self.text("event") {
+            "locked" => Event::Locked {
+                offset: self.number("offset")?,
+            },
+            "lost" => Event::Lost,
+            "frozen" => Event::Frozen { input: input? },
+            "stalled" => Event::Stalled { input: input? },
+            "below-threshold" => Event::BelowThreshold {
+                mean: mean?,
+                threshold: threshold?,
+            },
+            "recovered" => Event::Recovered {
+                mean: mean?,
+                threshold: threshold?,
+            },
+            "device-lost" => Event::DeviceLost {
+                reason: self.text("reason").to_owned(),
+            },
+            _ => return None,
+        })
+    }
+}

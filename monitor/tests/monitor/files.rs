@@ -1,0 +1,151 @@
+//! Two files, the screen, and what a user can get wrong.
+
+use std::ffi::OsStr;
+use std::process::Command;
+
+use crate::audit::{Audit, check_counts};
+use crate::net;
+use crate::program::{Monitor, PROGRAM, Process, lines, read_log};
+use crate::video::{Pipeline, Video, shots};
+
+fn run(arguments: &[&dyn AsRef<OsStr>]) -> Process {
+    Process::start(Command::new(PROGRAM).args(arguments))
+}
+
+#[test]
+fn two_files_are_scored_in_full_and_a_second_run_appends() {
+    let (reference, distorted) = (
+        Video::reference(shots(0..90)),
+        Video::distorted(shots(12..80)),
+    );
+    let (audit, path) = (
+        Audit::new(&reference, &[&distorted]),
+        reference.path.with_file_name("log"),
+    );
+    let uri = format!("file://{}", distorted.path.display());
+    let mut first = run(&[&reference.path, &uri, &"--log", &path]);
+    first.succeed();
+    let log = read_log(&path);
+    assert_eq!(audit.pictures(&log), Vec::from_iter(12..80));
+    audit.check(&log);
+    check_counts(&log, [90, 68], [90, 68]);
+    let mean = log.last().unwrap()["pooled_metrics"]["vmaf"]["mean"]
+        .as_f64()
+        .unwrap();
+    let summary = format!(
+        "summary: mean {mean:.6}; 68 scored, 0 skipped, 22 reference and 0 distorted unmatched; on cpu\n"
+    );
+    assert!(first.output().ends_with(&summary), "{}", first.output());
+
+    let flags = [
+        "--pairing=order",
+        "--model=vmaf_v0.6.1neg",
+        "--feature=psnr",
+        "--feature=float_ssim",
+        "--threads=1",
+        "--threshold=50",
+    ];
+    let mut command = Command::new(PROGRAM);
+    Process::start(
+        command
+            .args([&reference.path, &distorted.path])
+            .args(flags)
+            .arg("--log")
+            .arg(&path),
+    )
+    .succeed();
+    let longer = read_log(&path);
+    let (earlier, later) = longer.split_at(log.len());
+    assert_eq!(earlier, log);
+    assert!(later[0]["metrics"]["psnr_y"].is_f64() && later[0]["metrics"]["float_ssim"].is_f64());
+    assert!(later[0]["metrics"]["integer_adm2_egl_1"].is_f64());
+    assert_eq!(lines(later, "event", "below-threshold").count(), 1);
+}
+
+#[test]
+fn a_terminal_gets_a_status_line_in_place_of_the_windows() {
+    let (reference, distorted) = (Video::reference(shots(0..30)), Video::small(shots(0..30)));
+    let line = format!(
+        "stty cols 120; exec {PROGRAM:?} {:?} {:?}",
+        reference.path, distorted.path
+    );
+    let mut script = Command::new("script");
+    script.args(["--quiet", "--return", "--command", &line, "/dev/null"]);
+    let mut terminal = Process::start(script.env("TERM", "xterm").env_remove("NO_COLOR"));
+    terminal.succeed();
+    let screen = terminal.output();
+    assert!(
+        screen.contains(" VMAF ") && screen.contains("\x1b[2K"),
+        "{screen}"
+    );
+    assert!(
+        screen.contains("; 30 scored") && !screen.contains("window:"),
+        "{screen}"
+    );
+}
+
+#[test]
+fn faults_that_no_retry_can_mend_end_it_with_their_cause() {
+    let video = Video::reference(shots(0..3));
+    let (sound, text) = (
+        video.path.with_file_name("sound.wav"),
+        video.path.with_file_name("text"),
+    );
+    Pipeline::play(&format!(
+        "audiotestsrc num-buffers=3 ! wavenc ! filesink location={sound:?}"
+    ))
+    .finish();
+    std::fs::write(&text, "").unwrap();
+    let (video, taken) = (&video.path, net::serve(|_| None).to_string());
+    let cases: [(&[&dyn AsRef<OsStr>], _); 8] = [
+        (
+            &[video, &"absent.ts"],
+            "cannot read absent.ts: Resource not found",
+        ),
+        (&[&sound, video], "sound.wav: it has no video"),
+        (&[video, &text], "cannot read"),
+        (
+            &[video, &"nonsense://me:sesame@127.0.0.1/"],
+            "cannot open nonsense://127.0.0.1/",
+        ),
+        (&[video, video, &"--model=absent"], "absent"),
+        (&[video, video, &"--log=absent/log"], "absent/log"),
+        (
+            &[video, video, &"--listen", &taken],
+            "cannot serve metrics on 127.0.0.1:",
+        ),
+        (
+            &[video, video, &"--max-offset=nan"],
+            "a number from 0 to 60",
+        ),
+    ];
+    for (arguments, cause) in cases {
+        let mut process = run(arguments);
+        let (status, output) = (process.wait(), process.output());
+        assert!(matches!(status.code(), Some(1 | 2)), "{status}: {output}");
+        assert!(
+            output.contains(cause) && !output.contains("sesame"),
+            "{output}"
+        );
+    }
+}
+
+#[test]
+fn uris_stay_text_and_keep_their_secrets() {
+    let web = net::serve(|_| None);
+    let uri = format!("http://me:sesame@127.0.0.1:{web}/a@b.m3u8?token=sesame");
+    let mut monitor = Monitor::start(["a \"b\\\nc", &uri], "");
+    monitor.process.wait_for_text("distorted: Not Found");
+    let metrics = monitor.metrics();
+    monitor.stop("INT");
+    assert!(
+        metrics.contains(r#"{input="reference",uri="a \"b\\\nc"} 1"#),
+        "{metrics}"
+    );
+    assert!(
+        metrics.contains(&format!("uri=\"http://127.0.0.1:{web}/a@b.m3u8\"}} 1")),
+        "{metrics}"
+    );
+    let shown = metrics + &monitor.process.output();
+    assert!(!shown.contains("sesame"), "{shown}");
+}

@@ -1,0 +1,13 @@
+//! Runs the built program on real H.264. Verdicts go by the pictures and by video time, and every
+//! wait is for a condition.
+
+mod audit;
+mod files;
+mod live;
+mod net;
+#[path = "../../src/pace.rs"]
+mod pace;
+mod program;
+mod prometheus;
+mod show;
+mod video;
