@@ -110,7 +110,7 @@ impl Scene {
     }
 
     /// A run that hangs is killed.
-    fn program(&self, program: impl AsRef<OsStr>) -> Command {
+    fn limited(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new("timeout");
         command
             .args(["-s", "KILL", "120"])
@@ -123,7 +123,7 @@ impl Scene {
     pub fn command(&self, arguments: &str) -> Command {
         let ffmpeg = env::var_os("VMAF_TEST_FFMPEG").map_or(staged("bin/ffmpeg"), PathBuf::from);
         assert!(ffmpeg.exists(), "run scripts/setup first");
-        let mut command = self.program(ffmpeg);
+        let mut command = self.limited(ffmpeg);
         command
             .args(["-nostdin", "-hide_banner", "-nostats", "-y"])
             .args(arguments.split_whitespace());
@@ -132,7 +132,7 @@ impl Scene {
 
     /// With the staged plugin.
     pub fn gst_launch(&self, pipeline: &str) -> Run {
-        let mut command = self.program("gst-launch-1.0");
+        let mut command = self.limited("gst-launch-1.0");
         command.env("GST_PLUGIN_PATH", staged("lib/gstreamer-1.0"));
         Run::of(command.arg("-q").args(pipeline.split_whitespace()))
     }
