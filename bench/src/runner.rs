@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use vmaf_twin::{
-    Backend, BackendChoice, Chroma, Format, Frame, HostDevice, Layout, Request, Scorer,
+    Backend, BackendChoice, BorrowedDevice, Chroma, Format, Frame, Layout, Request, Scorer,
 };
 use vmaf_twin_testkit::{CudaHost, Host, Picture, VulkanHost, missing_device};
 
@@ -58,7 +58,7 @@ impl Job {
     }
 
     /// The frames as a decoder leaves them on a device of the program's own.
-    fn device_pairs<H: Host>(&self, format: Format) -> Result<(Option<HostDevice>, Pairs)> {
+    fn device_pairs<H: Host>(&self, format: Format) -> Result<(Option<BorrowedDevice>, Pairs)> {
         let host = H::open();
         let device = host.lend();
         let pairs = self.pairs(format, |bytes| {

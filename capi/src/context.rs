@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use vmaf_twin::{
-    Backend, BackendChoice, Chroma, FeatureBackend, FeatureSpec, Format, HostDevice, ModelSpec,
+    Backend, BackendChoice, BorrowedDevice, Chroma, FeatureBackend, FeatureSpec, Format, ModelSpec,
     PoolMethod, ReportFormat, Request, Scorer, for_c,
 };
 
@@ -25,7 +25,7 @@ pub struct Context {
     models: Vec<ModelSpec>,
     /// What `VMAF_BACKEND` asks for.
     wish: Option<BackendChoice>,
-    cuda: Option<HostDevice>,
+    cuda: Option<BorrowedDevice>,
     stream: Option<Stream>,
     is_flushed: bool,
     history: History,
@@ -112,13 +112,13 @@ impl Context {
         })
     }
 
-    pub fn use_cuda(&mut self, device: HostDevice) -> Result {
+    pub fn use_cuda(&mut self, device: BorrowedDevice) -> Result {
         self.before_pictures("vmaf_cuda_import_state")?;
         self.cuda = Some(device);
         Ok(())
     }
 
-    pub fn cuda(&self) -> Result<&HostDevice> {
+    pub fn cuda(&self) -> Result<&BorrowedDevice> {
         let missing = || Failure::invalid("CUDA pictures need vmaf_cuda_import_state first");
         self.cuda.as_ref().ok_or_else(missing)
     }

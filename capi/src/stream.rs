@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use vmaf_twin::{Format, HostDevice, Request, Scorer, for_c};
+use vmaf_twin::{BorrowedDevice, Format, Request, Scorer, for_c};
 
 use crate::boundary::{Failure, Result};
 use crate::history::History;
@@ -21,7 +21,7 @@ impl Stream {
     pub fn start(
         request: &Request,
         format: Format,
-        device: Option<&HostDevice>,
+        device: Option<&BorrowedDevice>,
         first_index: u32,
     ) -> Result<Self> {
         if !first_index.is_multiple_of(request.subsample) {

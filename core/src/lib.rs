@@ -45,7 +45,7 @@ pub use dispatch::{
 };
 pub use error::{Error, ErrorKind, Result};
 pub use extractor::{ExtractorInfo, OptionInfo, OptionKind, extractors};
-pub use frame::{Chroma, Format, Frame, HostDevice, HostPlanes, Layout};
+pub use frame::{BorrowedDevice, Chroma, Format, Frame, HostPlanes, Layout};
 pub use report::{OutputFile, Precision, Report, ReportFormat};
 #[doc(hidden)]
 pub use scorer::for_c;

@@ -3,7 +3,7 @@
 use std::ffi::c_int;
 use std::slice;
 
-use vmaf_twin::{Frame, FrameImport, HostDevice, HostPlanes};
+use vmaf_twin::{BorrowedDevice, Frame, FrameImport, HostPlanes};
 
 use crate::av::OwnedFrame;
 use crate::failure::{Failure, Result};
@@ -31,7 +31,7 @@ impl Importer {
         })
     }
 
-    pub fn device(&self) -> Option<&HostDevice> {
+    pub fn device(&self) -> Option<&BorrowedDevice> {
         self.device.as_ref().map(|device| &device.borrowed)
     }
 

@@ -2,7 +2,7 @@
 
 use ffmpeg_sys_next::{AV_NOPTS_VALUE, AVColorRange, AVRational};
 use vmaf_twin::live::{Moment, Side, compare_levels};
-use vmaf_twin::{BackendChoice, Format, Frame, HostDevice, Warning};
+use vmaf_twin::{BackendChoice, BorrowedDevice, Format, Frame, Warning};
 
 use crate::av::{Log, OwnedFrame};
 use crate::failure::{Failure, Result};
@@ -93,7 +93,10 @@ impl Intake {
 
     /// The pictures' format and the device to score them on, once both inputs are known. Of two
     /// devices it is that of the back end that is named, or else the distorted input's.
-    pub fn place(&self, backend: BackendChoice) -> Result<Option<(Format, Option<&HostDevice>)>> {
+    pub fn place(
+        &self,
+        backend: BackendChoice,
+    ) -> Result<Option<(Format, Option<&BorrowedDevice>)>> {
         let [Some(reference), Some(distorted)] = &self.importers else {
             return Ok(None);
         };
@@ -107,7 +110,8 @@ impl Intake {
         let devices = [distorted.device(), reference.device()]
             .into_iter()
             .flatten();
-        let is_not_named = |device: &&HostDevice| backend != BackendChoice::Named(device.backend());
+        let is_not_named =
+            |device: &&BorrowedDevice| backend != BackendChoice::Named(device.backend());
         Ok(Some((
             distorted.shape.format,
             devices.min_by_key(is_not_named),

@@ -3,7 +3,7 @@
 //! libvmaf's CUDA code reads only luma, so FFmpeg's `libvmaf_cuda` copies no more than that.
 
 use vmaf_twin::for_c::CudaMemory;
-use vmaf_twin::{Format, HostDevice};
+use vmaf_twin::{BorrowedDevice, Format};
 
 use super::{Plane, lay_out, sample_bytes};
 use crate::boundary::{Failure, Result};
@@ -16,14 +16,14 @@ const MARKER: &[u8; 32] = b"\xf7\x09vmaf-twin: not filled in yet\x03\xfb";
 
 pub struct CudaPlanes {
     pub planes: [Plane; 3],
-    pub device: HostDevice,
+    pub device: BorrowedDevice,
     memory: CudaMemory,
     /// As much of the marker as a row of chroma holds.
     marker: &'static [u8],
 }
 
 impl CudaPlanes {
-    pub fn new(device: &HostDevice, format: Format) -> Result<Self> {
+    pub fn new(device: &BorrowedDevice, format: Format) -> Result<Self> {
         let (planes, bytes) = lay_out(format, ROW_ALIGNMENT);
         let memory = CudaMemory::new(device, bytes);
         let row_bytes = planes[1].shown[0] as usize * sample_bytes(format);

@@ -6,7 +6,7 @@ mod host;
 use std::ptr::null_mut;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-use vmaf_twin::{Chroma, Format, Frame, HostDevice, Layout};
+use vmaf_twin::{BorrowedDevice, Chroma, Format, Frame, Layout};
 
 use crate::boundary::{Failure, Result};
 use cuda::CudaPlanes;
@@ -59,7 +59,7 @@ enum Memory {
 }
 
 impl Memory {
-    fn new(format: Format, device: Option<&HostDevice>) -> Result<Self> {
+    fn new(format: Format, device: Option<&BorrowedDevice>) -> Result<Self> {
         Ok(match device {
             Some(device) => Self::Cuda(CudaPlanes::new(device, format)?),
             None => Self::Host(HostMemory::new(format)?),
@@ -145,12 +145,12 @@ impl vmaf_twin::HostPlanes for Filled {
 /// programs size it for what libvmaf holds, and the scorer keeps more in flight.
 pub struct Pool {
     pub format: Format,
-    device: Option<HostDevice>,
+    device: Option<BorrowedDevice>,
     free: Mutex<Vec<Memory>>,
 }
 
 impl Pool {
-    pub fn new(format: Format, device: Option<HostDevice>, count: u32) -> Result<Arc<Self>> {
+    pub fn new(format: Format, device: Option<BorrowedDevice>, count: u32) -> Result<Arc<Self>> {
         let free = (0..count).map(|_| Memory::new(format, device.as_ref()));
         let free = Mutex::new(free.collect::<Result<_>>()?);
         Ok(Arc::new(Self {

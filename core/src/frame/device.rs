@@ -9,28 +9,28 @@ use crate::{Backend, Format, Frame, Layout, Result};
 
 /// A CUDA context or a Vulkan device that belongs to the calling program.
 ///
-/// Make one with [`HostDevice::cuda`] or [`HostDevice::vulkan`] and keep it for the stream: it
+/// Make one with [`BorrowedDevice::cuda`] or [`BorrowedDevice::vulkan`] and keep it for the stream: it
 /// holds the compiled kernels. Give it to [`Scorer::on_device`](crate::Scorer::on_device), and make
 /// frames with [`Frame::cuda`] or [`Frame::vulkan`]. Nothing that is borrowed is ever destroyed.
 #[derive(Clone)]
-pub struct HostDevice {
+pub struct BorrowedDevice {
     pub(crate) device: Arc<dyn Device>,
     /// What its back end needs to make frames.
     pub(crate) importer: Arc<dyn Any + Send + Sync>,
 }
 
-impl HostDevice {
+impl BorrowedDevice {
     /// The back end that reads its frames in place.
     pub fn backend(&self) -> Backend {
         self.device.info().backend
     }
 }
 
-impl fmt::Debug for HostDevice {
+impl fmt::Debug for BorrowedDevice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
-            "HostDevice({}, {})",
+            "BorrowedDevice({}, {})",
             self.backend(),
             self.device.info().name
         )
@@ -42,7 +42,7 @@ pub(crate) trait DevicePicture: Any + Send + Sync {
     /// Copies it to system memory, for work that runs anywhere else.
     fn download(&self, format: Format, layout: Layout) -> Result<Frame>;
 
-    fn device(&self) -> HostDevice;
+    fn device(&self) -> BorrowedDevice;
 
     /// A picture of our own on the same device, still to be filled.
     fn new_like(&self, format: Format, layout: Layout) -> Result<Frame>;

@@ -7,8 +7,8 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
+pub use device::BorrowedDevice;
 pub(crate) use device::DevicePicture;
-pub use device::HostDevice;
 pub use format::{Chroma, Format, Layout};
 pub(crate) use format::{MAX_SIZE, Placement, PlaneSize};
 

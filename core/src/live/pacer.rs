@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::Event;
 use crate::scorer::Turn;
-use crate::{Error, Format, Frame, FrameScores, HostDevice, Request, Result, Scorer};
+use crate::{BorrowedDevice, Error, Format, Frame, FrameScores, Request, Result, Scorer};
 
 /// What happens when pairs come faster than they are scored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,7 +57,7 @@ impl Pacer {
     pub fn new(
         request: &Request,
         format: Format,
-        device: Option<&HostDevice>,
+        device: Option<&BorrowedDevice>,
         overload: Overload,
     ) -> Result<Self> {
         Ok(Self {

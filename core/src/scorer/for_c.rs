@@ -12,7 +12,7 @@ use super::start::open_devices;
 pub use crate::backend::cuda::{CudaMemory, primary_cuda_device};
 use crate::dispatch::{BoundModel, ModelSource, Resolved, plan, provider};
 use crate::{
-    Backend, BackendChoice, FeatureBackend, Format, FrameScores, HostDevice, ModelSpec, Pooled,
+    Backend, BackendChoice, BorrowedDevice, FeatureBackend, Format, FrameScores, ModelSpec, Pooled,
     Request, Result, Scorer,
 };
 
@@ -88,7 +88,7 @@ pub fn first_hardware() -> Result<Backend> {
 pub fn placement(
     request: &Request,
     format: Format,
-    host: Option<&HostDevice>,
+    host: Option<&BorrowedDevice>,
 ) -> Result<Vec<FeatureBackend>> {
     let mut resolved = Resolved::new(request)?;
     let (chosen, devices) = open_devices(request, &resolved, host)?;

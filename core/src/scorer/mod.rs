@@ -18,7 +18,7 @@ pub use scores::FrameScores;
 use crate::backend::{Job, Source};
 use crate::error::bail;
 use crate::{
-    Backend, Error, FeatureBackend, Format, Frame, FrameImport, HostDevice, Receipt, Request,
+    Backend, BorrowedDevice, Error, FeatureBackend, Format, Frame, FrameImport, Receipt, Request,
     Result, Warning,
 };
 use lane::Lane;
@@ -63,7 +63,7 @@ impl Scorer {
 
     /// As [`Self::new`], for frames on a device of the host's. The twins run on that device, unless
     /// the request names another back end or a device. Frames from anywhere else work too, by a copy.
-    pub fn on_device(request: &Request, format: Format, device: &HostDevice) -> Result<Self> {
+    pub fn on_device(request: &Request, format: Format, device: &BorrowedDevice) -> Result<Self> {
         Self::start(request, format, Some(device), false)
     }
 
@@ -71,7 +71,7 @@ impl Scorer {
     pub(crate) fn start(
         request: &Request,
         format: Format,
-        device: Option<&HostDevice>,
+        device: Option<&BorrowedDevice>,
         in_background: bool,
     ) -> Result<Self> {
         let start::Started {

@@ -9,7 +9,7 @@ use crate::backend::cpu::{self, Cpu, CpuExecutor};
 use crate::backend::gpu::{self, Device, Program, Selection};
 use crate::dispatch::{Placed, Resolved, plan};
 use crate::error::bail;
-use crate::{Backend, BackendChoice, Format, HostDevice, Request, Result, Warning};
+use crate::{Backend, BackendChoice, BorrowedDevice, Format, Request, Result, Warning};
 
 pub(super) struct Started {
     pub lanes: Vec<Lane>,
@@ -23,7 +23,7 @@ pub(super) struct Started {
 pub(super) fn start(
     request: &Request,
     format: Format,
-    host: Option<&HostDevice>,
+    host: Option<&BorrowedDevice>,
     in_background: bool,
 ) -> Result<Started> {
     let mut resolved = Resolved::new(request)?;
@@ -66,7 +66,7 @@ pub(super) fn start(
 pub(super) fn open_devices(
     request: &Request,
     resolved: &Resolved,
-    host: Option<&HostDevice>,
+    host: Option<&BorrowedDevice>,
 ) -> Result<(Backend, Vec<Arc<dyn Device>>)> {
     let selection = |hardware_only| Selection {
         wanted: request.device.clone(),

@@ -3,7 +3,7 @@
 use std::thread;
 
 use vmaf_twin::{
-    Backend, BackendChoice, Chroma, ErrorKind, Format, Frame, FrameImport, HostDevice, Layout,
+    Backend, BackendChoice, BorrowedDevice, Chroma, ErrorKind, Format, Frame, FrameImport, Layout,
     Receipt, Request, Result, Scorer,
 };
 use vmaf_twin_testkit::{CallKind, Clip, Content, Fault, Host, Picture, Watch, score};
@@ -39,7 +39,7 @@ pub fn frames(clip: Clip, frame: impl Fn(&Picture) -> Frame) -> Pairs {
 /// Each pair's values, and the receipt.
 fn run(
     request: &Request,
-    device: &HostDevice,
+    device: &BorrowedDevice,
     pairs: impl IntoIterator<Item = (Frame, Frame)>,
     format: Format,
 ) -> Result<(Vec<Vec<f64>>, Receipt)> {
@@ -59,7 +59,7 @@ fn run(
 #[track_caller]
 pub fn check(
     request: &Request,
-    device: &HostDevice,
+    device: &BorrowedDevice,
     clip: Clip,
     pairs: impl IntoIterator<Item = (Frame, Frame)>,
 ) -> (Backend, FrameImport) {

@@ -4,7 +4,7 @@ use std::array;
 use std::ffi::c_void;
 
 use ffmpeg_sys_next::AVHWDeviceContext;
-use vmaf_twin::{Frame, HostDevice};
+use vmaf_twin::{BorrowedDevice, Frame};
 
 use crate::av::{DeviceRef, OwnedFrame};
 use crate::failure::{Failure, Result};
@@ -26,11 +26,11 @@ pub struct Access {
 impl Access {
     /// # Safety
     /// It is a CUDA device.
-    pub unsafe fn borrow(&self, device: DeviceRef) -> Result<(HostDevice, Importer)> {
+    pub unsafe fn borrow(&self, device: DeviceRef) -> Result<(BorrowedDevice, Importer)> {
         // SAFETY: the caller's promise. The reference keeps the context alive.
         unsafe {
             let Handles { context, stream } = (self.describe)(device.context());
-            Ok((HostDevice::cuda(context, device)?, Importer { stream }))
+            Ok((BorrowedDevice::cuda(context, device)?, Importer { stream }))
         }
     }
 }
@@ -44,7 +44,7 @@ impl Importer {
     /// The frame is on the device that this was made with, and its visible part has this shape.
     pub unsafe fn import(
         &self,
-        device: &HostDevice,
+        device: &BorrowedDevice,
         frame: OwnedFrame,
         shape: &Shape,
     ) -> Result<Frame> {

@@ -6,7 +6,7 @@ mod vulkan;
 use std::ffi::c_int;
 
 use ffmpeg_sys_next::{AVHWFramesContext, AVPixelFormat};
-use vmaf_twin::{Frame, HostDevice};
+use vmaf_twin::{BorrowedDevice, Frame};
 
 use crate::av::{DeviceRef, OwnedFrame};
 use crate::failure::{Failure, Result};
@@ -27,7 +27,7 @@ enum Api {
 
 /// The device that holds an input's frames.
 pub struct Device {
-    pub borrowed: HostDevice,
+    pub borrowed: BorrowedDevice,
     api: Api,
     reference: DeviceRef,
 }

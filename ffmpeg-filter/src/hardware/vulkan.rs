@@ -4,7 +4,7 @@ use std::ffi::{c_int, c_void};
 
 use ffmpeg_sys_next::{AVFrame, AVHWDeviceContext};
 use vmaf_twin::{
-    Frame, HostDevice, VulkanHandles, VulkanImage, VulkanImageLock, VulkanImageState,
+    BorrowedDevice, Frame, VulkanHandles, VulkanImage, VulkanImageLock, VulkanImageState,
     VulkanQueueLock,
 };
 
@@ -56,7 +56,7 @@ pub struct Access {
 impl Access {
     /// # Safety
     /// It is a Vulkan device.
-    pub unsafe fn borrow(&'static self, device: DeviceRef) -> Result<(HostDevice, Importer)> {
+    pub unsafe fn borrow(&'static self, device: DeviceRef) -> Result<(BorrowedDevice, Importer)> {
         // SAFETY: the caller's promise.
         let given = unsafe { (self.describe)(device.context()) };
         let mut handles = VulkanHandles::default();
@@ -72,7 +72,7 @@ impl Access {
         let (access, family) = (self, given.queue_family);
         // SAFETY: the handles are FFmpeg's own, and the lock's reference keeps them alive.
         let borrowed = unsafe {
-            HostDevice::vulkan(
+            BorrowedDevice::vulkan(
                 &handles,
                 QueueLock {
                     access,
@@ -112,7 +112,7 @@ impl Importer {
     /// The frame is on the device that this was made with, and its visible part has this shape.
     pub unsafe fn import(
         &self,
-        device: &HostDevice,
+        device: &BorrowedDevice,
         frame: OwnedFrame,
         shape: &Shape,
     ) -> Result<Frame> {

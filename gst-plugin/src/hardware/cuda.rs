@@ -4,7 +4,7 @@ use std::{ffi::c_void, mem::MaybeUninit, ptr::null_mut, sync::LazyLock};
 
 use gst::glib::translate::from_glib_none;
 use gst_video::{VideoInfo, VideoMeta};
-use vmaf_twin::{Frame, HostDevice};
+use vmaf_twin::{BorrowedDevice, Frame};
 
 use super::{
     Library,
@@ -39,12 +39,12 @@ static API: LazyLock<Option<Api>> = LazyLock::new(|| {
     }
 });
 
-pub fn borrow(context: &gst::Object) -> Result<HostDevice, Halt> {
+pub fn borrow(context: &gst::Object) -> Result<BorrowedDevice, Halt> {
     let (Some(api), Some(raw)) = (&*API, instance_of(context, "GstCudaContext")) else {
         return Err(unusable("the CUDA context is not one of libgstcuda's"));
     };
     // SAFETY: it is a GstCudaContext, which keeps its handle valid.
-    Ok(unsafe { HostDevice::cuda((api.context_handle)(raw), context.clone()) }?)
+    Ok(unsafe { BorrowedDevice::cuda((api.context_handle)(raw), context.clone()) }?)
 }
 
 /// A buffer's CUDA memory, which holds all its planes.
@@ -72,7 +72,7 @@ impl<'a> Surface<'a> {
     }
 
     /// `device` must be borrowed from [`Self::context`].
-    pub fn frame(&self, device: &HostDevice, info: &VideoInfo) -> Result<Frame, Halt> {
+    pub fn frame(&self, device: &BorrowedDevice, info: &VideoInfo) -> Result<Frame, Halt> {
         let planes = self.planes(info).ok_or_else(|| picture::unreadable(info))?;
         let start = self.address()?;
         let planes = planes.map(|(offset, pitch)| (start + offset as u64, pitch));

@@ -8,7 +8,7 @@ use gst::glib::{
     translate::from_glib_none,
 };
 use gst_video::{VideoFormat, VideoInfo};
-use vmaf_twin::{Frame, HostDevice, VulkanImage, VulkanImageLock, VulkanImageState};
+use vmaf_twin::{BorrowedDevice, Frame, VulkanImage, VulkanImageLock, VulkanImageState};
 
 use super::{abi::GstVulkanImageMemory, vulkan::API};
 use crate::{picture, reporter::Halt};
@@ -43,7 +43,7 @@ impl Images {
     }
 
     /// `device` must be borrowed from [`Self::device`].
-    pub fn frame(self, device: &HostDevice, info: &VideoInfo) -> Result<Frame, Halt> {
+    pub fn frame(self, device: &BorrowedDevice, info: &VideoInfo) -> Result<Frame, Halt> {
         let count = self.0.n_memory();
         let is_multi_planar = count == 1 && info.n_planes() > 1;
         if count != info.n_planes() as usize && !is_multi_planar {

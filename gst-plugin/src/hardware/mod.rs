@@ -13,7 +13,7 @@ use std::ffi::CStr;
 
 use gst::glib::GStr;
 pub use uploader::pace_uploader;
-use vmaf_twin::{Frame, HostDevice, live::Side};
+use vmaf_twin::{BorrowedDevice, Frame, live::Side};
 
 use crate::{input::VideoCaps, picture, reporter::Halt};
 
@@ -65,7 +65,7 @@ pub fn is_scarce(buffer: &gst::Buffer, memory: Memory) -> bool {
 pub struct Device {
     /// The `GstCudaContext` or `GstVulkanDevice`.
     object: gst::Object,
-    pub host: HostDevice,
+    pub host: BorrowedDevice,
 }
 
 impl PartialEq for Device {

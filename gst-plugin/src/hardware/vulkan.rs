@@ -10,7 +10,7 @@ use gst::{
     glib::{ffi::gboolean, translate::from_glib_full},
     prelude::*,
 };
-use vmaf_twin::{HostDevice, VulkanHandles, VulkanQueueLock};
+use vmaf_twin::{BorrowedDevice, VulkanHandles, VulkanQueueLock};
 
 use super::{
     Library,
@@ -64,7 +64,7 @@ pub static API: LazyLock<Option<Api>> = LazyLock::new(|| {
 });
 
 /// Borrows `object`, the device of the frames that come through `pad`.
-pub fn borrow(object: &gst::Object, pad: &gst::Pad) -> Result<HostDevice, Halt> {
+pub fn borrow(object: &gst::Object, pad: &gst::Pad) -> Result<BorrowedDevice, Halt> {
     let raw = instance_of::<GstVulkanDevice>(object, "GstVulkanDevice");
     let (Some(api), Some(device)) = (&*API, raw) else {
         return Err(unusable("the Vulkan device is not one of libgstvulkan's"));
@@ -90,7 +90,7 @@ pub fn borrow(object: &gst::Object, pad: &gst::Pad) -> Result<HostDevice, Halt> 
         handles.queue_family = (*first).family;
         handles.shader_int64 = enabled && (*physical).features.shader_int64 != 0;
         handles.shader_float64 = enabled && (*physical).features.shader_float64 != 0;
-        Ok(HostDevice::vulkan(&handles, queue)?)
+        Ok(BorrowedDevice::vulkan(&handles, queue)?)
     }
 }
 

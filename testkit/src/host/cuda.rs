@@ -7,7 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use cudarc::driver::sys::{self, CUdeviceptr, CUresult};
-use vmaf_twin::{Backend, Frame, HostDevice, Layout};
+use vmaf_twin::{Backend, BorrowedDevice, Frame, Layout};
 
 use super::Host;
 use super::surface::Surface;
@@ -92,12 +92,12 @@ impl Host for CudaHost {
         }
     }
 
-    fn lend(&self) -> HostDevice {
+    fn lend(&self) -> BorrowedDevice {
         // SAFETY: the owner keeps the context alive.
-        unsafe { HostDevice::cuda(self.context.raw.cast(), self.context.clone()) }.unwrap()
+        unsafe { BorrowedDevice::cuda(self.context.raw.cast(), self.context.clone()) }.unwrap()
     }
 
-    fn frame(&self, device: &HostDevice, picture: &Picture, layout: Layout) -> Frame {
+    fn frame(&self, device: &BorrowedDevice, picture: &Picture, layout: Layout) -> Frame {
         let Surface { bytes, planes, .. } = Surface::new(picture, layout, 6);
         let (stream, size, mut start) = (self.context.stream, bytes.len(), 0);
         // SAFETY: the memory has room for the surface and, after it, for a copy on its way there.

@@ -5,7 +5,7 @@ mod surface;
 mod vulkan;
 
 pub use cuda::CudaHost;
-use vmaf_twin::{Backend, Frame, HostDevice, Layout};
+use vmaf_twin::{Backend, BorrowedDevice, Frame, Layout};
 pub use vulkan::VulkanHost;
 
 use crate::Picture;
@@ -16,10 +16,10 @@ pub trait Host: Sized {
 
     fn open() -> Self;
 
-    fn lend(&self) -> HostDevice;
+    fn lend(&self) -> BorrowedDevice;
 
     /// A frame in a surface that is wider and taller than the picture, with rubbish in the rest.
-    fn frame(&self, device: &HostDevice, picture: &Picture, layout: Layout) -> Frame;
+    fn frame(&self, device: &BorrowedDevice, picture: &Picture, layout: Layout) -> Frame;
 
     /// How many frames and lent devices the core has not given back.
     fn loans(&self) -> usize;

@@ -9,9 +9,9 @@ use super::driver::{Current, call};
 use super::{Context, load_driver, name_of};
 use crate::error::{bail, error};
 use crate::frame::{DevicePicture, PlaneSize};
-use crate::{Format, Frame, HostDevice, Layout, Result};
+use crate::{BorrowedDevice, Format, Frame, Layout, Result};
 
-impl HostDevice {
+impl BorrowedDevice {
     /// Borrows a `CUcontext`. `owner` is dropped once nothing of ours is left in the context.
     ///
     /// # Safety
@@ -31,8 +31,8 @@ impl HostDevice {
     }
 }
 
-fn lend(context: &Arc<Context>) -> HostDevice {
-    HostDevice {
+fn lend(context: &Arc<Context>) -> BorrowedDevice {
+    BorrowedDevice {
         device: context.clone(),
         importer: context.clone(),
     }
@@ -63,7 +63,7 @@ impl Frame {
     /// The planes and the stream must belong to the device's context and stay valid for as long as
     /// `owner` lives. Nothing may write to the planes from the push until then.
     pub unsafe fn cuda(
-        device: &HostDevice,
+        device: &BorrowedDevice,
         format: Format,
         layout: Layout,
         planes: &[(u64, usize)],
@@ -157,7 +157,7 @@ impl DevicePicture for CudaPicture {
         Frame::staged(format, layout, bytes, starts)
     }
 
-    fn device(&self) -> HostDevice {
+    fn device(&self) -> BorrowedDevice {
         lend(&self.context)
     }
 

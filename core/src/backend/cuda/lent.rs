@@ -7,16 +7,16 @@ use super::Context;
 use super::driver::{Current, DeviceMemory, call};
 use crate::backend::gpu::{self, Selection};
 use crate::error::bail;
-use crate::{Backend, HostDevice, Result};
+use crate::{Backend, BorrowedDevice, Result};
 
 /// The first card's primary context.
-pub fn primary_cuda_device() -> Result<HostDevice> {
+pub fn primary_cuda_device() -> Result<BorrowedDevice> {
     let first = Selection {
         wanted: None,
         hardware_only: false,
     };
     let device = gpu::open(Backend::Cuda, first)?;
-    Ok(HostDevice {
+    Ok(BorrowedDevice {
         importer: device.clone(),
         device,
     })
@@ -31,7 +31,7 @@ pub struct CudaMemory {
 
 impl CudaMemory {
     /// Allocates it, and does not clear it.
-    pub fn new(device: &HostDevice, bytes: usize) -> Result<Self> {
+    pub fn new(device: &BorrowedDevice, bytes: usize) -> Result<Self> {
         let Ok(context) = device.importer.clone().downcast::<Context>() else {
             bail!(Request, "CUDA memory needs a CUDA device, not {device:?}");
         };

@@ -12,7 +12,7 @@ use super::surface::{self, Filling, OwnImages};
 use super::{Context, Owned, usable_features};
 use crate::error::bail;
 use crate::frame::DevicePicture;
-use crate::{Format, Frame, HostDevice, Layout, Result};
+use crate::{BorrowedDevice, Format, Frame, Layout, Result};
 
 pub(super) struct Importer {
     /// Kept from one download to the next.
@@ -20,7 +20,7 @@ pub(super) struct Importer {
     pub context: Arc<Context>,
 }
 
-impl HostDevice {
+impl BorrowedDevice {
     /// Borrows a Vulkan device. `lock` is dropped once nothing of ours is left on the device.
     ///
     /// # Safety
@@ -108,7 +108,7 @@ impl Frame {
     /// The images must be as described, hold such a picture, be usable by the device's queue family,
     /// and stay valid for as long as `lock` lives. Nothing may write to them from the push until then.
     pub unsafe fn vulkan(
-        device: &HostDevice,
+        device: &BorrowedDevice,
         format: Format,
         layout: Layout,
         images: &[VulkanImage],
@@ -220,8 +220,8 @@ impl DevicePicture for VulkanPicture {
         Frame::staged(format, layout, buffer.as_mut()[..size].to_vec(), starts)
     }
 
-    fn device(&self) -> HostDevice {
-        HostDevice {
+    fn device(&self) -> BorrowedDevice {
+        BorrowedDevice {
             device: self.importer.context.clone(),
             importer: self.importer.clone(),
         }

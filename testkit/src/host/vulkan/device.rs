@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use ash::vk::{self, Handle};
-use vmaf_twin::{HostDevice, VulkanHandles, VulkanQueueLock};
+use vmaf_twin::{BorrowedDevice, VulkanHandles, VulkanQueueLock};
 
 pub struct Device {
     pub raw: ash::Device,
@@ -88,7 +88,7 @@ impl Device {
         }
     }
 
-    pub fn lend(self: &Arc<Self>, with_doubles: bool) -> HostDevice {
+    pub fn lend(self: &Arc<Self>, with_doubles: bool) -> BorrowedDevice {
         let mut handles = VulkanHandles::default();
         handles.get_instance_proc_addr = self.loader.static_fn().get_instance_proc_addr as _;
         handles.instance = self.instance.handle().as_raw() as _;
@@ -99,7 +99,7 @@ impl Device {
         handles.shader_int64 = true;
         handles.shader_float64 = with_doubles && self.has_doubles;
         // SAFETY: the handles are this device's, and the lock keeps it alive.
-        unsafe { HostDevice::vulkan(&handles, QueueLock(self.clone())) }.unwrap()
+        unsafe { BorrowedDevice::vulkan(&handles, QueueLock(self.clone())) }.unwrap()
     }
 
     pub fn allocate(

@@ -6,7 +6,7 @@ mod images;
 use std::sync::Arc;
 
 use ash::vk::ImageUsageFlags as Usage;
-use vmaf_twin::{Backend, Frame, HostDevice, Layout, Result};
+use vmaf_twin::{Backend, BorrowedDevice, Frame, Layout, Result};
 
 use super::Host;
 use super::surface::Surface;
@@ -21,7 +21,7 @@ impl<const MULTI_PLANAR: bool> VulkanHost<MULTI_PLANAR> {
         self.0.has_multi_planar_images
     }
 
-    pub fn lend_without_doubles(&self) -> HostDevice {
+    pub fn lend_without_doubles(&self) -> BorrowedDevice {
         self.0.lend(false)
     }
 
@@ -29,7 +29,7 @@ impl<const MULTI_PLANAR: bool> VulkanHost<MULTI_PLANAR> {
     pub fn frame_for(
         &self,
         usage: Usage,
-        device: &HostDevice,
+        device: &BorrowedDevice,
         picture: &Picture,
         layout: Layout,
     ) -> Result<Frame> {
@@ -53,11 +53,11 @@ impl<const MULTI_PLANAR: bool> Host for VulkanHost<MULTI_PLANAR> {
         Self(Device::open())
     }
 
-    fn lend(&self) -> HostDevice {
+    fn lend(&self) -> BorrowedDevice {
         self.0.lend(true)
     }
 
-    fn frame(&self, device: &HostDevice, picture: &Picture, layout: Layout) -> Frame {
+    fn frame(&self, device: &BorrowedDevice, picture: &Picture, layout: Layout) -> Frame {
         self.frame_for(
             Usage::SAMPLED | Usage::TRANSFER_SRC,
             device,
