@@ -25,6 +25,7 @@ typedef struct TwinContext {
     int64_t references_rescaled; /* how many reference frames have been put into sync.time_base */
     int64_t end_pts;             /* where the distorted input ended, when framesync is not in use */
     int surplus;                 /* the VmafTwinPairing of an input that ended before the other */
+    int has_new_input;           /* whether a frame has come since we last found none to pass on */
     int has_just_sent;           /* whether the latest activation passed a frame on */
 } TwinContext;
 
@@ -51,10 +52,11 @@ static const AVOption libvmaf_options[] = {
     CHOICE(timestamp,   "by presentation time",                                     VMAF_TWIN_BY_TIMESTAMP, pairing),
     CHOICE(order,       "the n-th with the n-th",                                   VMAF_TWIN_BY_ORDER,     pairing),
     CHOICE(content,     "by the pictures, whatever their delay",                    VMAF_TWIN_BY_CONTENT,   pairing),
-    OPTION(max_offset,  "largest delay that pairing by content searches, in seconds", DOUBLE, { .dbl = 2 }, 0, DBL_MAX),
-    OPTION(window,      "log the scores and counts of each stretch of this many seconds", DOUBLE, { .dbl = 0 }, 0, DBL_MAX),
+    OPTION(max_offset,  "largest delay that pairing by content searches, in seconds", DOUBLE, { .dbl = 2 }, 0, 60),
+    OPTION(window,      "log the scores and counts of each stretch of this many seconds", DOUBLE, { .dbl = 0 }, 0, 3600),
     OPTION(threshold,   "log when a window's mean falls below this, and when it recovers", DOUBLE, { .dbl = 0 }, -DBL_MAX, DBL_MAX),
     OPTION(overload,    "what happens when scoring cannot keep up",                 INT,    { .i64 = 0 }, 0, 1, .unit = "overload"),
+    CHOICE(auto,        "block, since a filter cannot tell that its inputs are live", 0, overload),
     CHOICE(block,       "make the inputs wait",                                     0, overload),
     CHOICE(skip,        "pass frames on unscored, and count them",                  1, overload),
     { NULL }
@@ -83,6 +85,7 @@ static int on_pair(FFFrameSync *sync)
         return ret;
     /* No frame goes out now, so nothing else would wake us for the next pair. */
     ff_filter_set_ready(sync->parent, 100);
+    s->has_new_input = 1;
     return vmaf_twin_send(s->twin, distorted, reference, pairing);
 }
 
@@ -207,6 +210,7 @@ static int read_for_content(AVFilterContext *ctx)
     if (!frame && wanted == DISTORTED)
         s->end_pts = pts;
     ff_filter_set_ready(ctx, 100);
+    s->has_new_input = 1;
     return vmaf_twin_send_one(s->twin, wanted, frame);
 }
 
@@ -221,12 +225,14 @@ static int activate(AVFilterContext *ctx)
         return vmaf_twin_end_output(s->twin);
     }
 
-    /* One frame at a time, so that a trim downstream can stop us at its end. */
-    if ((ret = pass_on_frame(ctx))) {
+    /* One frame at a time, so that a trim downstream can stop us at its end. None on a mere request:
+     * ffmpeg makes one just before it rebuilds a graph, which uninit() would take for such an end. */
+    if (s->has_new_input && (ret = pass_on_frame(ctx))) {
         s->has_just_sent = 1;
         ff_filter_set_ready(ctx, 100);
         return FFMIN(ret, 0);
     }
+    s->has_new_input = 0;
     return s->options.pairing == VMAF_TWIN_BY_CONTENT ? read_for_content(ctx) : read_with_framesync(ctx);
 }
 

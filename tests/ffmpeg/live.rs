@@ -125,8 +125,8 @@ fn the_log_goes_on_through_a_change_of_size_and_is_emptied_by_a_new_run() {
 fn bad_live_options_are_named() {
     let scene = Scene::new(2);
     for (options, cause) in [
-        ("max_offset=61", "0 to 60 seconds"),
-        ("window=9999", "0 to 3600 seconds"),
+        ("max_offset=61", "out of range [0 - 60]"),
+        ("window=9999", "out of range [0 - 3600]"),
         ("threshold=80:model=:feature=name=psnr", "no model"),
         (
             "log_fmt=jsonl:log_path=missing/out.jsonl",
