@@ -16,7 +16,7 @@ missing_models() {
 }
 
 # Each of these prints the model whose path under Netflix's model/ folder is $2, from the origin $1.
-model_from_folder() { cat "$1/${2##*/}" 2>/dev/null || cat "$1/$2"; }
+model_from_folder() { cat "$1/${2##*/}" 2>/dev/null || cat "$1/model/$2" 2>/dev/null || cat "$1/$2"; }
 model_from_web() { curl --fail --silent --show-error --location --connect-timeout 10 --max-time 120 "$1/$2"; }
 
 # Takes the missing models from origin $2 with the function $1. Fails at the first that is not there.

@@ -3,7 +3,7 @@
 
 system_packages=(
     # The scripts
-    ca-certificates curl debootstrap jq patch shellcheck xz-utils
+    ca-certificates curl jq patch xz-utils
     # The core, with its CUDA and Vulkan kernels
     build-essential pkg-config clang glslc
     # A Vulkan device where there is no GPU, and the layer that checks our use of it
@@ -15,15 +15,14 @@ system_packages=(
     libclang-dev libdav1d-dev libsvtav1enc-dev libx264-dev nasm zlib1g-dev
     # libvmaf, which the tests compare us with
     meson ninja-build xxd
-    # The tests of the C library, and of the programs that call FFmpeg
-    valgrind python3-venv
 )
+test_packages=(debootstrap python3-venv shellcheck valgrind)
 
-install_system_packages() {
+install_packages() {
     command -v apt-get >/dev/null || die "this needs Debian or Ubuntu; scripts/lib/packages.sh lists what other systems must provide"
     local installed package missing=()
     installed=$(dpkg-query --show --showformat='${db:Status-Status} ${Package}\n')
-    for package in "${system_packages[@]}"; do
+    for package in "$@"; do
         [[ $'\n'$installed$'\n' == *$'\n'"installed $package"$'\n'* ]] || missing+=("$package")
     done
     ((${#missing[@]})) || return 0
@@ -33,6 +32,16 @@ install_system_packages() {
     as_root apt-get update -qq || true
     as_root env DEBIAN_FRONTEND=noninteractive \
         apt-get install -qq --yes --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}"
+}
+
+install_build_tools() {
+    install_packages "${system_packages[@]}"
+    install_rust
+}
+
+install_test_tools() {
+    install_packages "${test_packages[@]}"
+    locked prometheus unpack_prometheus
 }
 
 # The monitor's tests start a Prometheus of their own. The package is only unpacked, since to install it would start a

@@ -31,7 +31,8 @@ impl Process {
             .stdout(output.try_clone().unwrap())
             .stderr(output)
             .spawn();
-        let child = child.unwrap_or_else(|error| panic!("{command:?}: {error}; run scripts/setup"));
+        let child =
+            child.unwrap_or_else(|error| panic!("{command:?}: {error}; run scripts/setup --tests"));
         Process { child, folder }
     }
 

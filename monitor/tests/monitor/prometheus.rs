@@ -14,7 +14,7 @@ use crate::video::{Video, shots};
 
 const RULES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/alerts.yml");
 
-/// Where scripts/setup unpacks Debian's package.
+/// Where `scripts/setup --tests` unpacks Debian's package.
 fn tool(name: &str) -> PathBuf {
     let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
     let cache = cache.unwrap_or_else(|| env::home_dir().unwrap().join(".cache"));
