@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use vmaf_twin::Backend;
 
 use crate::Options;
 use crate::content::{Clip, Clips, Running, ffmpeg};
@@ -20,15 +21,15 @@ const CLIP: Clip = Clip {
 };
 
 /// A row's name, FFmpeg's options before each input, and the filter's back end.
-const WAYS: [(&str, &str, &str); 4] = [
+const WAYS: [(&str, &str, Backend); 4] = [
     (
         "NVDEC, CUDA",
         "-hwaccel cuda -hwaccel_device gpu -hwaccel_output_format cuda",
-        "cuda",
+        Backend::Cuda,
     ),
-    ("software decoding, CUDA", "", "cuda"),
-    ("software decoding, Vulkan", "", "vulkan"),
-    ("software decoding, CPU", "", "cpu"),
+    ("software decoding, CUDA", "", Backend::Cuda),
+    ("software decoding, Vulkan", "", Backend::Vulkan),
+    ("software decoding, CPU", "", Backend::Cpu),
 ];
 
 pub fn table(options: &Options, clips: &mut Clips) -> Result<String> {
@@ -55,21 +56,23 @@ pub fn table(options: &Options, clips: &mut Clips) -> Result<String> {
         if !options.only.is_empty() && !options.only.iter().any(|text| name.contains(text)) {
             continue;
         }
-        match rate(options, &encodes, decoding, backend)? {
-            Some(rate) => table += &format!("| {name} | {rate:.0} | {:.1} |\n", rate / RATE),
-            None => eprintln!("Skipped, for want of a device: {name}"),
+        if backend.devices().unwrap_or_default().is_empty() {
+            eprintln!("Skipped, for want of a device: {name}");
+            continue;
         }
+        let rate = rate(options, &encodes, decoding, backend)?;
+        table += &format!("| {name} | {rate:.0} | {:.1} |\n", rate / RATE);
     }
     Ok(table)
 }
 
-/// The frames a second of all the pairs together, or nothing if ffmpeg cannot start this way.
+/// The frames a second of all the pairs together.
 fn rate(
     options: &Options,
     encodes: &[PathBuf; 2],
     decoding: &str,
-    backend: &str,
-) -> Result<Option<f64>> {
+    backend: Backend,
+) -> Result<f64> {
     let mut command = ffmpeg(options);
     if !decoding.is_empty() {
         command.args(["-init_hw_device", "cuda=gpu"]);
@@ -102,16 +105,12 @@ fn rate(
         text.matches("\"frameNum\"").count()
     };
     while logs.iter().any(|log| scored(log) < 10) {
-        if running.0.try_wait()?.is_some() {
-            return Ok(None);
-        }
+        ensure!(running.0.try_wait()?.is_none(), "{command:?} ended early");
         thread::sleep(Duration::from_millis(50));
     }
     let look = || (Instant::now(), logs.iter().map(scored).sum::<usize>());
     let before = look();
     thread::sleep(Duration::from_secs_f64(5.0 * options.seconds));
     let after = look();
-    Ok(Some(
-        (after.1 - before.1) as f64 / (after.0 - before.0).as_secs_f64(),
-    ))
+    Ok((after.1 - before.1) as f64 / (after.0 - before.0).as_secs_f64())
 }

@@ -45,13 +45,13 @@ pub struct Args {
     #[arg(long, value_name = "BY", default_value = "order")]
     pub pairing: Pairing,
     /// The largest delay that --pairing content searches
-    #[arg(long, value_name = "SECONDS", default_value_t = Options::DEFAULT_MAX_OFFSET)]
+    #[arg(long, alias = "max-offset", value_name = "SECONDS", default_value_t = Options::DEFAULT_MAX_OFFSET)]
     pub max_offset: f64,
 
     #[command(flatten, next_help_heading = "Raw input")]
     pub raw: RawFormat,
 
-    /// version=NAME or path=FILE, then :name=KEY, :disable_clip, :enable_transform,
+    /// NAME, FILE, version=NAME or path=FILE, then :name=KEY, :disable_clip, :enable_transform,
     /// :conf_interval or :EXTRACTOR.OPTION=VALUE; may be repeated [default: version=vmaf_v0.6.1]
     #[arg(short, long, value_name = "SPEC", help_heading = "Metrics")]
     #[arg(value_parser = NonEmptyStringValueParser::new())]

@@ -10,6 +10,7 @@ const ROOMY_SIDE: u32 = 256;
 
 pub struct Extractor {
     pub name: &'static str,
+    pub about: &'static str,
     pub keys: Vec<String>,
     /// The smallest that it scores.
     pub picture: String,
@@ -54,9 +55,12 @@ fn describe(extractor: &'static ExtractorInfo) -> Result<Extractor> {
             added_keys,
         })
     };
-    let twins = [Backend::Cuda, Backend::Vulkan].map(|backend| extractor.twin(backend));
+    let twins = Backend::DEVICES
+        .iter()
+        .map(|&backend| extractor.twin(backend));
     Ok(Extractor {
         name: extractor.name,
+        about: extractor.about,
         options: extractor
             .options
             .iter()
@@ -64,14 +68,16 @@ fn describe(extractor: &'static ExtractorInfo) -> Result<Extractor> {
             .collect::<Result<_>>()?,
         keys: usual,
         picture: smallest_picture(extractor),
-        twins: twins.into_iter().flatten().collect(),
+        twins: twins.flatten().collect(),
     })
 }
 
 fn default(kind: OptionKind) -> String {
     match kind {
         OptionKind::Bool { default, .. } => default.to_string(),
-        OptionKind::Int { default, .. } => default.to_string(),
+        OptionKind::Int {
+            default, min, max, ..
+        } if (min..=max).contains(&default) => default.to_string(),
         OptionKind::Float { default, .. } => default.to_string(),
         OptionKind::Choice { words, .. } => words[0].to_owned(),
         _ => "none".to_owned(),

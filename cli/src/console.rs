@@ -96,6 +96,7 @@ fn interval(summary: &Summary, model: &str, precision: Precision) -> Option<Stri
 pub fn write_features(out: &mut impl Write, extractors: &[Extractor]) -> io::Result<()> {
     for extractor in extractors {
         writeln!(out, "{}", extractor.name)?;
+        writeln!(out, "  {}", extractor.about)?;
         writeln!(out, "  keys: {}", extractor.keys.join(", "))?;
         writeln!(out, "  smallest picture: {}", extractor.picture)?;
         match &extractor.twins[..] {
@@ -125,7 +126,7 @@ pub fn write_features(out: &mut impl Write, extractors: &[Extractor]) -> io::Res
 
 /// Each device with its back end and its index.
 pub fn write_devices(out: &mut impl Write) -> io::Result<()> {
-    for backend in [Backend::Cpu, Backend::Cuda, Backend::Vulkan] {
+    for backend in [Backend::Cpu].iter().chain(Backend::DEVICES) {
         match backend.devices() {
             Err(cause) => writeln!(out, "{backend}: none: {cause}")?,
             Ok(names) if names.is_empty() => writeln!(out, "{backend}: none")?,

@@ -3,7 +3,7 @@
 use std::fs;
 use std::io;
 use std::os::unix::fs::MetadataExt;
-use std::path::{self, Path, PathBuf};
+use std::path::{self, Path};
 
 use indicatif::ProgressBar;
 use vmaf_twin::live::{Counts, Event, Journal, Moment, Options, Side, Tracker};
@@ -65,8 +65,8 @@ impl<'a> Outputs<'a> {
     }
 
     /// A pair has gone to the scorer.
-    pub fn pair(&mut self, moments: [Moment; 2]) {
-        self.tracker.pair(moments);
+    pub fn pair(&mut self, moments: [Moment; 2]) -> Result<(), Failure> {
+        Ok(self.tracker.pair(moments)?)
     }
 
     pub fn unmatched(&mut self, side: Side, moment: Moment) -> Result<(), Failure> {
@@ -131,14 +131,14 @@ impl<'a> Outputs<'a> {
 }
 
 /// Refuses outputs that would replace one of these inputs, or each other.
-pub fn protect(args: &Args, inputs: impl IntoIterator<Item = PathBuf>) -> Result<(), Failure> {
+pub fn protect<'a>(args: &Args, inputs: impl IntoIterator<Item = &'a Path>) -> Result<(), Failure> {
     let outputs = [("report", &args.output), ("plot", &args.plot)];
     for input in inputs {
         let is_standard = input == Path::new(STANDARD_INPUT);
         let file = identity(if is_standard {
             Path::new("/dev/stdin")
         } else {
-            &input
+            input
         });
         for (role, output) in outputs {
             if file.is_some() && file == output.as_deref().and_then(identity) {

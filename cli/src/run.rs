@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use vmaf_twin::live::{Counts, Options, Side};
-use vmaf_twin::{Format, Scorer, Warning};
+use vmaf_twin::live::{Counts, Options, Overload, Pacer, Side};
+use vmaf_twin::{Format, ModelSpec, Warning};
 
 use crate::args::{Args, Pairing, Videos};
 use crate::failure::{Failure, Status};
@@ -13,31 +13,28 @@ use crate::scoring::{Ending, Scoring};
 use crate::{console, interrupt};
 
 pub fn run(args: &Args, videos: &Videos) -> Result<(), Failure> {
-    protect(args, [videos.reference.clone(), videos.distorted.clone()])?;
+    protect(args, [videos.reference.as_path(), &videos.distorted])?;
     let request = args.request()?;
-    protect(
-        args,
-        request.models.iter().map(|model| model.source().into()),
-    )?;
+    protect(args, request.models.iter().filter_map(ModelSpec::path))?;
     request.check()?;
     let options = Options::new(&request, args.max_offset, 0.0, 0.0)?;
 
     let inputs = open_inputs(args, videos)?;
     let format = common_format(&inputs, args.mixes_depths)?;
-    let scorer = Scorer::new(&request, format)?;
-    for warning in scorer.warnings() {
+    let pacer = Pacer::new(&request, format, None, Overload::Block)?;
+    for warning in pacer.scorer().warnings() {
         console::warning(format_args!("--{warning}"));
     }
     let outputs = Outputs::open(args, &request, &options, &inputs)?;
     interrupt::catch().map_err(|error| Status::Failed.because(error.to_string()))?;
 
-    let mut scoring = Scoring::new(scorer, outputs, &inputs, format);
+    let mut scoring = Scoring::new(pacer, outputs, &inputs, format);
     let ending = match args.pairing {
         Pairing::Order => scoring.in_order()?,
         Pairing::Content => scoring.by_content(&options)?,
     };
     scoring.finish()?;
-    let summary = scoring.scorer.summary();
+    let summary = scoring.pacer.scorer().summary();
     let counts = scoring.outputs.finish(&summary)?;
     conclude(ending, summary.frames, counts, args.pairing, &inputs)
 }
@@ -53,11 +50,8 @@ fn conclude(
     let names = |side: Side| [side, side.other()].map(|side| inputs[side as usize].to_string());
     let uneven = |[shorter, longer]: [String; 2]| format!("{shorter} ended before {longer}");
     let no_frames = |cause: &str| Status::NoFrames.because(format!("no frames to score: {cause}"));
-    if pairs > 0 && counts.frames_unmatched > 0 {
-        console::warning(format_args!(
-            "frames without a partner are not scored: {} of the reference and {} of the distorted video",
-            counts.reference_unmatched, counts.distorted_unmatched
-        ));
+    if pairs > 0 {
+        counts.warnings().for_each(console::warning);
     }
     match (ending, pairs) {
         // Ctrl-C also stops the program that feeds a pipe, which is then not to blame.

@@ -1,7 +1,7 @@
 //! Pairs the inputs' frames, in order or by content, and takes them through the scorer.
 
-use vmaf_twin::live::{Matched, Matcher, Moment, Options, Side, compare_levels};
-use vmaf_twin::{Format, Frame, Scorer, Warning};
+use vmaf_twin::live::{Matched, Matcher, Moment, Options, Pacer, Side, compare_ranges};
+use vmaf_twin::{Format, Frame};
 
 use crate::failure::Failure;
 use crate::input::{Input, Next};
@@ -20,7 +20,7 @@ pub enum Ending {
 }
 
 pub struct Scoring<'a> {
-    pub scorer: Scorer,
+    pub pacer: Pacer,
     pub outputs: Outputs<'a>,
     inputs: &'a [Input; 2],
     format: Format,
@@ -33,15 +33,10 @@ pub struct Scoring<'a> {
 type Arrival = Result<Option<(Frame, Moment)>, Failure>;
 
 impl<'a> Scoring<'a> {
-    pub fn new(
-        scorer: Scorer,
-        outputs: Outputs<'a>,
-        inputs: &'a [Input; 2],
-        format: Format,
-    ) -> Self {
+    pub fn new(pacer: Pacer, outputs: Outputs<'a>, inputs: &'a [Input; 2], format: Format) -> Self {
         let positions = inputs.each_ref().map(|input| input.skip);
         Self {
-            scorer,
+            pacer,
             outputs,
             inputs,
             format,
@@ -82,7 +77,12 @@ impl<'a> Scoring<'a> {
                 match matched {
                     Matched::Pair(pair) => self.push(pair)?,
                     Matched::Unmatched(side, moment) => self.outputs.unmatched(side, moment)?,
-                    Matched::Event(event) => self.outputs.event(event)?,
+                    Matched::Event(event) => {
+                        if event.breaks_stream() {
+                            self.pacer.interrupt()?;
+                        }
+                        self.outputs.event(event)?;
+                    }
                 }
             }
         }
@@ -90,7 +90,7 @@ impl<'a> Scoring<'a> {
     }
 
     pub fn finish(&mut self) -> Result<(), Failure> {
-        self.scorer.finish()?;
+        self.pacer.finish()?;
         self.collect()
     }
 
@@ -102,14 +102,13 @@ impl<'a> Scoring<'a> {
                     .has_full_range
                     .map(|is_full| is_full && !input.is_stretched_grey())
             };
-            let stated = Warning::of_colour_ranges(range(&self.inputs[0]), range(&self.inputs[1]));
-            stated
-                .or_else(|| compare_levels(&reference.0, &distorted.0))
-                .into_iter()
-                .for_each(console::warning);
+            let tags = self.inputs.each_ref().map(range);
+            if let Some(warning) = compare_ranges(tags, [&reference.0, &distorted.0]) {
+                console::warning(warning);
+            }
         }
-        self.outputs.pair([reference.1, distorted.1]);
-        self.scorer.push(reference.0, distorted.0)?;
+        self.outputs.pair([reference.1, distorted.1])?;
+        self.pacer.push(reference.0, distorted.0)?;
         self.collect()
     }
 
@@ -138,8 +137,8 @@ impl<'a> Scoring<'a> {
     }
 
     fn collect(&mut self) -> Result<(), Failure> {
-        while let Some(frame) = self.scorer.pull()? {
-            self.outputs.add(&frame, self.scorer.receipt())?;
+        while let Some(frame) = self.pacer.pull()? {
+            self.outputs.add(&frame, self.pacer.scorer().receipt())?;
         }
         Ok(())
     }

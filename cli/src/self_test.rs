@@ -48,7 +48,7 @@ pub fn run(request: &Request) -> Result<(), Failure> {
     }
     let backends = match request.backend {
         BackendChoice::Named(backend) => vec![backend],
-        _ => vec![Backend::Cuda, Backend::Vulkan],
+        _ => Backend::DEVICES.to_vec(),
     };
 
     let (mut tally, mut absent) = (Tally::default(), Vec::new());

@@ -46,7 +46,9 @@ pub use dispatch::{
 pub use error::{Error, ErrorKind, Result};
 pub use extractor::{ExtractorInfo, OptionInfo, OptionKind, extractors};
 pub use frame::{BorrowedDevice, Chroma, Format, Frame, HostPlanes, Layout};
-pub use report::{OutputFile, Precision, Report, ReportFormat};
+#[doc(hidden)]
+pub use report::OutputFile;
+pub use report::{Precision, Report, ReportFormat};
 #[doc(hidden)]
 pub use scorer::for_c;
 pub use scorer::{FrameScores, PoolMethod, Pooled, Scorer, Summary};

@@ -1,8 +1,8 @@
 //! Turns the frames of the two links into the core's, with their times.
 
 use ffmpeg_sys_next::{AV_NOPTS_VALUE, AVColorRange, AVRational};
-use vmaf_twin::live::{Moment, Side, compare_levels};
-use vmaf_twin::{BackendChoice, BorrowedDevice, Format, Frame, Warning};
+use vmaf_twin::live::{Moment, Side, compare_ranges};
+use vmaf_twin::{BackendChoice, BorrowedDevice, Format, Frame};
 
 use crate::av::{Log, OwnedFrame};
 use crate::failure::{Failure, Result};
@@ -83,11 +83,10 @@ impl Intake {
 
     /// Warns if the first pair's colour ranges differ.
     pub fn compare_ranges(&mut self, reference: &Frame, distorted: &Frame) {
-        if !std::mem::replace(&mut self.has_compared_ranges, true) {
-            let stated = Warning::of_colour_ranges(self.has_full_range[0], self.has_full_range[1]);
-            if let Some(warning) = stated.or_else(|| compare_levels(reference, distorted)) {
-                self.log.warning(&warning.to_string());
-            }
+        if !std::mem::replace(&mut self.has_compared_ranges, true)
+            && let Some(warning) = compare_ranges(self.has_full_range, [reference, distorted])
+        {
+            self.log.warning(&warning.to_string());
         }
     }
 

@@ -85,7 +85,8 @@ impl Scoring {
     }
 
     pub fn score(&mut self, [reference, distorted]: [(Frame, Arrival); 2]) -> Result<()> {
-        self.tracker.pair([reference.1.moment, distorted.1.moment]);
+        self.tracker
+            .pair([reference.1.moment, distorted.1.moment])?;
         self.in_flight.push_back(distorted.1.ticket);
         self.pace(|pacer| pacer.push(reference.0, distorted.0))
     }
@@ -98,7 +99,7 @@ impl Scoring {
     }
 
     pub fn event(&mut self, event: Event) -> Result<()> {
-        if event == Event::Lost {
+        if event.breaks_stream() {
             self.pace(Pacer::interrupt)?;
         }
         Ok(self.tracker.event(event)?)
@@ -169,7 +170,7 @@ impl Scoring {
         while let Some(notice) = self.tracker.pull() {
             let kind = match notice {
                 Notice::Window(_) => "window",
-                Notice::Event(_) => "event",
+                Notice::Event { .. } => "event",
             };
             self.log
                 .info(&format!("VMAF {kind}: {}", serde_json::to_string(&notice)?));

@@ -78,7 +78,6 @@ impl Stream {
                     let silence = self.silence.get_or_insert_default();
                     if let Some(stall) = silence.check(side) {
                         self.scoring.event(stall)?;
-                        matcher.announce_again();
                     }
                     Side::BOTH
                         .into_iter()

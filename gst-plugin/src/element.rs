@@ -12,10 +12,7 @@ use crate::{
     negotiation::{self, Negotiation},
     picture,
     reporter::Reporter,
-    settings::{
-        Backend, DEFAULT_MODEL, LogLevel, Output, Overload, Pairing, PoolMethod, ResultsFormat,
-        Settings,
-    },
+    settings::{Backend, LogLevel, Output, Overload, Pairing, PoolMethod, ResultsFormat, Settings},
     stream::Stream,
 };
 
@@ -30,7 +27,7 @@ glib::wrapper! {
 #[properties(wrapper_type = Vmaf)]
 pub struct Element {
     #[property(name = "model-filename", member = model_filename, type = Option<String>, get, set,
-        construct, mutable_ready, default = Some(DEFAULT_MODEL),
+        construct, mutable_ready, default = Some(vmaf_twin::ModelSpec::DEFAULT_VERSION),
         blurb = "A built-in model's name, or the path of a model file")]
     #[property(name = "models", member = models, type = Option<String>, get, set, mutable_ready,
         blurb = "Models joined by |, in place of model-filename (version=vmaf_v0.6.1neg:name=neg), or none")]

@@ -33,7 +33,7 @@ impl Times {
 pub fn notice(notice: &Notice, latest: Times) -> gst::Structure {
     let mut message = gst::Structure::new_empty("VMAF");
     match notice {
-        Notice::Event(event) => {
+        Notice::Event { event, .. } => {
             set_kind(&mut message, "event", latest);
             set_members(&mut message, json!(event));
         }

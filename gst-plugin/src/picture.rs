@@ -29,8 +29,11 @@ const FORMATS: [VideoFormat; 19] = [
 
 /// Every kind of buffer that we can read.
 pub fn supported_caps() -> gst::Caps {
+    // GStreamer has it from 1.26 on.
+    let deep_grey = "GRAY10_LE16".parse().ok();
     let in_memory = |memory: Memory| {
-        let builder = gst_video::VideoCapsBuilder::new().format_list(FORMATS);
+        let formats = FORMATS.into_iter().chain(deep_grey);
+        let builder = gst_video::VideoCapsBuilder::new().format_list(formats);
         builder.features([memory.feature()]).build()
     };
     Memory::readable().map(in_memory).collect()

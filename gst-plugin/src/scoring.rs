@@ -2,7 +2,7 @@
 
 use gst::ClockTime;
 use gst_base::{Aggregator, prelude::*};
-use vmaf_twin::live::{Event, Moment, Notice, Options, Overload, Side, Tracker, compare_levels};
+use vmaf_twin::live::{Event, Moment, Notice, Options, Overload, Side, Tracker, compare_ranges};
 use vmaf_twin::{Format, Frame, Report, Request, Warning};
 
 use crate::{
@@ -169,7 +169,7 @@ impl Scoring {
     }
 
     pub fn event(&mut self, event: Event) -> Result<(), Halt> {
-        if matches!(event, Event::Lost | Event::Stalled { .. }) {
+        if event.breaks_stream() {
             self.interrupt()?;
         }
         Ok(self.tracker.event(event)?)
@@ -194,14 +194,13 @@ impl Scoring {
             let ranges = arrivals
                 .each_ref()
                 .map(|arrival| arrival.video.has_full_range());
-            let stated = Warning::of_colour_ranges(ranges[0], ranges[1]);
-            if let Some(warning) = stated.or_else(|| compare_levels(&reference, &distorted)) {
+            if let Some(warning) = compare_ranges(ranges, [&reference, &distorted]) {
                 self.reporter.warn_once(element, warning.to_string());
             }
         }
         if let Some(measurement) = &mut self.progress.measurement {
             self.tracker
-                .pair(arrivals.each_ref().map(|arrival| arrival.moment));
+                .pair(arrivals.each_ref().map(|arrival| arrival.moment))?;
             let output = &arrivals[self.settings.output_side() as usize];
             measurement.push([reference, distorted], output)?;
         }
@@ -314,7 +313,7 @@ impl Scoring {
         while let Some(notice) = self.tracker.pull() {
             let message = message::notice(&notice, self.progress.latest);
             match &notice {
-                Notice::Event(event) => self.reporter.log(element, LogLevel::Info, event),
+                Notice::Event { event, .. } => self.reporter.log(element, LogLevel::Info, event),
                 Notice::Window(_) => self.reporter.log(element, LogLevel::Info, &message),
             }
             reporter::post_scores(element, message);

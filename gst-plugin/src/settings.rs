@@ -8,8 +8,6 @@ use gst::glib::{self, gstr};
 use vmaf_twin::live::{self, Journal, Side};
 use vmaf_twin::{BackendChoice, FeatureSpec, ModelSpec, Precision, Report, ReportFormat, Request};
 
-pub const DEFAULT_MODEL: &str = "vmaf_v0.6.1";
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, glib::Enum)]
 #[enum_type(name = "GstTwinVmafPoolMethod")]
 pub enum PoolMethod {
@@ -231,7 +229,7 @@ impl Settings {
     }
 
     fn model_specs(&self) -> vmaf_twin::Result<Vec<ModelSpec>> {
-        let single = given(&self.model_filename).unwrap_or(DEFAULT_MODEL);
+        let single = given(&self.model_filename).unwrap_or(ModelSpec::DEFAULT_VERSION);
         let mut models = match given(&self.models) {
             None => vec![ModelSpec::from_name_or_path(single)],
             Some("none") => Vec::new(),

@@ -153,7 +153,6 @@ impl Stream {
             let (pad, head) = (&self.pads[side as usize], heads[side as usize].as_ref());
             if let Some(stall) = self.liveness.listen(side, pad, head) {
                 self.scoring.event(stall)?;
-                self.matcher.iter_mut().for_each(Matcher::announce_again);
             }
         }
         match heads {

@@ -4,6 +4,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
 use clap::Parser;
+use vmaf_twin::ModelSpec;
 use vmaf_twin::live::Options;
 
 /// Where the metrics of live feeds are served, unless `--listen` says otherwise.
@@ -21,17 +22,23 @@ pub struct Flags {
     pub distorted: String,
 
     /// A built-in model's name, a model file, or models in the vmaf command's syntax joined by |
-    #[arg(long, default_value = "vmaf_v0.6.1")]
+    #[arg(long, default_value = ModelSpec::DEFAULT_VERSION)]
     pub model: String,
     /// One more metric, such as cambi or psnr=enable_chroma=false. It may be repeated
     #[arg(long)]
     pub feature: Vec<String>,
-    /// Where to compute
-    #[arg(long, default_value = "cpu", value_parser = ["cpu", "cuda", "vulkan"])]
-    pub backend: String,
+    /// Score one frame in this many
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=128))]
+    pub subsample: u32,
+    /// Where to compute [default: cpu]
+    #[arg(long, value_parser = ["cpu", "cuda", "vulkan"])]
+    pub backend: Option<String>,
     /// The back end's device: its index, or part of its name
-    #[arg(long)]
+    #[arg(long, requires = "backend")]
     pub device: Option<String>,
+    /// Fail rather than compute on the CPU what the device cannot
+    #[arg(long, alias = "no_fallback")]
+    pub no_fallback: bool,
     /// CPU threads for scoring; 0 uses every core
     #[arg(long, default_value_t = 0)]
     pub threads: u16,
@@ -40,7 +47,7 @@ pub struct Flags {
     #[arg(long, default_value = "content", value_parser = ["content", "timestamp", "order"])]
     pub pairing: String,
     /// The largest delay between the feeds
-    #[arg(long, value_name = "SECONDS", default_value_t = Options::DEFAULT_MAX_OFFSET,
+    #[arg(long, alias = "max_offset", value_name = "SECONDS", default_value_t = Options::DEFAULT_MAX_OFFSET,
         value_parser = within(0.0, Options::LARGEST_MAX_OFFSET))]
     pub max_offset: f64,
     /// How much video each report covers

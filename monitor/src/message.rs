@@ -1,5 +1,6 @@
 //! Reads the element's messages, and puts them into words.
 
+use serde_json::Value;
 use vmaf_twin::live::{Event, Side};
 
 #[derive(Clone, Copy)]
@@ -58,28 +59,13 @@ impl<'a> Message<'a> {
     }
 
     fn event(self) -> Option<Event> {
-        let is_named = |side: &Side| side.to_string() == self.text("input");
-        let input = Side::BOTH.into_iter().find(is_named);
-        let (mean, threshold) = (self.number("mean"), self.number("threshold"));
-        Some(match self.text("event") {
-            "locked" => Event::Locked {
-                offset: self.number("offset")?,
-            },
-            "lost" => Event::Lost,
-            "frozen" => Event::Frozen { input: input? },
-            "stalled" => Event::Stalled { input: input? },
-            "below-threshold" => Event::BelowThreshold {
-                mean: mean?,
-                threshold: threshold?,
-            },
-            "recovered" => Event::Recovered {
-                mean: mean?,
-                threshold: threshold?,
-            },
-            "device-lost" => Event::DeviceLost {
-                reason: self.text("reason").to_owned(),
-            },
-            _ => return None,
-        })
+        let members = self.0.iter().map(|(name, value)| {
+            let text = || value.get::<&str>().ok().into();
+            (
+                name.as_str(),
+                value.get::<f64>().map_or_else(|_| text(), Value::from),
+            )
+        });
+        serde_json::from_value(members.collect()).ok()
     }
 }

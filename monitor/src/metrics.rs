@@ -108,10 +108,7 @@ impl Metrics {
             window: gauges("window_score", "The latest window's scores.", "statistic")?,
             latest: gauges("frame_metric", "Every score of the latest frame.", "key")?,
             events: add(registry, IntCounterVec::new(events, &["event"]))?,
-            is_locked: flag(
-                "locked",
-                "Whether pairing by content has found the partners.",
-            )?,
+            is_locked: flag("locked", "Whether frames are finding their partners.")?,
             offset: add(registry, offset)?,
             is_below: flag(
                 "below_threshold",
@@ -138,6 +135,10 @@ impl Metrics {
     }
 
     fn record_frame(&mut self, frame: Message) {
+        // Only pairing by content announces its first pair.
+        if self.scored.get() == 0 {
+            self.is_locked.set(1);
+        }
         self.scored.inc();
         if let Some(score) = frame.number("score") {
             self.scores.observe(score);

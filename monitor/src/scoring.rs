@@ -139,13 +139,13 @@ impl Drop for Scoring {
 }
 
 fn element(flags: &Flags) -> Result<gst::Element> {
-    let is_list = flags.model == "none" || flags.model.contains('=');
-    let model_property = if is_list { "models" } else { "model-filename" };
     let element = gst::ElementFactory::make("twinvmaf")
-        .property(model_property, &flags.model)
+        .property("models", &flags.model)
         .property("features", flags.feature.join("|"))
-        .property_from_str("backend", &flags.backend)
+        .property_from_str("backend", flags.backend.as_deref().unwrap_or("cpu"))
         .property("device", &flags.device)
+        .property("fallback", !flags.no_fallback)
+        .property("subsample", flags.subsample)
         .property("threads", u32::from(flags.threads))
         .property_from_str("pairing", &flags.pairing)
         .property("max-offset", flags.max_offset)

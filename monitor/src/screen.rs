@@ -39,7 +39,7 @@ impl Screen {
 pub struct Status {
     screen: Screen,
     /// The latest event that bears on pairing.
-    state: String,
+    state: Option<String>,
     score: Option<f64>,
     window_mean: Option<f64>,
 }
@@ -48,7 +48,7 @@ impl Status {
     pub fn new(screen: Screen) -> Status {
         Status {
             screen,
-            state: "starting".to_owned(),
+            state: None,
             score: None,
             window_mean: None,
         }
@@ -56,7 +56,10 @@ impl Status {
 
     pub fn record(&mut self, message: Message) {
         match (message.text("type"), message.text("event")) {
-            ("frame", _) => self.score = message.number("score"),
+            ("frame", _) => {
+                self.score = message.number("score");
+                self.state.get_or_insert_with(|| "scoring".to_owned());
+            }
             ("window", _) => {
                 self.window_mean = message.number("mean");
                 if !self.screen.status.is_hidden() {
@@ -65,10 +68,10 @@ impl Status {
             }
             (_, "locked") => {
                 let offset = message.number("offset").unwrap_or_default();
-                self.state = format!("locked {offset:+.2} s");
+                self.state = Some(format!("locked {offset:+.2} s"));
             }
             (_, event @ ("lost" | "frozen" | "stalled")) => {
-                self.state = event.to_owned();
+                self.state = Some(event.to_owned());
                 self.score = None;
             }
             _ => {}
@@ -87,7 +90,7 @@ impl Status {
         let unmatched: u64 = metrics.feeds.iter().map(|feed| feed.unmatched.get()).sum();
         self.screen.status.set_message(format!(
             "VMAF {score}, window {mean} | {} | {} scored, {} skipped, {unmatched} unmatched",
-            self.state,
+            self.state.as_deref().unwrap_or("starting"),
             metrics.scored.get(),
             metrics.skipped.get(),
         ));

@@ -31,6 +31,14 @@ pub fn device_trial(
     }
 }
 
+/// For what a machine may lack: a skip by name, and a failure under `--include-ignored`.
+pub fn unless(lack: Option<String>, trial: Trial) -> Trial {
+    match lack {
+        Some(lack) => Trial::test(trial.name(), || Err(lack.into())).with_ignored_flag(true),
+        None => trial,
+    }
+}
+
 /// A device that is there but broken does not count as missing: its tests run, and fail.
 fn probe(backend: Backend) -> Option<String> {
     let mut request = Request::default();

@@ -9,7 +9,7 @@ mod oracle;
 mod vendored;
 mod watch;
 
-pub use device::{device_trial, missing_device};
+pub use device::{device_trial, missing_device, unless};
 pub use host::{CudaHost, Host, VulkanHost};
 pub use libtest_mimic;
 pub use models::{model_file, provide_models};

@@ -70,8 +70,9 @@ fn page(extractors: &[Extractor]) -> String {
     page.extend(extractors.iter().map(overview_row));
     for extractor in extractors {
         page += &format!(
-            "\n## {}\n\nKeys: {}.\n\n",
+            "\n## {}\n\n{}\n\nKeys: {}.\n\n",
             extractor.name,
+            extractor.about,
             code(&extractor.keys)
         );
         page += match extractor.options[..] {
@@ -109,6 +110,7 @@ fn the_list_has_every_extractor_and_option() {
             .expect(name)
     };
     for extractor in vmaf_twin::extractors() {
+        assert!(!extractor.about.is_empty() && block(extractor.name).contains(extractor.about));
         for option in extractor.options {
             assert!(block(extractor.name).contains(&format!("\n  {}", option.name)));
         }

@@ -31,6 +31,7 @@ pub fn trials() -> Vec<Trial> {
         ("gstreamers_padding", gstreamers_padding),
         ("compressed_as_raw", compressed_as_raw),
         ("dropped_frames", dropped_frames),
+        ("lost_and_found", lost_and_found),
         ("no_partners", no_partners),
         ("unequal_lengths", unequal_lengths),
         ("colour_ranges", colour_ranges),
@@ -238,7 +239,7 @@ fn dropped_frames() {
         99.8,
         0.1,
     )
-    .exits(0, &["1 of the reference and 0 of the distorted"]);
+    .exits(0, &["1 reference and 0 distorted frames had no partner"]);
 
     // Blurred, late, with a gap, and short: each score is that of the true pair.
     let kept = Vec::from_iter((7..30).chain(33..50));
@@ -264,6 +265,36 @@ fn dropped_frames() {
     folder
         .vmaf("-r ref.y4m -d cut.y4m --pairing content")
         .exits(102, &["frame 34 is cut short; pairs scored: 34"]);
+}
+
+/// For two seconds in the middle, the distorted video shows other pictures.
+fn lost_and_found() {
+    let folder = Folder::new();
+    ffmpeg(
+        &folder,
+        "-f lavfi -i testsrc2=s=320x240:r=30:d=4 -pix_fmt yuv420p ref.y4m",
+    );
+    ffmpeg(
+        &folder,
+        "-i ref.y4m -vf \"vflip=enable='between(n,30,89)'\" dis.y4m",
+    );
+    folder
+        .vmaf(&format!(
+            "{PAIR} --pairing content --max-offset 0.5 --jsonl -o log"
+        ))
+        .exits(0, &["lost: "]);
+    let lines = folder.json_lines("log");
+    let lost = lines.iter().find(|line| line["event"] == "lost").unwrap();
+    assert!(
+        (0.9..=2.0).contains(&lost["reference_time"].as_f64().unwrap()),
+        "{lost}"
+    );
+    let frames = Vec::from_iter(lines.iter().filter(|line| line["type"] == "frame"));
+    assert_eq!(
+        (frames.len(), &frames[30]["reference_time"]),
+        (60, &3.0.into())
+    );
+    assert_eq!(frames[30]["metrics"]["integer_motion2"], 0.0);
 }
 
 fn no_partners() {

@@ -32,7 +32,7 @@ pub enum Backend {
 
 impl Backend {
     /// The device back ends, in the order in which `auto` tries them.
-    pub(crate) const DEVICES: [Self; 2] = [Self::Cuda, Self::Vulkan];
+    pub const DEVICES: &[Self] = &[Self::Cuda, Self::Vulkan];
 
     /// The names of its devices, in the order of the indices that [`Request::device`] takes.
     /// The error says why a driver cannot start.
@@ -85,7 +85,8 @@ impl FromStr for Backend {
         let name = text.trim().to_ascii_lowercase();
         Self::refuse_reserved(&name)?;
         match Self::DEVICES
-            .into_iter()
+            .iter()
+            .copied()
             .chain([Self::Cpu])
             .find(|b| b.to_string() == name)
         {

@@ -37,7 +37,8 @@ pub struct Request {
     pub subsample: u32,
     /// Instruction sets to switch off, by libvmaf's bits: 8 is AVX2 and 16 is AVX-512.
     pub cpumask: u64,
-    /// Anything but zero keeps every extractor off the device.
+    /// For libvmaf's flag: anything but zero keeps every extractor off the device.
+    #[doc(hidden)]
     pub gpumask: u64,
 }
 

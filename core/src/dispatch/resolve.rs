@@ -187,7 +187,8 @@ pub(crate) fn provider(feature: &str) -> Option<(&'static ExtractorInfo, &'stati
 fn find(name: &str) -> Result<(&'static ExtractorInfo, Option<Backend>)> {
     for extractor in extractors() {
         let twin = Backend::DEVICES
-            .into_iter()
+            .iter()
+            .copied()
             .find(|&b| extractor.twin(b) == Some(name));
         if twin.is_some() || extractor.name == name {
             return Ok((extractor, twin));

@@ -1,13 +1,12 @@
 //! Models and features as users name them, and the text syntax for that.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
 
 use crate::error::bail;
 use crate::{Error, Result};
 
-const DEFAULT_MODEL: &str = "vmaf_v0.6.1";
 const DEFAULT_MODEL_KEY: &str = "vmaf";
 
 /// An extractor or a twin, with options. As text: `psnr=enable_mse=true:min_sse=0.5`.
@@ -85,7 +84,7 @@ pub struct ModelSpec {
 impl Default for ModelSpec {
     fn default() -> Self {
         Self {
-            source: ModelSource::BuiltIn(DEFAULT_MODEL.to_owned()),
+            source: ModelSource::BuiltIn(Self::DEFAULT_VERSION.to_owned()),
             name: DEFAULT_MODEL_KEY.to_owned(),
             disable_clip: false,
             enable_transform: false,
@@ -96,6 +95,9 @@ impl Default for ModelSpec {
 }
 
 impl ModelSpec {
+    /// The built-in model that is used when none is named.
+    pub const DEFAULT_VERSION: &str = "vmaf_v0.6.1";
+
     /// The built-in model of this name, or else the model file at this path.
     pub fn from_name_or_path(text: &str) -> Self {
         let is_path =
@@ -153,7 +155,15 @@ impl ModelSpec {
         &self.name
     }
 
-    /// The built-in model's version, or the file's path.
+    /// Its file, unless it is built in.
+    pub fn path(&self) -> Option<&Path> {
+        match &self.source {
+            ModelSource::BuiltIn(_) => None,
+            ModelSource::File(path) | ModelSource::Kept(path, _) => Some(path),
+        }
+    }
+
+    /// For display: the built-in model's version, or the file's path.
     pub fn source(&self) -> String {
         match &self.source {
             ModelSource::BuiltIn(version) => version.clone(),

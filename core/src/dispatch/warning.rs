@@ -13,19 +13,15 @@ pub struct Warning {
 }
 
 impl Warning {
-    /// For inputs of which only one has full range. `None` stands for an input that states no
-    /// range, which by convention is limited.
-    pub fn of_colour_ranges(
-        reference_is_full: Option<bool>,
-        distorted_is_full: Option<bool>,
-    ) -> Option<Self> {
+    /// By convention, an input that states no range has limited range.
+    pub(crate) fn of_range_tags(is_full: [Option<bool>; 2]) -> Option<Self> {
         let range = |is_full| match is_full {
             Some(true) => "full range (pc)",
             Some(false) => "limited range (tv)",
             None => "no stated range, which usually means limited range (tv)",
         };
-        let differ = (reference_is_full == Some(true)) != (distorted_is_full == Some(true));
-        let (reference, distorted) = (range(reference_is_full), range(distorted_is_full));
+        let differ = (is_full[0] == Some(true)) != (is_full[1] == Some(true));
+        let [reference, distorted] = is_full.map(range);
         let finding =
             format!("the reference has {reference}, but the distorted video has {distorted}");
         differ.then(|| Self::of_ranges(&finding))
@@ -49,6 +45,7 @@ impl Warning {
 
     /// For an input that ended before the other. The first two arguments name them, and `option` is
     /// how the front end spells pairing by content.
+    #[doc(hidden)]
     pub fn of_frame_counts(shorter: &str, longer: &str, pairs: u64, option: &str) -> Self {
         Self {
             subject: "the frame counts differ".to_owned(),

@@ -73,15 +73,21 @@ pub struct ExtractorInfo {
     pub name: &'static str,
     /// Its options.
     pub options: &'static [OptionInfo],
-    /// The smallest width and height that it scores.
+    /// What it measures, and which way is better.
+    pub about: &'static str,
+    /// No smaller width or height is scored. Some extractors ask for more.
+    #[doc(hidden)]
     pub min_size: u32,
     /// Whether it refuses 4:0:0 pictures.
     pub needs_chroma: bool,
     /// How far its values on the CPU may lie from libvmaf's. Zero: the same bits.
+    #[doc(hidden)]
     pub tolerance: f64,
     /// How far a twin's values may lie from the CPU's.
+    #[doc(hidden)]
     pub twin_tolerance: f64,
     /// Whether both tolerances are fractions of the value.
+    #[doc(hidden)]
     pub relative_tolerance: bool,
     /// The smallest width and height, where the options or the subsampling can raise them.
     least_size: Option<LeastSize>,
@@ -104,6 +110,7 @@ impl ExtractorInfo {
     const fn new(name: &'static str, prepare: Prepare) -> Self {
         Self {
             name,
+            about: "",
             options: &[],
             min_size: 1,
             needs_chroma: false,

@@ -111,7 +111,10 @@ impl Aligner {
         } else {
             self.hold
         };
-        if self.freezes.has_begun(side, limit) {
+        if self
+            .freezes
+            .has_begun(side, limit.max(FEWEST_FRAMES * duration))
+        {
             self.verdicts
                 .push_back(Verdict::Event(Event::Frozen { input: side }));
         }

@@ -2,13 +2,13 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Side;
 use crate::{Error, ErrorKind};
 
 /// Its serialised names and fields are those of the log and of the element's messages.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "kebab-case")]
 #[allow(missing_docs)]
 pub enum Event {
@@ -41,6 +41,11 @@ pub enum Event {
 }
 
 impl Event {
+    /// Whether no pair follows soon, so that motion is not measured across the hole.
+    pub fn breaks_stream(&self) -> bool {
+        matches!(self, Self::Lost | Self::Stalled { .. })
+    }
+
     /// The event that a failure stands for, if any.
     pub fn of_failure(failure: &Error) -> Option<Self> {
         let reason = failure.to_string();

@@ -45,7 +45,12 @@ enum Line<'a> {
         #[serde(flatten)]
         counts: Counts,
     },
-    Event(&'a Event),
+    Event {
+        #[serde(flatten)]
+        event: &'a Event,
+        reference_time: Option<f64>,
+        distorted_time: Option<f64>,
+    },
     Pooled {
         #[serde(flatten)]
         counts: Counts,
@@ -65,7 +70,11 @@ struct PooledScores<'a> {
 impl<'a> From<&'a Notice> for Line<'a> {
     fn from(notice: &'a Notice) -> Self {
         match notice {
-            Notice::Event(event) => Line::Event(event),
+            Notice::Event { event, times } => Line::Event {
+                event,
+                reference_time: times[0],
+                distorted_time: times[1],
+            },
             Notice::Window(window) => Line::Window {
                 time: window.start.map(seconds),
                 duration: seconds(window.duration),

@@ -1,4 +1,4 @@
-//! Notices a difference in colour range that the inputs do not state.
+//! Notices a difference in colour range, whether or not the inputs state it.
 
 use super::fingerprinter::Fingerprinter;
 use crate::{Frame, Warning};
@@ -8,9 +8,15 @@ const LEAST_DIFFERENCE: f32 = 9.0;
 /// The change of range must leave no more than this share of the difference.
 const MOST_LEFT: f32 = 0.25;
 
+/// A warning if only one of the reference and the distorted video has full range. A tag is `None`
+/// where an input states no range.
+pub fn compare_ranges(is_tagged_full: [Option<bool>; 2], pair: [&Frame; 2]) -> Option<Warning> {
+    Warning::of_range_tags(is_tagged_full).or_else(|| compare_levels(pair))
+}
+
 /// A warning if the luma of one of a pair is that of the other, stretched from limited to full
 /// range. Frames on a device are not looked at.
-pub fn compare_levels(reference: &Frame, distorted: &Frame) -> Option<Warning> {
+fn compare_levels([reference, distorted]: [&Frame; 2]) -> Option<Warning> {
     let levels = |frame: &Frame| -> Option<Vec<f32>> {
         let (print, _) = frame
             .is_on_host()

@@ -99,11 +99,6 @@ impl<T> Matcher<T> {
         self.aligner.has_ended(side)
     }
 
-    /// Has the next pair announced as a lock, as after a stall.
-    pub fn announce_again(&mut self) {
-        self.announced = None;
-    }
-
     /// The next decision, if there is one.
     pub fn pull(&mut self) -> Option<Matched<T>> {
         if self.aligner.verdicts.front() == Some(&Verdict::Pair)
@@ -132,10 +127,7 @@ impl<T> Matcher<T> {
             self.waiting[0].front()?.moment,
             self.waiting[1].front()?.moment,
         ];
-        let starts = distorted.start.zip(reference.start);
-        let offset = starts.map_or(0, |(distorted, reference)| {
-            distorted.saturating_sub(reference)
-        });
+        let offset = distorted.lag_behind(reference);
         if let Some((known, when)) = self.announced {
             let start = reference.start.map(|start| start.saturating_add(known));
             let is_the_same =

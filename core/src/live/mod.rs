@@ -27,7 +27,7 @@ use std::time::Duration;
 
 pub use event::Event;
 pub use journal::Journal;
-pub use levels::compare_levels;
+pub use levels::compare_ranges;
 pub use matcher::{Matched, Matcher};
 pub use pacer::{Overload, Pacer};
 pub use silence::Silence;
@@ -39,7 +39,7 @@ use crate::error::bail;
 use crate::{Request, Result};
 
 /// One of the two inputs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[allow(missing_docs)]
 pub enum Side {

@@ -13,6 +13,12 @@ pub struct Moment {
 }
 
 impl Moment {
+    /// How much later than `other` it starts, or zero if either has no time.
+    pub(super) fn lag_behind(self, other: Self) -> i64 {
+        let starts = self.start.zip(other.start);
+        starts.map_or(0, |(own, other)| own.saturating_sub(other))
+    }
+
     /// Stands in for the length of a frame where a stream states neither rate nor duration.
     pub const USUAL_DURATION: i64 = SECOND / 25;
 

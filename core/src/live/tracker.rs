@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::time::{Moment, SECOND, SteadyClock};
+use super::time::{Moment, SECOND, SteadyClock, seconds};
 use super::window::{Counts, Statistics, Window};
 use super::{Event, Journal, Options, Side};
 use crate::{FrameScores, Receipt, Result, Summary};
@@ -17,7 +17,11 @@ const ROUNDING: i64 = SECOND / 1000;
 #[allow(missing_docs)]
 pub enum Notice {
     Window(Window),
-    Event(Event),
+    Event {
+        event: Event,
+        /// Of each input's latest frame that was paired or given up, in seconds.
+        times: [Option<f64>; 2],
+    },
 }
 
 /// Each input's frame, if it has one here.
@@ -41,6 +45,9 @@ pub struct Tracker {
     clocks: [SteadyClock; 2],
     window: OpenWindow,
     is_below: bool,
+    /// From a stall until the lock that ends it.
+    has_stalled: bool,
+    latest_times: [Option<f64>; 2],
     totals: Counts,
     /// How much of each input has had no partner since the latest pair.
     holes: [i64; 2],
@@ -57,6 +64,8 @@ impl Tracker {
             clocks: Default::default(),
             window: OpenWindow::default(),
             is_below: false,
+            has_stalled: false,
+            latest_times: [None; 2],
             totals: Counts::default(),
             holes: [0; 2],
             notices: VecDeque::new(),
@@ -69,14 +78,21 @@ impl Tracker {
     }
 
     /// A reference and a distorted frame have gone to the scorer.
-    pub fn pair(&mut self, moments: [Moment; 2]) {
+    pub fn pair(&mut self, moments: [Moment; 2]) -> Result<()> {
         self.holes = [0; 2];
+        self.latest_times = moments.map(Moment::seconds);
         self.queue.push_back(moments.map(Some));
+        if self.has_stalled {
+            let offset = seconds(moments[1].lag_behind(moments[0]));
+            self.event(Event::Locked { offset })?;
+        }
+        Ok(())
     }
 
     /// A frame has no partner.
     pub fn unmatched(&mut self, side: Side, moment: Moment) -> Result<()> {
         self.totals.add_unmatched(side);
+        self.latest_times[side as usize] = moment.seconds();
         let hole = &mut self.holes[side as usize];
         *hole = hole.saturating_add(moment.duration.unwrap_or(Moment::USUAL_DURATION));
         if self.options.window.is_some() {
@@ -109,7 +125,13 @@ impl Tracker {
 
     /// Logs an event, and queues it for the host.
     pub fn event(&mut self, event: Event) -> Result<()> {
-        self.give(Notice::Event(event))
+        match event {
+            Event::Stalled { .. } => self.has_stalled = true,
+            Event::Locked { .. } => self.has_stalled = false,
+            _ => {}
+        }
+        let times = self.latest_times;
+        self.give(Notice::Event { event, times })
     }
 
     /// The next window or event.

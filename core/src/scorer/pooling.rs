@@ -97,7 +97,7 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// The pooled values of one key.
+    /// The pooled values of one key of [`Self::metrics`].
     pub fn get(&self, key: &str) -> Option<&Pooled> {
         self.metrics
             .iter()

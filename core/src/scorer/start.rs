@@ -85,7 +85,7 @@ pub(super) fn open_devices(
         (_, Some(host)) => devices.push(host.device.clone()),
         (BackendChoice::FirstHardware, None) if request.gpumask == 0 => {
             let open = |backend| gpu::open(backend, selection(true)).ok();
-            devices.extend(Backend::DEVICES.into_iter().find_map(open));
+            devices.extend(Backend::DEVICES.iter().copied().find_map(open));
         }
         _ => {}
     }

@@ -11,7 +11,7 @@ use std::process::{Command, ExitCode};
 use vmaf_twin::Backend;
 use vmaf_twin_testkit::libtest_mimic::{self, Arguments, Trial};
 use vmaf_twin_testkit::{
-    CudaHost, Host, VulkanHost, Watch, device_trial, missing_device, missing_validation,
+    CudaHost, Host, VulkanHost, Watch, device_trial, missing_device, missing_validation, unless,
 };
 
 /// Runs the test `name` of this program again, as a child under this watch.
@@ -31,7 +31,6 @@ fn rerun(name: &str, watch: &Watch) {
     );
 }
 
-/// A skip by name where the machine has this `lack`, and a failure under `--include-ignored`.
 fn trial(backend: Backend, name: &str, lack: Option<String>, test: fn(&Watch)) -> Trial {
     let name = format!("{backend}::{name}");
     if let Some(watch) = Watch::inherited() {
@@ -40,10 +39,7 @@ fn trial(backend: Backend, name: &str, lack: Option<String>, test: fn(&Watch)) -
             Ok(())
         });
     }
-    if let Some(lack) = lack {
-        return Trial::test(name, || Err(lack.into())).with_ignored_flag(true);
-    }
-    device_trial(name.clone(), backend, move || {
+    let trial = device_trial(name.clone(), backend, move || {
         if name.contains(VALIDATED) {
             let watch = Watch::new().validated();
             rerun(&name, &watch);
@@ -52,7 +48,8 @@ fn trial(backend: Backend, name: &str, lack: Option<String>, test: fn(&Watch)) -
             rerun(&name, &Watch::new());
         }
         Ok(())
-    })
+    });
+    unless(lack, trial)
 }
 
 /// In the names of the tests that run under Khronos's validation layer.

@@ -251,6 +251,10 @@ pub fn the_plugin_needs_no_device_library(_: &Setup) {
     let offer = run.pad("v", "ref_sink").pad_template_caps().to_string();
     let has_images = matches!(gst::version(), (1, 24..=28, ..));
     assert_eq!(offer.contains("memory:VulkanImage"), has_images);
+    assert_eq!(
+        offer.contains("GRAY10_LE16"),
+        gst::version() >= (1, 26, 0, 0)
+    );
     let outcome = run.feed(&video.in_system_memory());
     outcome.assert_scored(
         "v",

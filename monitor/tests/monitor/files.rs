@@ -39,7 +39,8 @@ fn two_files_are_scored_in_full_and_a_second_run_appends() {
 
     let flags = [
         "--pairing=order",
-        "--model=vmaf_v0.6.1neg",
+        "--model=vmaf_v0.6.1neg:disable_clip",
+        "--subsample=3",
         "--feature=psnr",
         "--feature=float_ssim",
         "--threads=1",
@@ -59,6 +60,7 @@ fn two_files_are_scored_in_full_and_a_second_run_appends() {
     assert_eq!(earlier, log);
     assert!(later[0]["metrics"]["psnr_y"].is_f64() && later[0]["metrics"]["float_ssim"].is_f64());
     assert!(later[0]["metrics"]["integer_adm2_egl_1"].is_f64());
+    assert_eq!(lines(later, "type", "frame").count(), 23);
     assert_eq!(lines(later, "event", "below-threshold").count(), 1);
 }
 
@@ -97,7 +99,7 @@ fn faults_that_no_retry_can_mend_end_it_with_their_cause() {
     .finish();
     std::fs::write(&text, "").unwrap();
     let (video, taken) = (&video.path, net::serve(|_| None).to_string());
-    let cases: [(&[&dyn AsRef<OsStr>], _); 8] = [
+    let cases: [(&[&dyn AsRef<OsStr>], _); 9] = [
         (
             &[video, &"absent.ts"],
             "cannot read absent.ts: Resource not found",
@@ -109,6 +111,7 @@ fn faults_that_no_retry_can_mend_end_it_with_their_cause() {
             "cannot open nonsense://127.0.0.1/",
         ),
         (&[video, video, &"--model=absent"], "absent"),
+        (&[video, video, &"--device=1"], "--backend"),
         (&[video, video, &"--log=absent/log"], "absent/log"),
         (
             &[video, video, &"--listen", &taken],

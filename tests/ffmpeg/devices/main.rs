@@ -15,7 +15,7 @@ use std::process::ExitCode;
 use vmaf_twin::Backend::{self, Cuda, Vulkan};
 use vmaf_twin::Chroma::{Yuv400, Yuv420, Yuv422, Yuv444};
 use vmaf_twin_testkit::libtest_mimic::{self, Arguments, Trial};
-use vmaf_twin_testkit::{device_trial, missing_device, missing_validation, provide_models};
+use vmaf_twin_testkit::{device_trial, missing_device, missing_validation, provide_models, unless};
 
 use rig::{Memory, Pixels};
 
@@ -24,14 +24,6 @@ fn trial(backend: Backend, name: &str, test: impl FnOnce() + Send + 'static) -> 
         test();
         Ok(())
     })
-}
-
-/// For what a device may lack: a skip by name, and a failure under `--include-ignored`.
-fn unless(lack: Option<String>, trial: Trial) -> Trial {
-    match lack {
-        Some(lack) => Trial::test(trial.name(), || Err(lack.into())).with_ignored_flag(true),
-        None => trial,
-    }
 }
 
 /// Names each trial after its function.

@@ -30,6 +30,7 @@ pub(super) use params::{Area, SCALES, Scale};
 use params::{Sums, Variant};
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
+    about: "The share of the reference's visible detail that is kept: 1 is all. aim is added impairment: 0 is none.",
     options: options::ALL,
     min_size: 17,
     features: &[

@@ -25,6 +25,7 @@ const FEATURE: Feature = Feature::new("Cambi_feature_cambi_score", "cambi");
 const KEYS: [&str; 3] = [FEATURE.key, "cambi_source", "cambi_full_reference"];
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
+    about: "Visible banding in the distorted video: 0 is none.",
     options: options::ALL,
     tolerance: 1e-6,
     twin_tolerance: 1e-6,

@@ -19,6 +19,7 @@ use crate::{Format, Result};
 const FEATURE: Feature = Feature::plain("ciede2000");
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
+    about: "The CIEDE2000 colour difference, in decibels: higher is better.",
     needs_chroma: true,
     tolerance: 1e-4,
     twin_tolerance: 1e-4,

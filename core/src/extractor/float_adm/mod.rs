@@ -19,6 +19,7 @@ use crate::backend::gpu::Passes;
 use crate::{Format, Result};
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
+    about: "As adm, in floating point.",
     options: options::ALL,
     min_size: adm::INFO.min_size,
     tolerance: 1e-4,

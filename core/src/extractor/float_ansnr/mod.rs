@@ -13,6 +13,7 @@ use crate::backend::cpu::Work;
 use crate::{Format, Result};
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
+    about: "Signal to noise between differently blurred pictures, in decibels: higher is better.",
     min_size: 3,
     tolerance: 1e-4,
     features: &[

@@ -15,6 +15,7 @@ use crate::backend::gpu::Passes;
 use crate::{Format, Result};
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
+    about: "The mean of each picture's luma, and of its square.",
     tolerance: 1e-6,
     relative_tolerance: true,
     features: &[

@@ -24,6 +24,7 @@ const MOTION3: Feature = Feature::new("VMAF_feature_motion3_score", "motion3");
 const KEYS: &[&str] = &[MOTION2.key, MOTION3.key, MOTION.key];
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
+    about: "As motion, in floating point.",
     options: options::ALL,
     min_size: 3,
     tolerance: 1e-4,

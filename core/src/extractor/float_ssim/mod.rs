@@ -28,6 +28,7 @@ const MS_SSIM: Feature = Feature::plain("float_ms_ssim");
 const EXPONENTS: [f32; 5] = [0.0448, 0.2856, 0.3001, 0.2363, 0.1333];
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
+    about: "Structural similarity of luma, with large pictures scaled down first: 1 is the same.",
     options: options::SINGLE_SCALE,
     min_size: SIDE as u32,
     tolerance: 1e-4,
@@ -38,6 +39,7 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
 };
 
 pub(super) const MULTI_SCALE_INFO: ExtractorInfo = ExtractorInfo {
+    about: "Structural similarity of luma over five scales: 1 is the same.",
     name: "float_ms_ssim",
     options: options::MULTI_SCALE,
     min_size: (SIDE as u32) << (EXPONENTS.len() - 1),

@@ -22,6 +22,7 @@ use params::{EPSILON, SCALES};
 const MIN_SIZE: usize = 16;
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
+    about: "As vif, in floating point.",
     options: options::ALL,
     min_size: MIN_SIZE as u32,
     least_size: Some(|options, _| [least_side(MIN_SIZE, options.number(&options::PRESCALE)); 2]),

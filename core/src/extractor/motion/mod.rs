@@ -26,6 +26,7 @@ const MOTION2_V2: Feature = Feature::plain("VMAF_integer_feature_motion2_v2_scor
 const MOTION3_V2: Feature = Feature::plain("VMAF_integer_feature_motion3_v2_score");
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
+    about: "How much the blurred reference changes from frame to frame: 0 is still.",
     options: options::ALL,
     min_size: 3,
     features: &[SAD, MOTION, MOTION2, MOTION3],
@@ -41,6 +42,7 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
 };
 
 pub(super) const V2_INFO: ExtractorInfo = ExtractorInfo {
+    about: "As motion, under other keys.",
     name: "motion_v2",
     options: options::WITHOUT_DEBUG,
     features: &[SAD_V2, MOTION2_V2, MOTION3_V2],

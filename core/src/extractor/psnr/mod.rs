@@ -19,6 +19,7 @@ use crate::backend::gpu::Passes;
 use crate::{Format, Result};
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
+    about: "The peak signal-to-noise ratio of each plane, in decibels: higher is better.",
     options: options::ALL,
     min_size: 2,
     features: &[
@@ -34,6 +35,7 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
 const FLOAT_FEATURE: Feature = Feature::plain("float_psnr");
 
 pub(super) const FLOAT_INFO: ExtractorInfo = ExtractorInfo {
+    about: "The PSNR of luma, in decibels: higher is better.",
     name: "float_psnr",
     options: &[],
     min_size: 1,

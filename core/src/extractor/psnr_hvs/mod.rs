@@ -28,6 +28,7 @@ const FEATURES: [Feature; 4] = [
 ];
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
+    about: "PSNR weighted by the eye's sensitivity and by masking, in decibels: higher is better.",
     options: options::ALL,
     min_size: 16,
     tolerance: 5e-4,

@@ -27,6 +27,7 @@ use crate::{Format, Result};
 use plan::{Plan, Subject, least_plane};
 
 pub(super) const CHROMA_INFO: ExtractorInfo = ExtractorInfo {
+    about: "The difference in local entropy between the pictures' chroma: 0 is none.",
     options: options::OF_CHROMA,
     min_size: (params::STEP * params::SIDE) as u32,
     least_size: Some(|options, chroma| {
@@ -63,6 +64,7 @@ pub(super) const CHROMA_INFO: ExtractorInfo = ExtractorInfo {
 };
 
 pub(super) const TEMPORAL_INFO: ExtractorInfo = ExtractorInfo {
+    about: "The difference in local entropy between the videos' changes of luma: 0 is none.",
     name: "speed_temporal",
     options: options::OF_TEMPORAL,
     least_size: Some(|options, _| [least_plane(options); 2]),

@@ -18,6 +18,7 @@ use crate::{Format, Result};
 const FEATURE: Feature = Feature::plain("ssim");
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
+    about: "Structural similarity of luma at full size, from integer sums: 1 is the same.",
     tolerance: 1e-6,
     twin_tolerance: 1e-6,
     features: &[FEATURE],

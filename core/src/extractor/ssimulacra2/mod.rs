@@ -35,6 +35,7 @@ const YUV_MATRIX: OptionInfo = OptionInfo::int("yuv_matrix", 0, 0, 3).about(
 );
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
+    about: "Perceived quality in colour, over several scales: 100 is the same, and it can fall below 0.",
     options: &[YUV_MATRIX],
     min_size: MIN_SIZE as u32,
     // Against the crate, on textured pictures. Where they are flat, each blur's own rounding counts for more.

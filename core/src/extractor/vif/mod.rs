@@ -25,6 +25,7 @@ use crate::{Format, Result};
 use params::{LOG_UNIT, SCALES, Scale, Sums};
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
+    about: "The share of the reference's information that is kept at each of four scales: 1 is all.",
     options: options::ALL,
     min_size: 16,
     features: &[
