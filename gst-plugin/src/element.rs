@@ -239,7 +239,7 @@ impl AggregatorImpl for Element {
         let frame_message = self.settings.lock().unwrap().frame_message;
         let flow = self.with_stream(|stream, element| {
             let flow = stream.aggregate(element, frame_message);
-            let alarm = stream.alarm();
+            let alarm = stream.alarm(element);
             *self.alarm.lock().unwrap() = alarm;
             flow
         });

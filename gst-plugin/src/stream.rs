@@ -110,7 +110,11 @@ impl Stream {
         flow.map(|()| gst::FlowSuccess::Ok)
     }
 
-    pub fn alarm(&self) -> Alarm {
+    pub fn alarm(&mut self, element: &Aggregator) -> Alarm {
+        // The step may have raised the latency, which would make the alarm late by as much.
+        if self.liveness.is_live() {
+            self.liveness.update(element);
+        }
         let is_eager = Side::BOTH.map(|side| match &self.matcher {
             Some(_) => self.is_wanted(side),
             None => self.liveness.is_stalled(side.other()) && self.liveness.is_live_input(side),
