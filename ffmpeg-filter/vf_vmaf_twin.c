@@ -23,6 +23,7 @@ typedef struct TwinContext {
     VmafTwin *twin;
     int64_t rounding;            /* timestamps this close are the same; in sync.time_base */
     int64_t references_rescaled; /* how many reference frames have been put into sync.time_base */
+    int64_t references_used;     /* how many framesync had moved on to at the latest pair */
     int64_t end_pts;             /* where the distorted input ended, when framesync is not in use */
     int surplus;                 /* the VmafTwinPairing of an input that ended before the other */
     int has_new_input;           /* whether a frame has come since we last found none to pass on */
@@ -73,8 +74,10 @@ static int on_pair(FFFrameSync *sync)
 {
     TwinContext *s = sync->parent->priv;
     const FFFrameSyncIn *in = sync->in;
+    const int64_t used = ff_filter_link(sync->parent->inputs[REFERENCE])->frame_count_out - !!in[REFERENCE].frame_next;
+    const enum VmafTwinPairing same_time = used > s->references_used + 1 ? VMAF_TWIN_AFTER_HOLE : VMAF_TWIN_SAME_TIME;
     enum VmafTwinPairing pairing =
-        in[DISTORTED].pts == in[REFERENCE].pts && in[REFERENCE].frame ? VMAF_TWIN_SAME_TIME :
+        in[DISTORTED].pts == in[REFERENCE].pts && in[REFERENCE].frame ? same_time :
         has_ended(&in[DISTORTED])                                     ? VMAF_TWIN_DISTORTED_ENDED :
         has_ended(&in[REFERENCE])                                     ? VMAF_TWIN_REFERENCE_ENDED :
                                                                         VMAF_TWIN_DIFFERENT_TIMES;
@@ -86,6 +89,7 @@ static int on_pair(FFFrameSync *sync)
     /* No frame goes out now, so nothing else would wake us for the next pair. */
     ff_filter_set_ready(sync->parent, 100);
     s->has_new_input = 1;
+    s->references_used = used;
     return vmaf_twin_send(s->twin, distorted, reference, pairing);
 }
 
@@ -253,6 +257,7 @@ static int config_output(AVFilterLink *output)
 
     /* Size, aspect ratio, time base and hardware context come from the first input by default. */
     ff_filter_link(output)->frame_rate = rate;
+    ff_vmaf_twin_warn_of_conversion(ctx);
 
     if ((ret = ff_framesync_init_dualinput(&s->sync, ctx)) < 0)
         return ret;

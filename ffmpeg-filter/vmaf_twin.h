@@ -57,6 +57,7 @@ enum VmafTwinPairing {
     VMAF_TWIN_DIFFERENT_TIMES,
     VMAF_TWIN_DISTORTED_ENDED,
     VMAF_TWIN_REFERENCE_ENDED,
+    VMAF_TWIN_AFTER_HOLE,
 };
 
 /* Access and Handles in src/hardware/cuda.rs. */
@@ -111,6 +112,7 @@ typedef struct VmafTwinHardware {
 /* In C. */
 VmafTwinHardware ff_vmaf_twin_hardware(void);
 int ff_vmaf_twin_query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **inputs, AVFilterFormatsConfig **outputs);
+void ff_vmaf_twin_warn_of_conversion(AVFilterContext *ctx);
 
 /* In src/lib.rs. */
 int vmaf_twin_reads_format(enum AVPixelFormat format);

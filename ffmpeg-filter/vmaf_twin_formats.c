@@ -3,6 +3,7 @@
  * SPDX-License-Identifier: BSD-2-Clause-Patent
  */
 
+#include "libavutil/avstring.h"
 #include "libavutil/pixdesc.h"
 #include "avfilter.h"
 #include "formats.h"
@@ -62,4 +63,30 @@ int ff_vmaf_twin_query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig
                          (ret = ff_formats_ref(ff_all_color_ranges(), &apart->color_ranges)) < 0))
         return ret;
     return ff_set_common_formats2(ctx, inputs, outputs, readable_formats(has_hardware));
+}
+
+/* The scaler takes these three for the same. */
+static enum AVColorSpace matrix(const AVFilterLink *link)
+{
+    const enum AVColorSpace stated = link->colorspace;
+    return stated == AVCOL_SPC_UNSPECIFIED || stated == AVCOL_SPC_BT470BG ? AVCOL_SPC_SMPTE170M : stated;
+}
+
+/* FFmpeg converts an input whose tag is merely missing, which lowers the score by several points. */
+void ff_vmaf_twin_warn_of_conversion(AVFilterContext *ctx)
+{
+    for (int input = 0; input < 2; input++) {
+        const AVFilterLink *after = ctx->inputs[input], *before;
+
+        if (!after->src->name || !av_strstart(after->src->name, "auto_scale", NULL))
+            continue;
+        before = after->src->inputs[0];
+        if (!vmaf_twin_reads_format(before->format) || matrix(before) == matrix(after))
+            continue;
+        av_log(ctx, AV_LOG_WARNING,
+               "the colour matrices differ: FFmpeg converts the %s video from %s to %s. If only the tags differ, "
+               "the score is too low: give both inputs one tag, as setparams=colorspace=bt709 does\n",
+               input == VMAF_TWIN_REFERENCE ? "reference" : "distorted", av_color_space_name(before->colorspace),
+               av_color_space_name(after->colorspace));
+    }
 }

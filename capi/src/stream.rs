@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use vmaf_twin::live::Inspector;
 use vmaf_twin::{BorrowedDevice, Format, Request, Scorer, for_c};
 
 use crate::boundary::{Failure, Result};
@@ -11,6 +12,7 @@ use crate::picture::Picture;
 
 pub struct Stream {
     pub scorer: Scorer,
+    inspector: Inspector,
     first_index: u32,
     pushed: u64,
     /// Who needs U and V. Known only with a CUDA device, whose pictures may lack them.
@@ -42,6 +44,7 @@ impl Stream {
         }
         Ok(Self {
             scorer,
+            inspector: Inspector::new(Some("leave out those that have no partner")),
             first_index,
             pushed: 0,
             chroma_reader,
@@ -57,7 +60,11 @@ impl Stream {
         }
         let [reference, distorted] =
             pair.map(|picture| picture.frame(self.chroma_reader.as_deref()));
-        self.scorer.push(reference?, distorted?)?;
+        let (reference, distorted) = (reference?, distorted?);
+        self.scorer.push(reference.clone(), distorted.clone())?;
+        for warning in self.inspector.inspect([None; 2], [&reference, &distorted]) {
+            log(Level::Warning, warning);
+        }
         self.pushed += 1;
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! Where a run's scores go: the report or the journal, the plot, the progress bar and the printed summary.
 
+use std::fmt::Display;
 use std::fs;
 use std::io;
 use std::os::unix::fs::MetadataExt;
@@ -64,6 +65,10 @@ impl<'a> Outputs<'a> {
         })
     }
 
+    pub fn warn(&self, text: impl Display) {
+        self.progress.suspend(|| console::warning(text));
+    }
+
     /// A pair has gone to the scorer.
     pub fn pair(&mut self, moments: [Moment; 2]) -> Result<(), Failure> {
         Ok(self.tracker.pair(moments)?)
@@ -75,7 +80,7 @@ impl<'a> Outputs<'a> {
 
     pub fn event(&mut self, event: Event) -> Result<(), Failure> {
         if !matches!(event, Event::Locked { .. }) {
-            self.progress.suspend(|| console::warning(&event));
+            self.warn(&event);
         }
         self.tracker.event(event)?;
         // The tracker keeps it for a host to pass on, which is done.

@@ -1,12 +1,12 @@
 //! Pairs the inputs' frames, in order or by content, and takes them through the scorer.
 
-use vmaf_twin::live::{Matched, Matcher, Moment, Options, Pacer, Side, compare_ranges};
+use vmaf_twin::live::{Inspector, Matched, Matcher, Moment, Options, Pacer, Side};
 use vmaf_twin::{Format, Frame};
 
 use crate::failure::Failure;
 use crate::input::{Input, Next};
+use crate::interrupt;
 use crate::outputs::Outputs;
-use crate::{console, interrupt};
 
 /// For raw video, as FFmpeg assumes it.
 const USUAL_RATE: f64 = 25.0;
@@ -26,7 +26,7 @@ pub struct Scoring<'a> {
     format: Format,
     /// The number of each input's next frame.
     positions: [u64; 2],
-    has_compared_ranges: bool,
+    inspector: Inspector,
 }
 
 /// A frame or the end. The error is the input's, and leaves the frames before it good.
@@ -41,11 +41,12 @@ impl<'a> Scoring<'a> {
             inputs,
             format,
             positions,
-            has_compared_ranges: false,
+            inspector: Inspector::default(),
         }
     }
 
     pub fn in_order(&mut self) -> Result<Ending, Failure> {
+        self.inspector = Inspector::new(Some("use --pairing content"));
         loop {
             match (self.next(Side::Reference)?, self.next(Side::Distorted)?) {
                 (Ok(Some(reference)), Ok(Some(distorted))) => self.push([reference, distorted])?,
@@ -95,17 +96,12 @@ impl<'a> Scoring<'a> {
     }
 
     fn push(&mut self, [reference, distorted]: [(Frame, Moment); 2]) -> Result<(), Failure> {
-        if !std::mem::replace(&mut self.has_compared_ranges, true) {
-            let range = |input: &Input| {
-                input
-                    .header
-                    .has_full_range
-                    .map(|is_full| is_full && !input.is_stretched_grey())
-            };
-            let tags = self.inputs.each_ref().map(range);
-            if let Some(warning) = compare_ranges(tags, [&reference.0, &distorted.0]) {
-                console::warning(warning);
-            }
+        let tags = self.inputs.each_ref().map(|input| {
+            let is_full = input.header.has_full_range;
+            is_full.map(|is_full| is_full && !input.is_stretched_grey())
+        });
+        for warning in self.inspector.inspect(tags, [&reference.0, &distorted.0]) {
+            self.outputs.warn(warning);
         }
         self.outputs.pair([reference.1, distorted.1])?;
         self.pacer.push(reference.0, distorted.0)?;

@@ -14,6 +14,8 @@ pub enum Pairing {
     DifferentTimes,
     DistortedEnded,
     ReferenceEnded,
+    /// At the same time, but after references that no distorted frame met.
+    AfterHole,
 }
 
 /// Gives each warning once.
@@ -52,6 +54,10 @@ impl Caveats {
             Pairing::SameTime => None,
             Pairing::DistortedEnded => Some(ended(Side::Distorted)),
             Pairing::ReferenceEnded => Some(ended(Side::Reference)),
+            Pairing::AfterHole => Some(format!(
+                "the frame counts differ: after {pairs} pairs the distorted video has no frame at the time of a \
+                 reference. Such references are not scored; pairing=content counts them"
+            )),
             Pairing::DifferentTimes => Some(format!(
                 "the inputs' timestamps differ after {pairs} pairs, so frames may be scored against the wrong \
                  reference; if both inputs hold the same frames, set pairing=order, and otherwise pairing=content"

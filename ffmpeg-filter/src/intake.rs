@@ -1,7 +1,7 @@
 //! Turns the frames of the two links into the core's, with their times.
 
 use ffmpeg_sys_next::{AV_NOPTS_VALUE, AVColorRange, AVRational};
-use vmaf_twin::live::{Moment, Side, compare_ranges};
+use vmaf_twin::live::{Inspector, Moment, Side};
 use vmaf_twin::{BackendChoice, BorrowedDevice, Format, Frame};
 
 use crate::av::{Log, OwnedFrame};
@@ -32,11 +32,11 @@ pub struct Intake {
     importers: [Option<Importer>; 2],
     /// `None` if an input does not say.
     has_full_range: [Option<bool>; 2],
-    has_compared_ranges: bool,
+    inspector: Inspector,
 }
 
 impl Intake {
-    pub fn new(log: Log, links: [Link; 2], hardware: Hardware) -> Result<Self> {
+    pub fn new(log: Log, links: [Link; 2], hardware: Hardware, by_content: bool) -> Result<Self> {
         let in_software =
             |link: Link| (!link.input.is_on_device()).then(|| Importer::for_software(link.input));
         Ok(Self {
@@ -48,7 +48,7 @@ impl Intake {
                 in_software(links[1]).transpose()?,
             ],
             has_full_range: [None; 2],
-            has_compared_ranges: false,
+            inspector: Inspector::new((!by_content).then_some("use pairing=content")),
         })
     }
 
@@ -81,11 +81,8 @@ impl Intake {
         importer.import(frame)
     }
 
-    /// Warns if the first pair's colour ranges differ.
-    pub fn compare_ranges(&mut self, reference: &Frame, distorted: &Frame) {
-        if !std::mem::replace(&mut self.has_compared_ranges, true)
-            && let Some(warning) = compare_ranges(self.has_full_range, [reference, distorted])
-        {
+    pub fn inspect(&mut self, pair: [&Frame; 2]) {
+        for warning in self.inspector.inspect(self.has_full_range, pair) {
             self.log.warning(&warning.to_string());
         }
     }

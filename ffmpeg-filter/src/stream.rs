@@ -27,7 +27,7 @@ impl Stream {
         links: [Link; 2],
         hardware: Hardware,
     ) -> Result<Self> {
-        let intake = Intake::new(log, links, hardware)?;
+        let intake = Intake::new(log, links, hardware, settings.by_content)?;
         let mut scoring = Scoring::new(log, settings)?;
         scoring.prepare(&intake)?;
         Ok(Self {
@@ -77,6 +77,7 @@ impl Stream {
                 if self.scoring.may_skip() {
                     let silence = self.silence.get_or_insert_default();
                     if let Some(stall) = silence.check(side) {
+                        matcher.note_pause(side, silence.pause(side));
                         self.scoring.event(stall)?;
                     }
                     Side::BOTH
@@ -121,7 +122,7 @@ impl Stream {
     }
 
     fn score(&mut self, pair: [(Frame, Arrival); 2]) -> Result<()> {
-        self.intake.compare_ranges(&pair[0].0, &pair[1].0);
+        self.intake.inspect([&pair[0].0, &pair[1].0]);
         self.scoring.score(pair)?;
         match self.has_scarce_frames {
             true => self.scoring.pace(Pacer::wait),

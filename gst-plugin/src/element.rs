@@ -156,7 +156,7 @@ impl ObjectImpl for Element {
     fn constructed(&self) {
         self.parent_constructed();
         for pad in &self.pads {
-            live::answer_latency_until_started(pad);
+            live::mend_latency_answers(pad);
             self.obj().add_pad(pad).expect("the pads' names differ");
         }
     }

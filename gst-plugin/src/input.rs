@@ -16,6 +16,8 @@ pub struct VideoCaps {
     pub caps: gst::Caps,
     pub info: VideoInfo,
     pub memory: Memory,
+    /// `None` if the caps do not say.
+    pub has_full_range: Option<bool>,
 }
 
 impl VideoCaps {
@@ -23,14 +25,14 @@ impl VideoCaps {
         Some(VideoCaps {
             info: VideoInfo::from_caps(&caps).ok()?,
             memory: Memory::of(caps.features(0)),
+            has_full_range: Self::has_full_range(&caps),
             caps,
         })
     }
 
-    /// `None` if the caps do not say.
-    pub fn has_full_range(&self) -> Option<bool> {
+    fn has_full_range(caps: &gst::Caps) -> Option<bool> {
         // Not from `info`, which replaces a colorimetry that states nothing but the range.
-        let stated = self.caps.structure(0)?.get::<&str>("colorimetry").ok()?;
+        let stated = caps.structure(0)?.get::<&str>("colorimetry").ok()?;
         let range = stated.parse::<VideoColorimetry>().ok()?.range();
         (range != VideoColorRange::Unknown).then_some(range == VideoColorRange::Range0_255)
     }

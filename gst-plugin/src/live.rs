@@ -12,22 +12,24 @@ use crate::input::Input;
 const WHILE_SCORING: ClockTime = ClockTime::from_mseconds(2);
 const WHILE_IDLE: ClockTime = ClockTime::from_mseconds(20);
 
-/// An input whose demuxer has had no data cannot tell its latency, which would hide that the other
-/// is live. The aggregator asks again at its first buffer.
-pub fn answer_latency_until_started(pad: &AggregatorPad) {
+/// The aggregator takes a stream for a file unless its latency query succeeds, so two answers are
+/// mended. An input whose demuxer has had no data cannot give one; it is asked again at its first
+/// buffer. And an input's maximum may be less than the other's minimum, but our pads queue that much.
+pub fn mend_latency_answers(pad: &AggregatorPad) {
     let asked = gst::PadProbeType::QUERY_UPSTREAM | gst::PadProbeType::PUSH;
     pad.add_probe(asked, |pad, probed| {
-        if let Some(gst::QueryViewMut::Latency(query)) =
+        let Some(gst::QueryViewMut::Latency(query)) =
             probed.query_mut().map(|query| query.view_mut())
-            && !pad.has_current_caps()
-            && pad
-                .peer()
-                .is_some_and(|peer| !peer.query(&mut gst::query::Latency::new()))
-        {
-            query.set(false, ClockTime::ZERO, ClockTime::NONE);
-            return gst::PadProbeReturn::Handled;
-        }
-        gst::PadProbeReturn::Ok
+        else {
+            return gst::PadProbeReturn::Ok;
+        };
+        let (is_live, least) = match pad.peer().map(|peer| peer.query(query.query_mut())) {
+            Some(true) => (query.result().0, query.result().1),
+            Some(false) if !pad.has_current_caps() => (false, ClockTime::ZERO),
+            _ => return gst::PadProbeReturn::Ok,
+        };
+        query.set(is_live, least, ClockTime::NONE);
+        gst::PadProbeReturn::Handled
     });
 }
 

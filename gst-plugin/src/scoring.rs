@@ -2,7 +2,7 @@
 
 use gst::ClockTime;
 use gst_base::{Aggregator, prelude::*};
-use vmaf_twin::live::{Event, Moment, Notice, Options, Overload, Side, Tracker, compare_ranges};
+use vmaf_twin::live::{Event, Inspector, Moment, Notice, Options, Overload, Side, Tracker};
 use vmaf_twin::{Format, Frame, Report, Request, Warning};
 
 use crate::{
@@ -42,6 +42,7 @@ pub struct Scoring {
     pub reporter: Reporter,
     preparation: Preparation,
     pads: [gst::Pad; 2],
+    inspector: Inspector,
     tracker: Tracker,
     /// Opened before any work, so that a bad path fails at once.
     first_report: Option<Report>,
@@ -62,6 +63,9 @@ impl Scoring {
             reporter: Reporter::new(settings.log_level),
             preparation: Preparation::new(request),
             pads,
+            inspector: Inspector::new(
+                (settings.pairing != Pairing::Content).then_some("use pairing=content"),
+            ),
             tracker: Tracker::new(options, settings.open_journal()?),
             first_report: settings.create_report(1)?,
             is_live: false,
@@ -191,12 +195,12 @@ impl Scoring {
         let current = self.progress.measurement.as_ref();
         if !current.is_some_and(|measurement| measurement.takes(format)) {
             self.begin(element, format, &arrivals)?;
-            let ranges = arrivals
-                .each_ref()
-                .map(|arrival| arrival.video.has_full_range());
-            if let Some(warning) = compare_ranges(ranges, [&reference, &distorted]) {
-                self.reporter.warn_once(element, warning.to_string());
-            }
+        }
+        let tags = arrivals
+            .each_ref()
+            .map(|arrival| arrival.video.has_full_range);
+        for warning in self.inspector.inspect(tags, [&reference, &distorted]) {
+            self.reporter.warn(element, &warning.to_string());
         }
         if let Some(measurement) = &mut self.progress.measurement {
             self.tracker

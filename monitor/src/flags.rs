@@ -43,7 +43,7 @@ pub struct Flags {
     #[arg(long, default_value_t = 0)]
     pub threads: u16,
 
-    /// How a frame finds its partner
+    /// How a frame finds its partner; timestamp and order are for two files
     #[arg(long, default_value = "content", value_parser = ["content", "timestamp", "order"])]
     pub pairing: String,
     /// The largest delay between the feeds

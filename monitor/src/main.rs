@@ -66,6 +66,12 @@ fn run(flags: &Flags) -> Result<()> {
     ];
     let is_live = !sources.iter().all(Source::is_file);
     let (screen, mut metrics) = (Screen::new()?, Metrics::new(&sources)?);
+    if is_live && flags.pairing != "content" {
+        screen.warn(format_args!(
+            "--pairing {} goes by when live frames arrive, so any delay between the feeds gives wrong scores",
+            flags.pairing
+        ));
+    }
     let scoring = Scoring::start(flags, is_live, metrics.feeds.clone())?;
     if let Some(address) = flags.listen.or(is_live.then_some(DEFAULT_LISTEN)) {
         server::start(address, metrics.registry.clone())?;

@@ -81,6 +81,25 @@ pub fn awkward_paths_work() {
         .stops_at("vmaf_write_output", EINVAL, "missing/out.json");
 }
 
+pub fn other_ranges_and_slips_warn() {
+    for (filter, warning) in [
+        ("scale=in_range=tv:out_range=pc", "the colour ranges differ"),
+        (
+            "loop=1:1,setpts=N/30/TB,trim=end_frame=8",
+            "the inputs seem to be out of step",
+        ),
+    ] {
+        let run = test_pattern(8, filter).run("");
+        assert!(
+            run.succeeds()
+                .log
+                .contains(&format!("libvmaf WARNING {warning}")),
+            "{}",
+            run.log
+        );
+    }
+}
+
 pub fn instruction_sets_agree() {
     for size in [66, 130] {
         let scene = scoring(size, size, 3);

@@ -52,6 +52,7 @@ fn main() -> ExitCode {
         field::tiny_pictures_are_scored_or_refused,
         field::odd_sizes_score_as_in_the_core,
         field::awkward_paths_work,
+        field::other_ranges_and_slips_warn,
         field::instruction_sets_agree,
         field::frames_out_of_order_are_refused,
         field::even_subsampling_warns,

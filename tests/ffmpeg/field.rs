@@ -144,6 +144,83 @@ fn a_dropped_frame() {
 }
 
 #[test]
+fn a_slip_that_the_frame_counts_do_not_show_and_a_hole_in_the_timestamps() {
+    let scene = scene(&[
+        "-i dis.y4m -vf loop=1:1,setpts=N/30/TB -frames:v 60 late.y4m",
+        "-i dis.y4m -vf select='not(eq(n,20))' -fps_mode passthrough -c:v libx264 -qp 0 hole.mkv",
+    ]);
+    for outcome in both(&scene, ["ref.y4m", "late.y4m"]) {
+        assert!(outcome.warnings.contains("out of step"), "{outcome:?}");
+    }
+    let [filter, element] = both(&scene, ["ref.y4m", "hole.mkv"]);
+    filter.is(
+        element.score,
+        &["after 20 pairs the distorted video has no frame"],
+    );
+}
+
+#[test]
+fn a_gap_that_is_longer_than_the_largest_offset() {
+    let scene = scene(&[
+        "-f lavfi -i testsrc2=s=160x120:r=30:d=8 -pix_fmt yuv420p long.y4m",
+        "-i long.y4m -vf select='not(between(n,30,149))' -fps_mode passthrough -c:v libx264 -qp 0 gap.mkv",
+    ]);
+    let inputs = ["long.y4m", "gap.mkv"];
+    let counts = "120 reference and 0 distorted frames had no partner";
+    for outcome in [
+        filter(&scene, inputs, ":pairing=content:max_offset=1"),
+        element(&scene, inputs, "pairing=content max-offset=1"),
+    ] {
+        assert!(
+            outcome.warnings.contains(counts) && outcome.score > 97.0,
+            "{outcome:?}"
+        );
+    }
+}
+
+#[test]
+fn a_variable_rate_through_a_remux_and_against_a_constant_one() {
+    let jitter = "-vf settb=1/90000,setpts='(N/30+0.011*mod(N,3))/TB' -fps_mode passthrough \
+                  -enc_time_base 1/90000 -c:v libx264 -qp 0";
+    let scene = scene(&[
+        &format!("-i ref.y4m {jitter} ref.mp4"),
+        &format!("-i dis.y4m {jitter} dis.mp4"),
+        "-i dis.mp4 -c copy dis.mkv",
+    ]);
+    for outcome in both(&scene, ["ref.mp4", "dis.mkv"]) {
+        outcome.is(BLURRED, &[]);
+    }
+    let inputs = ["ref.y4m", "dis.mkv"];
+    filter(&scene, inputs, ":pairing=content").is(BLURRED, &[]);
+    element(&scene, inputs, "pairing=content").is(BLURRED, &[]);
+}
+
+#[test]
+fn a_colour_matrix_that_only_one_input_states() {
+    let scene = scene(&[
+        "-i dis.y4m -vf setparams=colorspace=bt709:range=tv -c:v libx264 -qp 0 tagged.mp4",
+    ]);
+    let [filter, element] = both(&scene, ["ref.y4m", "tagged.mp4"]);
+    element.is(BLURRED, &[]);
+    assert!(
+        filter.warnings.contains("the colour matrices differ"),
+        "{filter:?}"
+    );
+}
+
+#[test]
+fn samples_above_their_depth() {
+    let scene = scene(&["-i ref.y4m -frames:v 2 -pix_fmt yuv420p12le -f rawvideo deep.yuv"]);
+    let input = "-f rawvideo -s 320x240 -pix_fmt yuv420p10le -i deep.yuv";
+    let run = scene.ffmpeg(&format!("{input} {input} -lavfi libvmaf -f null -"));
+    assert!(
+        run.warnings().concat().contains("samples above the peak"),
+        "{}",
+        run.log
+    );
+}
+
+#[test]
 fn a_short_or_cut_input() {
     let (scene, inputs) = (
         scene(&["-i dis.y4m -frames:v 30 short.y4m"]),

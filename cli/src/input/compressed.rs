@@ -11,6 +11,11 @@ pub const START_SIZE: usize = PACKETS * 192;
 
 /// `could_be_raw` is false if the length or the flags rule that out. Weak signs count only then.
 pub fn refuse(path: &Path, start: &[u8], could_be_raw: bool) -> Result<(), String> {
+    if let Some(tool) = compressor(start) {
+        return Err(format!(
+            "it looks like a file of {tool}; pipe it through {tool} -dc"
+        ));
+    }
     let kind = container(start).or_else(|| stream(start, could_be_raw));
     kind.map_or(Ok(()), |kind| {
         Err(format!(
@@ -21,9 +26,18 @@ pub fn refuse(path: &Path, start: &[u8], could_be_raw: bool) -> Result<(), Strin
     })
 }
 
+fn compressor(start: &[u8]) -> Option<&'static str> {
+    match start {
+        [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some("xz"),
+        [0x28, 0xb5, 0x2f, 0xfd, ..] => Some("zstd"),
+        [0x1f, 0x8b, 8, 0 | 8, ..] => Some("gzip"),
+        _ => None,
+    }
+}
+
 fn container(start: &[u8]) -> Option<&'static str> {
     const MP4: &str = "MP4 or QuickTime";
-    let signs: [(usize, &[u8], _); 17] = [
+    let signs: [(usize, &[u8], _); _] = [
         (4, b"ftyp", MP4),
         (4, b"styp", MP4),
         (4, b"moov", MP4),
@@ -48,11 +62,11 @@ fn container(start: &[u8]) -> Option<&'static str> {
 
 fn stream(start: &[u8], could_be_raw: bool) -> Option<&'static str> {
     const ELEMENTARY: &str = "an MPEG, H.264 or HEVC stream";
-    // Blu-ray puts four bytes before each packet.
-    if [(0, 188), (4, 192)]
-        .iter()
-        .any(|&(at, size)| has_packets(start, at, size, could_be_raw))
-    {
+    // Blu-ray puts four bytes before each packet, and a capture may start within one.
+    let has_packets_of = |size: usize| {
+        (0..size.min(start.len())).any(|at| has_packets(&start[at..], size, could_be_raw))
+    };
+    if has_packets_of(188) || has_packets_of(192) {
         return Some("an MPEG transport stream");
     }
     match start {
@@ -77,9 +91,9 @@ fn stream(start: &[u8], could_be_raw: bool) -> Option<&'static str> {
     }
 }
 
-fn has_packets(start: &[u8], at: usize, size: usize, could_be_raw: bool) -> bool {
+fn has_packets(start: &[u8], size: usize, could_be_raw: bool) -> bool {
     const SYNC: u8 = 0x47;
-    let headers = Vec::from_iter(start.chunks_exact(size).map(|packet| &packet[at..at + 4]));
+    let headers = Vec::from_iter(start.chunks(size).filter_map(|packet| packet.get(..4)));
     // A table's packet, as streams start with; a picture with this grey has no such jumps.
     let is_table = |header: &&[u8]| matches!(header, [_, 0x40, ..0x20, 0x10..0x20 | 0x30..0x40]);
     let is_varied = start
@@ -87,9 +101,13 @@ fn has_packets(start: &[u8], at: usize, size: usize, could_be_raw: bool) -> bool
         .filter(|&&byte| byte.abs_diff(SYNC) < 16)
         .count()
         < start.len() / 4;
+    // Packets of one stream, counted one by one.
+    let follows =
+        |pair: &[&[u8]]| pair[0][2] == pair[1][2] && (pair[0][3] % 16 + 1) % 16 == pair[1][3] % 16;
+    let is_counted = headers.windows(2).filter(|pair| follows(pair)).count() >= 3;
     headers.len() >= 2
         && headers.iter().all(|header| header[0] == SYNC)
-        && (headers.iter().any(is_table) || (is_varied && !could_be_raw))
+        && (headers.iter().any(is_table) || (is_varied && (is_counted || !could_be_raw)))
 }
 
 /// Quoted for a shell, and never like a protocol or a flag.

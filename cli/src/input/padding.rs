@@ -29,7 +29,7 @@ pub fn probe(reader: impl Read, format: Format) -> io::Result<(Vec<u8>, Option<V
         _ => packed,
     };
     let mut bytes = Vec::new();
-    if other != packed {
+    if other != packed || format.depth() == 8 {
         let enough = other.max(packed) + MARKER.len();
         reader.take(enough as u64).read_to_end(&mut bytes)?;
     }
@@ -39,6 +39,11 @@ pub fn probe(reader: impl Read, format: Format) -> io::Result<(Vec<u8>, Option<V
     if is_other && other < packed {
         let cause = "lacks a byte in each chroma row, as older versions of FFmpeg write odd widths \
                      above 8 bits; write raw video instead, with -f rawvideo";
+        return Err(io::Error::new(ErrorKind::InvalidData, cause));
+    }
+    let next = bytes.get(packed..).unwrap_or_default();
+    if !is_other && !MARKER.starts_with(&next[..next.len().min(MARKER.len())]) {
+        let cause = "is not as long as the header says, since no FRAME follows it";
         return Err(io::Error::new(ErrorKind::InvalidData, cause));
     }
     Ok((bytes, is_other.then_some(planes)))

@@ -31,6 +31,7 @@ pub fn trials() -> Vec<Trial> {
         ("gstreamers_padding", gstreamers_padding),
         ("compressed_as_raw", compressed_as_raw),
         ("dropped_frames", dropped_frames),
+        ("doubtful_pairs", doubtful_pairs),
         ("lost_and_found", lost_and_found),
         ("no_partners", no_partners),
         ("unequal_lengths", unequal_lengths),
@@ -187,6 +188,56 @@ fn gstreamers_padding() {
             assert_eq!(series(&report, key), vec![0.0; count], "{shape}");
         }
     }
+    // A decoder's buffers have padding of a size that the file does not tell.
+    ffmpeg(
+        &folder,
+        "-i a.y4m -s 320x180 -pix_fmt yuv420p -c:v libx264 c.mp4",
+    );
+    folder
+        .shell(
+            "gst-launch-1.0 filesrc location=c.mp4 ! decodebin ! y4menc ! filesink location=c.y4m",
+        )
+        .succeeds();
+    ffmpeg(&folder, "-i c.mp4 a.y4m");
+    let outcome = folder.vmaf("-r a.y4m -d c.y4m -n --feature psnr");
+    assert!(
+        outcome.stdout.is_empty() || outcome.stdout.contains("psnr_y: 60.0"),
+        "{}",
+        outcome.stdout
+    );
+}
+
+fn doubtful_pairs() {
+    let folder = scene();
+    ffmpeg(
+        &folder,
+        "-i dis.y4m -vf loop=2:1,setpts=N/30/TB -frames:v 60 late.y4m",
+    );
+    folder
+        .vmaf("-r ref.y4m -d late.y4m")
+        .exits(0, &["out of step", "--pairing content"]);
+    assert_eq!(folder.vmaf(PAIR).succeeds().stderr, "");
+
+    let grey_at_first = "geq=lum=120:cb=128:cr=128:enable='eq(n,0)'";
+    ffmpeg(
+        &folder,
+        &format!("-i ref.y4m -vf \"{grey_at_first}\" grey.y4m"),
+    );
+    ffmpeg(
+        &folder,
+        "-i grey.y4m -vf scale=in_range=tv:out_range=pc,setparams=range=unknown full.y4m",
+    );
+    folder
+        .vmaf("-r grey.y4m -d full.y4m")
+        .exits(0, &["seems to have full range"]);
+
+    ffmpeg(
+        &folder,
+        "-i ref.y4m -frames:v 2 -pix_fmt yuv420p10le -f rawvideo low.yuv",
+    );
+    folder
+        .vmaf("-r low.yuv -d low.yuv -w 320 -h 240 -p p010")
+        .exits(0, &["in the low bits"]);
 }
 
 fn compressed_as_raw() {
@@ -213,6 +264,13 @@ fn compressed_as_raw() {
             .shell(&format!("cat {name} | vmaf {raw} -d -"))
             .exits(1, &[kind]);
     }
+
+    folder
+        .shell(&format!("tail -c +1001 a.ts | vmaf {raw} -d -"))
+        .exits(1, &["transport stream"]);
+    folder
+        .shell(&format!("gzip <ref.y4m | vmaf {raw} -d -"))
+        .exits(1, &["gzip -dc"]);
 
     fs::rename(folder.path("a.mp4"), folder.path("it's:a b")).unwrap();
     let message = folder.vmaf(&format!("{raw} -d it*")).stderr;

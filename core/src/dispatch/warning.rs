@@ -27,10 +27,27 @@ impl Warning {
         differ.then(|| Self::of_ranges(&finding))
     }
 
-    pub(crate) fn of_levels(stretched: &str) -> Self {
+    pub(crate) fn of_levels(stretched: Side) -> Self {
         Self::of_ranges(&format!(
-            "by its pictures the {stretched} seems to have full range (pc), and the other limited range (tv)"
+            "by its pictures the {stretched} video seems to have full range (pc), and the other limited range (tv)"
         ))
+    }
+
+    pub(crate) fn of_depth(side: Side, depth: u32, finding: &str) -> Self {
+        Self {
+            subject: format!("the {side} video does not seem to have its stated format"),
+            message: format!("as {depth}-bit video it has {finding}"),
+        }
+    }
+
+    pub(crate) fn of_slip(pair: u64, cure: &str) -> Self {
+        Self {
+            subject: "the inputs seem to be out of step".to_owned(),
+            message: format!(
+                "near pair {pair}, distorted frames match other references better than their own. If \
+                 one input starts later, or frames were dropped or repeated, {cure}"
+            ),
+        }
     }
 
     fn of_ranges(finding: &str) -> Self {

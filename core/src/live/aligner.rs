@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use super::fingerprint::Fingerprint;
 use super::freeze::Freezes;
+use super::gaps::Gaps;
 use super::search::{Cell, LEAST_CONTRAST, Mark, NOISE_JUMP, Row, Table};
 use super::time::{Moment, SECOND, SteadyClock};
 use super::{Event, Side};
@@ -45,6 +46,7 @@ pub(super) enum Verdict {
 #[derive(Default)]
 struct Feed {
     clock: SteadyClock,
+    gaps: Gaps,
     /// Its time at the latest pair.
     paired_at: i64,
     /// The other input's time when this one ended.
@@ -91,9 +93,11 @@ impl Aligner {
 
     pub fn push(&mut self, side: Side, print: Fingerprint, moment: Moment) {
         let feed = &mut self.feeds[side as usize];
-        feed.clock.advance(moment);
+        let left_out = feed.clock.advance(moment);
         feed.ended_at = None;
         let (time, duration) = (feed.clock.now, feed.clock.frame);
+        feed.gaps.suspect(time, left_out);
+        feed.gaps.believe(time - self.hold);
         self.freezes.see(side, &print, duration);
         self.marks[side as usize].push_back(Mark {
             time,
@@ -120,6 +124,11 @@ impl Aligner {
         }
     }
 
+    pub fn note_pause(&mut self, side: Side, pause: Duration) {
+        let Feed { clock, gaps, .. } = &mut self.feeds[side as usize];
+        gaps.suspect(clock.now, pause.as_nanos() as i64);
+    }
+
     pub fn end(&mut self, side: Side) {
         if !self.has_ended(side) {
             self.feeds[side as usize].ended_at = Some(self.feeds[side.other() as usize].clock.now);
@@ -143,7 +152,7 @@ impl Aligner {
         let open = Side::BOTH.into_iter().filter(|&side| !self.has_ended(side));
         open.min_by_key(|&side| {
             let feed = &self.feeds[side as usize];
-            feed.unpaired_for() + feed.clock.frame
+            (feed.unpaired_for() + feed.clock.frame).saturating_add(feed.gaps.real)
         })
     }
 
@@ -351,7 +360,9 @@ impl Aligner {
             }
             self.recent_levels.push_back(level);
             for side in Side::BOTH {
-                self.feeds[side as usize].paired_at = self.marks[side as usize][0].time;
+                let feed = &mut self.feeds[side as usize];
+                feed.paired_at = self.marks[side as usize][0].time;
+                feed.gaps.dismiss(feed.paired_at);
                 self.remove_oldest(side);
             }
             self.freezes.clear();

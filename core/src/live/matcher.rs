@@ -1,6 +1,7 @@
 //! Pairing by content: frames wait here until their partners are known.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
 use super::aligner::{Aligner, Verdict};
 use super::fingerprinter::Fingerprinter;
@@ -11,6 +12,8 @@ use crate::{Frame, Result};
 
 /// An offset that keeps changing is announced no more often than this.
 const BETWEEN_ANNOUNCEMENTS: i64 = SECOND / 2;
+/// While every frame finds its partner, a smaller change of the offset is the timestamps' jitter.
+const LEAST_DRIFT: u64 = SECOND as u64 / 4;
 
 /// What became of frames, each with the note that it was pushed with. Each input's keep their order.
 pub enum Matched<T> {
@@ -38,6 +41,8 @@ pub struct Matcher<T> {
     clock: SteadyClock,
     /// The offset that was last announced, and when.
     announced: Option<(i64, i64)>,
+    /// Whether a frame has gone without a partner since then.
+    has_slipped: bool,
 }
 
 impl<T> Matcher<T> {
@@ -53,6 +58,7 @@ impl<T> Matcher<T> {
             waiting: Default::default(),
             clock: SteadyClock::default(),
             announced: None,
+            has_slipped: false,
         }
     }
 
@@ -89,6 +95,11 @@ impl<T> Matcher<T> {
         Ok(())
     }
 
+    /// An input was silent for this long, which its timestamps may not show.
+    pub fn note_pause(&mut self, side: Side, pause: Duration) {
+        self.aligner.note_pause(side, pause);
+    }
+
     /// An input has ended. It may still return.
     pub fn end(&mut self, side: Side) {
         self.aligner.end(side);
@@ -113,7 +124,10 @@ impl<T> Matcher<T> {
                 self.clock.advance(pair[0].moment);
                 Matched::Pair(pair.map(|waiting| (waiting.frame, waiting.note)))
             }
-            Verdict::Unmatched(side) => Matched::Unmatched(side, take(side)?.note),
+            Verdict::Unmatched(side) => {
+                self.has_slipped = true;
+                Matched::Unmatched(side, take(side)?.note)
+            }
             Verdict::Event(event) => {
                 self.announced = None;
                 Matched::Event(event)
@@ -130,13 +144,15 @@ impl<T> Matcher<T> {
         let offset = distorted.lag_behind(reference);
         if let Some((known, when)) = self.announced {
             let start = reference.start.map(|start| start.saturating_add(known));
-            let is_the_same =
-                by_timestamp(Moment { start, ..reference }, distorted) == Decision::Pair;
+            let is_the_same = match self.has_slipped {
+                true => by_timestamp(Moment { start, ..reference }, distorted) == Decision::Pair,
+                false => offset.abs_diff(known) < LEAST_DRIFT,
+            };
             if is_the_same || self.clock.now - when < BETWEEN_ANNOUNCEMENTS {
                 return None;
             }
         }
-        self.announced = Some((offset, self.clock.now));
+        (self.announced, self.has_slipped) = (Some((offset, self.clock.now)), false);
         Some(seconds(offset))
     }
 }

@@ -1,4 +1,4 @@
-//! Live streams, for the element, the filter and the command. It is no part of the public API.
+//! What the front ends share around the scorer, for live streams above all. It is no part of the public API.
 //!
 //! ```text
 //! frames -> Matcher (or the host's own pairing) -> Pacer -> Tracker -> windows, events, the log
@@ -9,8 +9,9 @@ mod event;
 mod fingerprint;
 mod fingerprinter;
 mod freeze;
+mod gaps;
+mod inspector;
 mod journal;
-mod levels;
 mod matcher;
 mod pacer;
 mod ring;
@@ -26,8 +27,8 @@ use std::fmt;
 use std::time::Duration;
 
 pub use event::Event;
+pub use inspector::Inspector;
 pub use journal::Journal;
-pub use levels::compare_ranges;
 pub use matcher::{Matched, Matcher};
 pub use pacer::{Overload, Pacer};
 pub use silence::Silence;

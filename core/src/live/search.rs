@@ -36,16 +36,6 @@ pub(super) struct Mark {
     pub print: Fingerprint,
 }
 
-impl Mark {
-    /// Its place in time, from `origin` on.
-    pub fn since(&self, origin: i64) -> Moment {
-        Moment {
-            start: Some(self.time - origin),
-            duration: Some(self.duration),
-        }
-    }
-}
-
 /// The positions of a reference and a distorted frame among those that wait.
 pub(super) type Cell = [usize; 2];
 
@@ -160,8 +150,16 @@ impl Table<'_> {
 
     /// What their times say of a pair, given another that is right.
     pub fn compare(&self, cell: Cell, origin: [i64; 2]) -> Decision {
-        let [reference, distorted] =
-            [0, 1].map(|side| self.marks[side][cell[side]].since(origin[side]));
+        let marks = [0, 1].map(|side| &self.marks[side][cell[side]]);
+        // At one rate any other frame is a whole frame away, which leaves more room for jitter.
+        let has_one_rate = (marks[0].duration - marks[1].duration).abs() * 16 < marks[0].duration;
+        let [reference, distorted] = [0, 1].map(|side| {
+            let Mark { time, duration, .. } = *marks[side];
+            Moment {
+                start: Some(time - origin[side]),
+                duration: Some(duration + i64::from(has_one_rate) * duration / 2),
+            }
+        });
         by_timestamp(reference, distorted)
     }
 

@@ -10,12 +10,14 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 pub struct Silence {
     /// When each counts as stalled, or `None` once it does.
     deadlines: [Option<Instant>; 2],
+    heard: [Instant; 2],
 }
 
 impl Default for Silence {
     fn default() -> Self {
         Self {
             deadlines: [Some(Instant::now() + LONGEST_PAUSE); 2],
+            heard: [Instant::now(); 2],
         }
     }
 }
@@ -25,7 +27,14 @@ impl Silence {
     pub fn hear(&mut self, side: Side, moment: Moment) {
         // A slide show is not a stall.
         let frame = Duration::from_nanos(moment.duration.unwrap_or(0).max(0) as u64);
-        self.deadlines[side as usize] = Instant::now().checked_add(LONGEST_PAUSE.max(3 * frame));
+        let now = Instant::now();
+        self.heard[side as usize] = now;
+        self.deadlines[side as usize] = now.checked_add(LONGEST_PAUSE.max(3 * frame));
+    }
+
+    /// How long an input has been silent.
+    pub fn pause(&self, side: Side) -> Duration {
+        self.heard[side as usize].elapsed()
     }
 
     /// The event, once for each stall.

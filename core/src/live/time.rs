@@ -27,8 +27,10 @@ impl Moment {
         self.start.map(seconds)
     }
 
+    /// A stream of variable rate may give one tick of its time base for every frame's length.
     fn length(self) -> Option<i64> {
-        self.duration.filter(|&duration| duration > 0)
+        self.duration
+            .filter(|&duration| duration > CONTAINER_ROUNDING as i64)
     }
 }
 
@@ -83,8 +85,9 @@ impl SteadyClock {
     /// Keeps the sums of hostile durations in range.
     const LONGEST_FRAME: i64 = 60 * SECOND;
 
-    pub fn advance(&mut self, moment: Moment) {
-        let mut step = Moment::USUAL_DURATION;
+    /// Returns how much further the timestamps have moved than this clock.
+    pub fn advance(&mut self, moment: Moment) -> i64 {
+        let (mut step, mut left_out) = (Moment::USUAL_DURATION, 0);
         if let Some(latest) = self.latest {
             let stated = moment.start.zip(latest.start);
             // Rounding can give two frames one time, and the next step makes up for that.
@@ -93,6 +96,7 @@ impl SteadyClock {
                 .map(|(now, before)| now.saturating_sub(before))
                 .filter(|step| (least..=self.frame + Self::LONGEST_HOLE).contains(step))
                 .unwrap_or(self.frame);
+            left_out = stated.map_or(0, |_| moment.lag_behind(latest).saturating_sub(step));
             self.has_stood = step <= 0;
             self.now = self.now.saturating_add(step);
         }
@@ -102,6 +106,7 @@ impl SteadyClock {
             .unwrap_or(self.frame)
             .min(Self::LONGEST_FRAME);
         self.latest = Some(moment);
+        left_out
     }
 }
 
@@ -138,7 +143,7 @@ mod tests {
 
     #[test]
     fn a_containers_rounding_is_the_same_time() {
-        for duration in [Some(33_000_000), Some(0), None] {
+        for duration in [Some(33_000_000), Some(SECOND / 90_000), Some(0), None] {
             let rounded = [0, 33, 67].map(|ms| slot(ms * MS, duration));
             let exact = [0, 33_333_333, 66_666_666].map(|ns| slot(ns, duration));
             assert_eq!(pairs(&exact, &rounded), [(0, 0), (1, 1), (2, 2)]);

@@ -193,6 +193,20 @@ fn an_input_whose_demuxer_never_gets_data_is_a_stall() {
 }
 
 #[test]
+fn an_input_that_can_buffer_less_than_the_other_lags_is_still_live() {
+    let (movie, rig) = (Movie::new(20), live(""));
+    for (source, latency) in [("ref", 0_i64), ("dist", 900_000_000)] {
+        let source = rig.pipeline.by_name(source).unwrap();
+        source.set_property("min-latency", latency);
+        source.set_property("max-latency", latency);
+    }
+    movie.send(&rig, "ref", on_time(0..20));
+    rig.play();
+    rig.watch_until(has_stalled("distorted"));
+    rig.await_buffers(20);
+}
+
+#[test]
 fn a_jump_in_one_inputs_timestamps_does_not_hold_up_the_video() {
     let (movie, rig) = (slow_movie(20), live("overload=block"));
     movie.send(&rig, "ref", (0..10).chain(9000..).zip(0..20));

@@ -12,12 +12,12 @@ use crate::backend::gpu::Passes;
 
 include!(concat!(env!("OUT_DIR"), "/fingerprint_cells.rs"));
 
-const GRID: usize = params::GRID as usize;
+pub(crate) const GRID: usize = params::GRID as usize;
 
 pub(crate) struct Cells(pub Format);
 
 /// A cell's columns or rows. In a picture smaller than the grid, cells share them.
-fn span(cell: usize, size: usize) -> Range<usize> {
+pub(crate) fn span(cell: usize, size: usize) -> Range<usize> {
     let start = cell * size / GRID;
     start..((cell + 1) * size / GRID).max(start + 1)
 }

@@ -1,0 +1,167 @@
+//! Looks at the pairs for signs that their scores are not the ones that the user wants.
+
+use super::Side;
+use super::fingerprint::Fingerprint;
+use crate::extractor::fingerprint::{GRID, span};
+use crate::{Frame, Warning};
+
+/// Pictures are looked at in runs of this many pairs, with as many left out between them.
+const RUN: usize = 8;
+/// How many pairs of a run must show a sign.
+const ENOUGH: usize = 3;
+/// Of each row of cells. A few are enough, and cost next to nothing beside a device's scoring.
+const ROWS_READ: usize = 2;
+/// Less than this, as a mean squared difference, may be an encoder's doing.
+const LEAST_RANGE_DIFFERENCE: f32 = 9.0;
+/// The same as a level, for a frame that may be out of step.
+const LEAST_SLIP_LEVEL: f32 = 0.0;
+/// An explanation must leave no more than this share of the difference.
+const MOST_LEFT: f32 = 0.25;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Sign {
+    Depth,
+    Range,
+    Slip,
+}
+
+/// Gives each kind of warning once. It does not look at pictures that are on a device.
+#[derive(Default)]
+pub struct Inspector {
+    cure_for_slips: Option<&'static str>,
+    pairs: u64,
+    run: Vec<[Fingerprint; 2]>,
+    seen: Vec<Sign>,
+}
+
+impl Inspector {
+    /// Without advice for frames that are out of step, it does not look for them.
+    pub fn new(cure_for_slips: Option<&'static str>) -> Self {
+        Self {
+            cure_for_slips,
+            ..Self::default()
+        }
+    }
+
+    /// Takes each reference and distorted frame in turn. A tag is `None` where no range is stated.
+    pub fn inspect(
+        &mut self,
+        is_tagged_full: [Option<bool>; 2],
+        pair: [&Frame; 2],
+    ) -> Vec<Warning> {
+        let mut warnings = Vec::new();
+        let mut note = |seen: &mut Vec<Sign>, sign, find: &dyn Fn() -> Option<Warning>| {
+            if !seen.contains(&sign)
+                && let Some(warning) = find()
+            {
+                seen.push(sign);
+                warnings.push(warning);
+            }
+        };
+        note(&mut self.seen, Sign::Range, &|| {
+            Warning::of_range_tags(is_tagged_full)
+        });
+        let position = self.pairs as usize % (2 * RUN);
+        self.pairs += 1;
+        if position == 0 {
+            self.run.clear();
+        }
+        if position < RUN
+            && pair.iter().all(|frame| frame.is_on_host())
+            && let [Some((reference, first)), Some((distorted, second))] = pair.map(skim)
+        {
+            self.run.push([reference, distorted]);
+            let (run, pairs) = (&self.run[..], self.pairs);
+            note(&mut self.seen, Sign::Depth, &|| {
+                misplaced_bits(Side::Reference, pair[0], first)
+                    .or_else(|| misplaced_bits(Side::Distorted, pair[1], second))
+            });
+            // A short video must not go unchecked.
+            if pairs == 1 || run.len() == RUN || pairs == RUN as u64 / 2 {
+                note(&mut self.seen, Sign::Range, &|| stretched(run));
+                note(&mut self.seen, Sign::Slip, &|| {
+                    let cure = self.cure_for_slips.filter(|_| is_out_of_step(run))?;
+                    Some(Warning::of_slip(pairs - run.len() as u64, cure))
+                });
+            }
+        }
+        warnings
+    }
+}
+
+/// A fingerprint of some rows of luma, and every bit that is set in their stored samples.
+fn skim(frame: &Frame) -> Option<(Fingerprint, u16)> {
+    let (picture, format) = (frame.to_host().ok()?, frame.format());
+    let ((bytes, stride), (width, height)) = (picture.planes.plane(0), format.component_size(0));
+    let scale = 1 << (format.depth() - 8 + format.placement(frame.layout(), 0).shift);
+    let (mut cells, mut bits) = (vec![0.0; GRID * GRID], 0);
+    for line in 0..GRID * ROWS_READ {
+        let row = &bytes[(2 * line + 1) * height / (2 * GRID * ROWS_READ) * stride..];
+        for (column, cell) in cells[line / ROWS_READ * GRID..][..GRID]
+            .iter_mut()
+            .enumerate()
+        {
+            let columns = span(column, width);
+            let count = columns.len() * ROWS_READ * scale;
+            let sum: u32 = if format.sample_bytes() == 1 {
+                row[columns].iter().map(|&sample| u32::from(sample)).sum()
+            } else {
+                let samples = row.as_chunks().0[columns]
+                    .iter()
+                    .map(|&word| u16::from_le_bytes(word));
+                samples
+                    .inspect(|sample| bits |= sample)
+                    .map(u32::from)
+                    .sum()
+            };
+            *cell += sum as f32 / count as f32;
+        }
+    }
+    Some((Fingerprint::new(cells.into_iter(), None), bits))
+}
+
+/// Whether samples lie in other bits of their words than the frame's format says.
+fn misplaced_bits(side: Side, frame: &Frame, bits: u16) -> Option<Warning> {
+    let (depth, bits) = (frame.format().depth(), u32::from(bits));
+    let finding = match frame.format().placement(frame.layout(), 0).shift {
+        0 if bits >> depth != 0 => "samples above the peak, which count as the peak",
+        0 => return None,
+        shift if bits >> depth == 0 && bits.trailing_zeros() < shift => {
+            "samples in the low bits of their words, where its format has them in the high bits"
+        }
+        _ => return None,
+    };
+    Some(Warning::of_depth(side, depth, finding))
+}
+
+/// Whether the luma of one input is that of the other, stretched from limited to full range.
+fn stretched(run: &[[Fingerprint; 2]]) -> Option<Warning> {
+    let is_stretched = |full: &Fingerprint, limited: &Fingerprint| {
+        let difference = |change: fn(f32) -> f32| {
+            let levels = limited.levels().zip(full.levels());
+            levels.map(|(a, b)| (change(a) - b).powi(2)).sum::<f32>() / (GRID * GRID) as f32
+        };
+        let plain = difference(|level| level);
+        plain > LEAST_RANGE_DIFFERENCE
+            && difference(|level| ((level - 16.0) * 255.0 / 219.0).clamp(0.0, 255.0))
+                < MOST_LEFT * plain
+    };
+    let is_full = |side: &Side| {
+        let shows_it = |pair: &&[Fingerprint; 2]| {
+            is_stretched(&pair[*side as usize], &pair[side.other() as usize])
+        };
+        run.iter().filter(shows_it).count() >= ENOUGH.min(run.len())
+    };
+    Side::BOTH.into_iter().find(is_full).map(Warning::of_levels)
+}
+
+/// Whether distorted frames are clearly nearer to other references than to their own.
+fn is_out_of_step(run: &[[Fingerprint; 2]]) -> bool {
+    let has_a_nearer = |[own, distorted]: &&[Fingerprint; 2]| {
+        let own = distorted.distance(own).level;
+        let mut others = run.iter().map(|[other, _]| distorted.distance(other));
+        own > LEAST_SLIP_LEVEL
+            && others.any(|other| other.resembles && other.level < own + MOST_LEFT.ln())
+    };
+    run.iter().filter(has_a_nearer).count() >= ENOUGH
+}
