@@ -11,10 +11,10 @@ gpu_headers=$ffmpeg_cache/gpu-headers
 # All of FFmpeg takes ten times as long to build.
 # shellcheck disable=SC2054 # configure takes lists with commas
 ffmpeg_flags=(
-    --disable-everything --disable-autodetect --disable-doc --disable-debug --disable-network
+    --disable-everything --disable-autodetect --disable-doc --disable-debug
     --enable-gpl --enable-libvmaf --enable-libx264 --enable-libdav1d --enable-libsvtav1 --enable-zlib
     --enable-ffnvcodec --enable-cuda --enable-cuda-llvm --enable-nvdec --enable-vulkan --enable-hwaccel=h264_nvdec,hevc_nvdec
-    --enable-protocol=file,pipe,fd --enable-indev=lavfi
+    --enable-protocol=file,pipe,fd,udp,tcp --enable-indev=lavfi
     --enable-decoder=h264,hevc,vp9,libdav1d,ffv1,rawvideo,wrapped_avframe,aac,pcm_s16le
     --enable-encoder=libx264,libsvtav1,ffv1,rawvideo,wrapped_avframe,pcm_s16le
     --enable-parser=h264,hevc,vp9,av1,aac --enable-bsf=h264_mp4toannexb,hevc_mp4toannexb,extract_extradata
