@@ -3,12 +3,14 @@
 use std::ops::Range;
 
 use super::params::TAPS;
+use crate::backend::cpu::simd::{Aligned, MAX_LANES};
 use crate::backend::cpu::{Samples, Work};
 
 const STRIP: usize = 128;
 const RADIUS: usize = 2;
 const TILE: usize = 1024;
-const SPAN: usize = TILE + 2 * RADIUS;
+/// Rounded up so that every line starts on a cache line.
+const SPAN: usize = (TILE + 2 * RADIUS).next_multiple_of(2 * MAX_LANES);
 
 pub(super) fn run(work: &Work, back: usize, depth: u32) {
     let pair = [&work.earlier[back], work.reference].map(|frame| Samples::of(frame, 0));
@@ -36,13 +38,13 @@ fn blur([a, b, c, d, e]: [i32; 5], shift: u32) -> i32 {
 fn tile(pair: &[Samples; 2], x: usize, rows: Range<usize>, depth: u32) -> i64 {
     let width = TILE.min(pair[0].width - x);
     let span = width + 2 * RADIUS;
-    let mut lines = [[0; SPAN]; 2];
-    let mut differences = [[0; SPAN]; 5];
-    let mut column_blur = [0; SPAN];
+    let Aligned(lines) = &mut Aligned([[0; SPAN]; 2]);
+    let Aligned(differences) = &mut Aligned([[0; SPAN]; 5]);
+    let Aligned(column_blur) = &mut Aligned([0; SPAN]);
     let mut total = 0;
     for step in 0..rows.len() + 2 * RADIUS {
         let y = (rows.start + step) as isize - RADIUS as isize;
-        for (samples, line) in pair.iter().zip(&mut lines) {
+        for (samples, line) in pair.iter().zip(&mut *lines) {
             samples.read_reflected(x as isize - RADIUS as isize, y, &mut line[..span]);
         }
         for (i, difference) in differences[step % 5][..span].iter_mut().enumerate() {
