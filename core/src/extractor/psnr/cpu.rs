@@ -1,4 +1,4 @@
-//! The sum of the squared differences, with a fast path for samples of up to 10 bits.
+//! The sum of the squared differences, with a fast path for rows of bytes.
 
 use std::ops::Range;
 
@@ -31,59 +31,64 @@ struct Strip<'a> {
 impl Vectorised for Strip<'_> {
     type Output = u64;
 
-    #[inline(always)]
     fn scalar(self) -> u64 {
-        self.sum_spans(squares)
+        self.sum(byte_squares)
     }
 
     #[inline(always)]
     fn vector<V: Vector>(self) -> u64 {
-        let [reference, distorted] = &self.pair;
-        let mut sum = 0;
-        for y in self.rows.clone() {
-            match reference.row_of_bytes(y).zip(distorted.row_of_bytes(y)) {
-                Some((a, b)) => sum += byte_squares::<V>(&a[..self.width], &b[..self.width]),
-                // Then no row is one of bytes.
-                None if self.depth <= 10 => return self.sum_spans(word_squares::<V>),
-                None => return self.scalar(),
-            }
-        }
-        sum
+        self.sum(
+            #[inline(always)]
+            |a, b| vector_byte_squares::<V>(a, b),
+        )
     }
 }
 
 impl Strip<'_> {
     #[inline(always)]
-    fn sum_spans(&self, of_span: impl Fn(&[u16], &[u16]) -> u64) -> u64 {
+    fn sum(self, of_bytes: impl Fn(&[u8], &[u8]) -> u64) -> u64 {
+        let ([reference, distorted], width) = (self.pair, self.width);
         let (mut a, mut b, mut sum) = ([0; SPAN], [0; SPAN], 0);
-        for y in self.rows.clone() {
-            for x in (0..self.width).step_by(SPAN) {
-                let count = SPAN.min(self.width - x);
-                self.pair[0].read(x, y, &mut a[..count]);
-                self.pair[1].read(x, y, &mut b[..count]);
-                sum += of_span(&a[..count], &b[..count]);
+        for y in self.rows {
+            if let Some((a, b)) = reference.row_of_bytes(y).zip(distorted.row_of_bytes(y)) {
+                sum += of_bytes(&a[..width], &b[..width]);
+                continue;
+            }
+            for x in (0..width).step_by(SPAN) {
+                let count = SPAN.min(width - x);
+                reference.read(x, y, &mut a[..count]);
+                distorted.read(x, y, &mut b[..count]);
+                let pairs = a[..count].iter().zip(&b);
+                sum += match self.depth {
+                    ..=10 => small_squares(pairs.map(|(a, b)| a.wrapping_sub(*b) as i16)),
+                    _ => pairs
+                        .map(|(a, b)| u64::from(u32::from(a.abs_diff(*b)).pow(2)))
+                        .sum(),
+                };
             }
         }
         sum
     }
 }
 
+/// For squares whose sum fits 31 bits: those of a whole row of 8 bits, or of a span of 10.
 #[inline(always)]
-fn squares<T: Copy + Into<u16>>(a: &[T], b: &[T]) -> u64 {
-    let pairs = a.iter().zip(b);
-    pairs
-        .map(|(&a, &b)| u64::from(u32::from(a.into().abs_diff(b.into())).pow(2)))
-        .sum()
+fn small_squares(differences: impl Iterator<Item = i16>) -> u64 {
+    differences
+        .map(|difference| i32::from(difference).pow(2))
+        .sum::<i32>() as u64
 }
 
-/// The sum for the longest row fits 31 bits.
 #[inline(always)]
-fn byte_squares<V: Vector>(a: &[u8], b: &[u8]) -> u64 {
-    let (a, b) = (
-        a.chunks_exact(size_of::<V>()),
-        b.chunks_exact(size_of::<V>()),
-    );
-    let rest = squares(a.remainder(), b.remainder());
+fn byte_squares(a: &[u8], b: &[u8]) -> u64 {
+    small_squares(a.iter().zip(b).map(|(&a, &b)| i16::from(a) - i16::from(b)))
+}
+
+/// The compiler would fill only half of each register.
+#[inline(always)]
+fn vector_byte_squares<V: Vector>(a: &[u8], b: &[u8]) -> u64 {
+    let [a, b] = [a, b].map(|row| row.chunks_exact(size_of::<V>()));
+    let rest = byte_squares(a.remainder(), b.remainder());
     let low_bytes = V::splat16(0xff, 0xff);
     let (mut even_sums, mut odd_sums) = (V::zeroed(), V::zeroed());
     for (a, b) in a.zip(b) {
@@ -94,19 +99,6 @@ fn byte_squares<V: Vector>(a: &[u8], b: &[u8]) -> u64 {
         odd_sums = odd_sums.add_products16(odd, odd);
     }
     even_sums.add(odd_sums).sum() as u64 + rest
-}
-
-/// The sum for a span of 10 bits fits 31.
-#[inline(always)]
-fn word_squares<V: Vector>(a: &[u16], b: &[u16]) -> u64 {
-    let (a, b) = (a.chunks_exact(2 * V::LANES), b.chunks_exact(2 * V::LANES));
-    let rest = squares(a.remainder(), b.remainder());
-    let mut sums = V::zeroed();
-    for (a, b) in a.zip(b) {
-        let differences = V::load(a, 0).sub16(V::load(b, 0));
-        sums = sums.add_products16(differences, differences);
-    }
-    sums.sum() as u64 + rest
 }
 
 #[cfg(test)]
