@@ -1,7 +1,8 @@
 //! Puts a frame's scores and the receipt on that frame.
 
-use std::collections::BTreeMap;
-use std::ffi::CString;
+use std::collections::{BTreeMap, HashSet};
+use std::ffi::{CStr, CString};
+use std::io::Write;
 
 use ffmpeg_sys_next::AVFrameSideDataType;
 use serde::Serialize;
@@ -12,6 +13,7 @@ use crate::failure::Result;
 
 /// Tells our side data from other unregistered SEI. Readers depend on it.
 const SIDE_DATA_UUID: u128 = 0x93d12141_4b7b_4d75_83dc_d43c42d3c1bb;
+const PREFIX: &CStr = c"lavfi.vmaf.";
 
 #[derive(Serialize)]
 struct SideData<'a> {
@@ -27,12 +29,14 @@ pub struct Annotator {
     score_keys: Vec<CString>,
     receipt: Receipt,
     receipt_entries: [(CString, CString); 4],
+    /// To FFmpeg, which ignores case. Users name their models.
+    are_keys_distinct: bool,
 }
 
 impl Annotator {
     /// For frames that have the keys of these scores.
     pub fn new(scores: &FrameScores, receipt: Receipt) -> Result<Self> {
-        let key = |name: &str| c_text(&format!("lavfi.vmaf.{name}"));
+        let key = |name: &str| c_text(&format!("{}{name}", PREFIX.to_string_lossy()));
         let entries = [
             ("backend_used", receipt.backend_used.to_string()),
             ("device", receipt.device.clone()),
@@ -42,7 +46,13 @@ impl Annotator {
                 serde_json::to_string(&receipt.feature_backends)?,
             ),
         ];
+        let score_names = scores.iter().map(|(name, _)| name);
+        let (mut names, mut seen) = (
+            score_names.chain(entries.iter().map(|entry| entry.0)),
+            HashSet::new(),
+        );
         Ok(Self {
+            are_keys_distinct: names.all(|name| seen.insert(name.to_ascii_lowercase())),
             score_keys: scores.iter().map(|(name, _)| key(name)).collect(),
             receipt,
             receipt_entries: entries.map(|(name, value)| (key(name), c_text(&value))),
@@ -54,12 +64,18 @@ impl Annotator {
     }
 
     pub fn add_metadata(&self, frame: &mut OwnedFrame, scores: &FrameScores) -> Result<()> {
+        let is_new = self.are_keys_distinct && !frame.has_metadata_under(PREFIX);
+        let mut text = Vec::new();
         for (key, (_, value)) in self.score_keys.iter().zip(scores.iter()) {
-            frame.set_metadata(key, &c_text(&Precision::Legacy.display(value).to_string()))?;
+            text.clear();
+            // Writing to a vector cannot fail.
+            let _ = write!(text, "{}\0", Precision::Legacy.display(value));
+            let text = CStr::from_bytes_until_nul(&text).unwrap_or_default();
+            frame.set_metadata(key, text, is_new)?;
         }
         self.receipt_entries
             .iter()
-            .try_for_each(|(key, value)| frame.set_metadata(key, value))
+            .try_for_each(|(key, value)| frame.set_metadata(key, value, is_new))
     }
 
     pub fn add_side_data(&self, frame: &mut OwnedFrame, scores: &FrameScores) -> Result<()> {

@@ -133,14 +133,22 @@ impl OwnedFrame {
         }
     }
 
-    pub fn set_metadata(&mut self, key: &CStr, value: &CStr) -> Result<()> {
+    pub fn has_metadata_under(&self, prefix: &CStr) -> bool {
+        let flags = sys::AV_DICT_IGNORE_SUFFIX;
+        // SAFETY: it only reads the frame's dictionary.
+        !unsafe { sys::av_dict_get(self.metadata, prefix.as_ptr(), ptr::null(), flags) }.is_null()
+    }
+
+    /// `is_new` spares FFmpeg a search of all the keys for one to replace.
+    pub fn set_metadata(&mut self, key: &CStr, value: &CStr, is_new: bool) -> Result<()> {
+        let flags = if is_new { sys::AV_DICT_MULTIKEY } else { 0 };
         // SAFETY: the dictionary belongs to this frame alone, and copies both strings.
         allocated(unsafe {
             sys::av_dict_set(
                 &mut self.0.as_mut().metadata,
                 key.as_ptr(),
                 value.as_ptr(),
-                0,
+                flags,
             )
         })
     }

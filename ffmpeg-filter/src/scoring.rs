@@ -128,7 +128,7 @@ impl Scoring {
         };
         if !self.notices.is_empty() {
             let notices = serde_json::to_string(&std::mem::take(&mut self.notices))?;
-            frame.set_metadata(c"lavfi.vmaf.notices", &c_text(&notices))?;
+            frame.set_metadata(c"lavfi.vmaf.notices", &c_text(&notices), false)?;
         }
         Ok(Some(frame))
     }

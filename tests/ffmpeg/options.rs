@@ -134,6 +134,26 @@ fn the_receipt_is_the_same_in_the_log_the_report_and_the_metadata() {
 }
 
 #[test]
+fn no_key_stands_twice_in_the_metadata() {
+    let scene = Scene::new(2);
+    for (graph, key, value) in [
+        // The second filter scores the distorted video against itself.
+        (
+            "libvmaf=feature=name=psnr,split,libvmaf=feature=name=psnr",
+            "psnr_y",
+            "60.000000",
+        ),
+        ("libvmaf=model=name=backend_used", "backend_used", "cpu"),
+    ] {
+        let run = scene.graph(&format!("{graph},{PRINT}"));
+        let prefix = format!("lavfi.vmaf.{key}=");
+        let lines = run.succeeds().stdout.lines();
+        let values = Vec::from_iter(lines.filter_map(|line| line.strip_prefix(&prefix)));
+        assert_eq!(values, [value; 2], "{graph}");
+    }
+}
+
+#[test]
 fn awkward_paths() {
     let scene = Scene::new(2);
     fs::create_dir(scene.path("m:x")).unwrap();
