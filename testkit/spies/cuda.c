@@ -88,10 +88,14 @@ WAIT(cuEventQuery, cuEventSynchronize)
 WAIT(cuEventSynchronize, cuEventSynchronize)
 WAIT(cuStreamSynchronize, cuStreamSynchronize)
 
-EXPORT int cuLaunchKernel(PARAMETERS, Word g, Word h, Word i, Word j, Word k)
-{
-    trace("submit", __func__, 1);
-    if (must_fail("submit", __func__))
-        return LAUNCH_FAILED;
-    return ((int (*)(PARAMETERS, Word, Word, Word, Word, Word))real(__func__))(ARGUMENTS, g, h, i, j, k);
-}
+#define LAUNCH(name, parameters, arguments) \
+    EXPORT int name parameters \
+    { \
+        trace("submit", #name, 1); \
+        if (must_fail("submit", #name)) \
+            return LAUNCH_FAILED; \
+        return ((int (*) parameters)real(#name)) arguments; \
+    }
+
+LAUNCH(cuLaunchKernel, (PARAMETERS, Word g, Word h, Word i, Word j, Word k), (ARGUMENTS, g, h, i, j, k))
+LAUNCH(cuLaunchKernelEx, (PARAMETERS), (ARGUMENTS))

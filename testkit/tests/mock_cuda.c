@@ -13,6 +13,7 @@ int cuMemcpyDtoH_v2(void *to, size_t from, size_t bytes) { return from + bytes; 
 int cuMemcpy2DAsync_v2(const size_t *copy, size_t stream) { return stream; }
 int cuEventSynchronize(void *event) { return 0; }
 int cuLaunchKernel(long a, int b, int c, int d, int e, int f, int g, int h, long i, long j, long k) { return a + g + k; }
+int cuLaunchKernelEx(long a, long b, long c, long d) { return a + d; }
 
 #else
 
@@ -31,8 +32,8 @@ int main(void)
     CALL(cuMemcpy2DAsync_v2, copy, 7L);
     for (int i = 0; i < 3; i++)
         CALL(cuMemAlloc_v2, &address, 64L);
-    for (int i = 0; i < 2; i++)
-        CALL(cuLaunchKernel, 100L, 0, 0, 0, 0, 0, 20, 0, 0L, 0L, 3L);
+    CALL(cuLaunchKernel, 100L, 0, 0, 0, 0, 0, 20, 0, 0L, 0L, 3L);
+    CALL(cuLaunchKernelEx, 120L, 0L, 0L, 3L);
     CALL(cuEventSynchronize, NULL);
 }
 

@@ -16,6 +16,8 @@ static char handle;
     int name parameters { body; return 0; }
 
 ANYWHERE(cuInit, (void), )
+/* An old driver, which lacks cuLaunchKernelEx. */
+ANYWHERE(cuDriverGetVersion, (int *version), *version = 11040)
 ANYWHERE(cuGetErrorName, (int code, const char **text), *text = "CUDA_ERROR")
 ANYWHERE(cuGetErrorString, (int code, const char **text), *text = code == OUT_OF_MEMORY ? "out of memory" : "pretend error")
 ANYWHERE(cuDeviceGetCount, (int *count), *count = 1)
@@ -29,6 +31,7 @@ ANYWHERE(cuCtxDestroy_v2, (void), )
 ANYWHERE(cuCtxPushCurrent_v2, (void *context), if (context != &handle) return INVALID_CONTEXT; depth++)
 IN_CONTEXT(cuCtxPopCurrent_v2, (void), depth--)
 IN_CONTEXT(cuCtxGetDevice, (int *device), *device = 0)
+IN_CONTEXT(cuCtxGetStreamPriorityRange, (int *lowest, int *highest), *lowest = 0; *highest = -1)
 
 /* Objects are allocations, so that valgrind finds those that are left. */
 IN_CONTEXT(cuStreamCreate, (void **stream), *stream = malloc(1))

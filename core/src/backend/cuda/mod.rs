@@ -5,6 +5,7 @@
 mod driver;
 mod import;
 mod lent;
+mod pass;
 mod queue;
 
 use std::collections::HashMap;

@@ -1,7 +1,6 @@
 //! Runs a program with a stream for each pair in flight, so that small passes overlap.
 
 use std::ffi::c_void;
-use std::ptr::null_mut;
 use std::sync::Arc;
 
 use cudarc::driver::sys;
@@ -9,6 +8,7 @@ use cudarc::driver::sys;
 use super::Context;
 use super::driver::{Current, DeviceMemory, Event, Pinned, Stream, call};
 use super::import::{CudaPicture, borrowed};
+use super::pass::Pass;
 use crate::backend::gpu::{PICTURES, Picture, Program, Queue, SLOTS, Submission, Surface};
 use crate::{Format, Frame, FrameImport, Layout, Result};
 
@@ -66,24 +66,24 @@ pub(super) struct CudaQueue {
     context: Arc<Context>,
     program: Program,
     /// For each launch.
-    functions: Vec<(sys::CUfunction, u32)>,
+    passes: Vec<Pass>,
     /// Every picture arrives in this stream's order, so one event covers the earlier ones too.
     feed: Stream,
     fed: Event,
     slots: Vec<Slot>,
 }
 
-// SAFETY: the functions belong to the context, which any thread may use.
+// SAFETY: the passes' functions belong to the context, which any thread may use.
 unsafe impl Send for CudaQueue {}
 
 impl CudaQueue {
     pub fn new(context: Arc<Context>, program: Program) -> Result<Self> {
-        let functions = program
+        let passes = program
             .launches
             .iter()
-            .map(|launch| context.function(launch.code));
+            .map(|launch| Pass::new(&context, launch));
         Ok(Self {
-            functions: functions.collect::<Result<_>>()?,
+            passes: passes.collect::<Result<_>>()?,
             feed: context.stream()?,
             fed: context.event()?,
             slots: (0..SLOTS)
@@ -161,7 +161,7 @@ impl Queue for CudaQueue {
         }
         let _current = Current::push(context)?;
         // SAFETY: the executor keeps the pictures, untouched, until the slot's event has passed.
-        // The arguments are the three of prelude.cu, and are copied during the call.
+        // The arguments are the three of prelude.cu.
         unsafe {
             let mut awaited = None;
             for picture in &submission.pictures[..2] {
@@ -196,26 +196,9 @@ impl Queue for CudaQueue {
             )?;
             call!(context, cuStreamWaitEvent(stream, self.fed.raw, 0))?;
             for (index, launch) in self.program.launches(submission.scored) {
-                let ((function, threads), [across, down]) = (self.functions[index], launch.groups);
                 let params = launch.params.as_ptr() as *mut c_void;
                 let arguments = &mut [params, (&raw mut pictures).cast(), (&raw mut arena).cast()];
-                let arguments = arguments.as_mut_ptr();
-                call!(
-                    context,
-                    cuLaunchKernel(
-                        function,
-                        across,
-                        down,
-                        1,
-                        threads,
-                        1,
-                        1,
-                        0,
-                        stream,
-                        arguments,
-                        null_mut()
-                    )
-                )?;
+                self.passes[index].start(context, stream, arguments)?;
             }
             call!(
                 context,
