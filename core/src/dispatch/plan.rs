@@ -8,7 +8,7 @@ use crate::{Backend, BackendChoice, FeatureBackend, Format, Request, Result, War
 /// Where one instance runs.
 pub(crate) type Placed = FeatureBackend;
 
-/// Places each instance, in order, and adds a warning for each fallback.
+/// Places each instance, in order, and adds a warning for each fallback and each doubt.
 ///
 /// `chosen` is the back end that the request's choice came to, and `devices` describes it and
 /// the back ends of twins that were asked for by name.
@@ -22,6 +22,10 @@ pub(crate) fn plan(
     check_format(&resolved.instances, format)?;
     let mut placed = Vec::new();
     for instance in &resolved.instances {
+        if let Some(message) = (instance.extractor.doubt)(&instance.options, format) {
+            let subject = instance.subject.clone();
+            resolved.warnings.push(Warning { subject, message });
+        }
         let looked_up = instance.for_model || request.backend != BackendChoice::FirstHardware;
         let wanted = instance
             .named_twin

@@ -59,6 +59,30 @@ fn a_cpu_name_goes_to_its_twin() {
 }
 
 #[test]
+fn sizes_at_which_rounding_decides_speed_get_a_warning() {
+    for (feature, (width, height), is_doubted) in [
+        ("speed_chroma", (1024, 288), true),
+        ("speed_chroma", (270, 960), true),
+        ("speed_chroma", (854, 288), false),
+        ("speed_chroma", (1024, 320), false),
+        ("speed_chroma=speed_prescale=0.5", (1920, 540), true),
+        ("speed_temporal", (480, 144), true),
+        ("speed_temporal", (1024, 288), false),
+    ] {
+        let (request, device) = (request(feature), vulkan());
+        let format = Format::new(width, height, Chroma::Yuv420, 8).unwrap();
+        let mut resolved = Resolved::new(&request).unwrap();
+        plan(&request, &mut resolved, format, Backend::Vulkan, &[&device]).unwrap();
+        let doubts = |warning: &Warning| warning.message.contains("barely enough samples");
+        assert_eq!(
+            resolved.warnings.iter().any(doubts),
+            is_doubted,
+            "{feature}, {format}"
+        );
+    }
+}
+
+#[test]
 fn a_missing_twin_falls_back() {
     let reason = "the vulkan backend has no twin of this extractor";
     assert_falls_back(request("float_ansnr"), &vulkan(), reason);

@@ -91,6 +91,8 @@ pub struct ExtractorInfo {
     pub relative_tolerance: bool,
     /// The smallest width and height, where the options or the subsampling can raise them.
     least_size: Option<LeastSize>,
+    /// A reason to doubt its values for such pictures.
+    pub(crate) doubt: fn(&Options, Format) -> Option<String>,
     /// The features that models may ask of it.
     pub(crate) features: &'static [Feature],
     pub(crate) twins: Option<Twins>,
@@ -118,6 +120,7 @@ impl ExtractorInfo {
             twin_tolerance: 0.0,
             relative_tolerance: false,
             least_size: None,
+            doubt: |_, _| None,
             features: &[],
             twins: None,
             every_frame: false,

@@ -33,6 +33,7 @@ pub(super) const CHROMA_INFO: ExtractorInfo = ExtractorInfo {
     least_size: Some(|options, chroma| {
         <[u32; 2]>::from(chroma.shifts()).map(|shift| least_plane(options) << shift)
     }),
+    doubt: |options, format| doubt("speed_chroma", Subject::Chroma, options, format),
     needs_chroma: true,
     tolerance: 1e-4,
     twin_tolerance: 1e-4,
@@ -68,6 +69,7 @@ pub(super) const TEMPORAL_INFO: ExtractorInfo = ExtractorInfo {
     name: "speed_temporal",
     options: options::OF_TEMPORAL,
     least_size: Some(|options, _| [least_plane(options); 2]),
+    doubt: |options, format| doubt("speed_temporal", change(options), options, format),
     needs_chroma: false,
     features: &[Feature::new(
         "Speed_temporal_feature_speed_temporal_score",
@@ -75,15 +77,25 @@ pub(super) const TEMPORAL_INFO: ExtractorInfo = ExtractorInfo {
     )],
     twins: Some(Twins::new("speed_temporal_cuda", "speed_temporal_vulkan")),
     every_frame: true,
-    prepare: |variants, format| {
-        prepare(&TEMPORAL_INFO, variants, format, |options| {
-            Subject::Change {
-                to_reference: options.flag(&options::USE_REF_DIFF),
-            }
-        })
-    },
+    prepare: |variants, format| prepare(&TEMPORAL_INFO, variants, format, change),
     ..CHROMA_INFO
 };
+
+fn change(options: &Options) -> Subject {
+    Subject::Change {
+        to_reference: options.flag(&options::USE_REF_DIFF),
+    }
+}
+
+fn doubt(name: &str, subject: Subject, options: &Options, format: Format) -> Option<String> {
+    let (width, height) = (format.width(), format.height());
+    Plan::new(subject, options, format).is_barely_regular().then(|| {
+        format!(
+            "at {width}x{height} {name} has barely enough samples, so rounding makes it 0 on some \
+             frames, and not on the same ones as in libvmaf; scale both videos up"
+        )
+    })
+}
 
 fn prepare(
     info: &ExtractorInfo,

@@ -114,6 +114,12 @@ impl Plan {
     pub fn blocks(&self) -> usize {
         self.area() / ORDER as usize
     }
+
+    /// Whether a block has only just enough positions for a covariance matrix that is not singular.
+    pub fn is_barely_regular(&self) -> bool {
+        let positions = |length: usize| (length + 1).saturating_sub(SIDE as usize);
+        positions(self.size.0) * positions(self.size.1) == ORDER as usize + 1
+    }
 }
 
 impl Weighting {
