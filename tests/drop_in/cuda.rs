@@ -149,6 +149,15 @@ pub fn the_stock_filter_scores_luma_and_refuses_chroma(driver: Driver) {
     assert_eq!(extractors(&report)[..3], model_twins(Backend::Cuda));
 }
 
+pub fn an_old_pretend_driver_starts_the_twins() {
+    let scene = Driver::Pretend.scene(64, 48);
+    let mut command = scene.program("cuda=device log=out.json");
+    command.env("PRETEND_CUDA_IS_OLD", "1");
+    Driver::Pretend.run(&scene, command).succeeds();
+    let report = scene.json("out.json");
+    assert_eq!(extractors(&report), model_twins(Backend::Cuda));
+}
+
 pub fn a_full_pretend_card_is_an_error() {
     let scene = Driver::Pretend.scene(64, 48);
     let mut command = scene.program("cuda=device");

@@ -59,6 +59,7 @@ fn main() -> ExitCode {
         field::the_locale_has_no_effect,
         stock_filter::gives_libvmafs_scalar_scores,
         cuda::a_full_pretend_card_is_an_error,
+        cuda::an_old_pretend_driver_starts_the_twins,
         clients::ffmpeg_quality_metrics,
     ]);
     trials.extend(trials![Cpu, Cpu; field::scores_come_one_frame_behind]);

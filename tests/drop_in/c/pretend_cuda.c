@@ -1,23 +1,24 @@
 /* A libcuda whose memory is the host's and whose kernels do nothing. It shows the way of pictures, not the twins' sums.
- * A call outside a context fails, and so does any allocation when PRETEND_CUDA_IS_FULL is set. */
+ * A call outside a context fails, and so does any allocation when PRETEND_CUDA_IS_FULL is set.
+ * With PRETEND_CUDA_IS_OLD it has no launch with a priority; without, it has no other. */
 
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { OUT_OF_MEMORY = 2, INVALID_CONTEXT = 201, HOST = 1 };
+enum { OUT_OF_MEMORY = 2, INVALID_CONTEXT = 201, NOT_SUPPORTED = 801, HOST = 1 };
 
 static _Thread_local int depth;
 static char handle;
 
+#define IS_OLD getenv("PRETEND_CUDA_IS_OLD")
 #define IN_CONTEXT(name, parameters, body) \
     int name parameters { if (!depth) return INVALID_CONTEXT; body; return 0; }
 #define ANYWHERE(name, parameters, body) \
     int name parameters { body; return 0; }
 
 ANYWHERE(cuInit, (void), )
-/* An old driver, which lacks cuLaunchKernelEx. */
-ANYWHERE(cuDriverGetVersion, (int *version), *version = 11040)
+ANYWHERE(cuDriverGetVersion, (int *version), *version = IS_OLD ? 11040 : 12000)
 ANYWHERE(cuGetErrorName, (int code, const char **text), *text = "CUDA_ERROR")
 ANYWHERE(cuGetErrorString, (int code, const char **text), *text = code == OUT_OF_MEMORY ? "out of memory" : "pretend error")
 ANYWHERE(cuDeviceGetCount, (int *count), *count = 1)
@@ -47,7 +48,8 @@ IN_CONTEXT(cuModuleLoadData, (void **module), *module = &handle)
 IN_CONTEXT(cuModuleUnload, (void), )
 IN_CONTEXT(cuModuleGetFunction, (void **function), *function = &handle)
 IN_CONTEXT(cuFuncGetAttribute, (int *value), *value = 128)
-IN_CONTEXT(cuLaunchKernel, (void), )
+IN_CONTEXT(cuLaunchKernel, (void), if (!IS_OLD) return NOT_SUPPORTED)
+IN_CONTEXT(cuLaunchKernelEx, (void), if (IS_OLD) return NOT_SUPPORTED)
 IN_CONTEXT(cuEventRecord, (void), )
 IN_CONTEXT(cuEventQuery, (void), )
 IN_CONTEXT(cuStreamWaitEvent, (void), )
