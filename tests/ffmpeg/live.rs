@@ -122,6 +122,19 @@ fn the_log_goes_on_through_a_change_of_size_and_is_emptied_by_a_new_run() {
 }
 
 #[test]
+fn a_run_that_cannot_start_leaves_the_earlier_log() {
+    let (scene, earlier) = (Scene::new(2), "from an earlier run\n");
+    fs::write(scene.path("out.jsonl"), earlier).unwrap();
+    for (graph, cause) in [
+        (format!("libvmaf=model=version=absent:{LOG}"), "absent"),
+        (format!("[0]scale=40:40[d];[d][1]libvmaf={LOG}"), "40x40"),
+    ] {
+        scene.graph(&graph).fails_naming(&[cause]);
+        assert_eq!(scene.read("out.jsonl"), earlier);
+    }
+}
+
+#[test]
 fn bad_live_options_are_named() {
     let scene = Scene::new(2);
     for (options, cause) in [

@@ -101,17 +101,31 @@ pub struct Journal {
     path: PathBuf,
     file: File,
     line: Vec<u8>,
+    /// Until the first line, what is to become of the earlier ones.
+    earlier: Option<Earlier>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Earlier {
+    Kept,
+    Replaced,
 }
 
 impl Journal {
-    /// Fails at once if the path cannot be written. Without `append`, the file is emptied the first
-    /// time that this process opens it.
+    /// Fails at once if the path cannot be written. Without `append`, the file is emptied when this
+    /// process first writes to it, so a run that cannot start leaves it as it was.
     pub fn open(path: &Path, append: bool) -> Result<Self> {
-        let file = open(path, append).map_err(|error| failure(path, &error))?;
+        let (file, is_log) = open(path).map_err(|error| failure(path, &error))?;
+        let earlier = if append {
+            Earlier::Kept
+        } else {
+            Earlier::Replaced
+        };
         Ok(Self {
             path: path.to_owned(),
             file,
             line: Vec::new(),
+            earlier: is_log.then_some(earlier),
         })
     }
 
@@ -166,37 +180,42 @@ impl Journal {
         self.line.push(b'\n');
         let written = written
             .map_err(io::Error::from)
+            .and_then(|()| self.begin())
             .and_then(|()| self.file.write_all(&self.line));
         written.map_err(|error| failure(&self.path, &error))
     }
+
+    fn begin(&mut self) -> io::Result<()> {
+        let Some(earlier) = self.earlier.take() else {
+            return Ok(());
+        };
+        let mut begun = BEGUN.lock().unwrap_or_else(PoisonError::into_inner);
+        let whole_path = path::absolute(&self.path)?;
+        if !begun.contains(&whole_path) {
+            begun.push(whole_path);
+            if earlier == Earlier::Replaced {
+                self.file.set_len(0)?;
+            }
+        }
+        // A full disk can have cut the last line, which must not spoil our first.
+        if self.file.metadata()?.len() > 0 {
+            let (mut lines, mut last) = (File::open(&self.path)?, [0]);
+            lines.seek(SeekFrom::End(-1))?;
+            io::Read::read_exact(&mut lines, &mut last)?;
+            if last != *b"\n" {
+                self.file.write_all(b"\n")?;
+            }
+        }
+        Ok(())
+    }
 }
 
-fn open(path: &Path, append: bool) -> io::Result<File> {
+/// The file, and whether it is a regular one of its own, not a pipe or our standard output.
+fn open(path: &Path) -> io::Result<(File, bool)> {
     if let Some(output) = path.metadata().ok().as_ref().and_then(own_output) {
-        return Ok(output);
+        return Ok((output, false));
     }
-    let mut file = File::options().create(true).append(true).open(path)?;
-    if !file.metadata()?.is_file() {
-        return Ok(file);
-    }
-    let (mut begun, whole_path) = (
-        BEGUN.lock().unwrap_or_else(PoisonError::into_inner),
-        path::absolute(path)?,
-    );
-    if !begun.contains(&whole_path) {
-        begun.push(whole_path);
-        if !append {
-            file.set_len(0)?;
-        }
-    }
-    // A full disk can have cut the last line, which must not spoil our first.
-    if file.metadata()?.len() > 0 {
-        let (mut earlier, mut last) = (File::open(path)?, [0]);
-        earlier.seek(SeekFrom::End(-1))?;
-        io::Read::read_exact(&mut earlier, &mut last)?;
-        if last != *b"\n" {
-            file.write_all(b"\n")?;
-        }
-    }
-    Ok(file)
+    let file = File::options().create(true).append(true).open(path)?;
+    let is_log = file.metadata()?.is_file();
+    Ok((file, is_log))
 }
