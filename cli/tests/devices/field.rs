@@ -217,6 +217,16 @@ fn doubtful_pairs() {
         .vmaf("-r ref.y4m -d late.y4m")
         .exits(0, &["out of step", "--pairing content"]);
     assert_eq!(folder.vmaf(PAIR).succeeds().stderr, "");
+    for frames in [8, 16] {
+        let cut = format!("trim=start_frame={frames},setpts=N/30/TB");
+        ffmpeg(&folder, &format!("-i dis.y4m -vf {cut} cut{frames}.y4m"));
+        let pair = format!("-r ref.y4m -d cut{frames}.y4m");
+        folder.vmaf(&pair).exits(0, &["out of step"]);
+    }
+    ffmpeg(&folder, "-i dis.y4m -vf hflip mirrored.y4m");
+    folder
+        .vmaf("-r ref.y4m -d mirrored.y4m")
+        .exits(0, &["seem to show different pictures"]);
 
     let grey_at_first = "geq=lum=120:cb=128:cr=128:enable='eq(n,0)'";
     ffmpeg(
@@ -238,6 +248,9 @@ fn doubtful_pairs() {
     folder
         .vmaf("-r low.yuv -d low.yuv -w 320 -h 240 -p p010")
         .exits(0, &["in the low bits"]);
+    folder
+        .vmaf("-r low.yuv -d low.yuv -w 320 -h 240 -p 420 -b 12")
+        .exits(0, &["as video of fewer bits would"]);
 }
 
 fn compressed_as_raw() {

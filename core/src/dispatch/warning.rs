@@ -50,6 +50,16 @@ impl Warning {
         }
     }
 
+    pub(crate) fn of_strangers(pair: u64, cure: &str) -> Self {
+        Self {
+            subject: "the inputs seem to show different pictures".to_owned(),
+            message: format!(
+                "near pair {pair}, no distorted frame resembles its reference. Check that they are \
+                 the same video; if one starts later, {cure}"
+            ),
+        }
+    }
+
     fn of_ranges(finding: &str) -> Self {
         Self {
             subject: "the colour ranges differ".to_owned(),

@@ -7,6 +7,8 @@ use crate::{Frame, Warning};
 
 /// Pictures are looked at in runs of this many pairs, with as many left out between them.
 const RUN: usize = 8;
+/// The first pairs are all looked at, and together, since one input may start well after the other.
+const OPENING: usize = 8 * RUN;
 /// How many pairs of a run must show a sign.
 const ENOUGH: usize = 3;
 /// Of each row of cells. A few are enough, and cost next to nothing beside a device's scoring.
@@ -62,26 +64,33 @@ impl Inspector {
             Warning::of_range_tags(is_tagged_full)
         });
         let position = self.pairs as usize % (2 * RUN);
+        let is_opening = self.pairs < OPENING as u64;
         self.pairs += 1;
-        if position == 0 {
+        if position == 0 && !is_opening {
             self.run.clear();
         }
-        if position < RUN
+        if (position < RUN || is_opening)
             && pair.iter().all(|frame| frame.is_on_host())
             && let [Some((reference, first)), Some((distorted, second))] = pair.map(skim)
         {
             self.run.push([reference, distorted]);
-            let (run, pairs) = (&self.run[..], self.pairs);
+            let (all, pairs) = (&self.run[..], self.pairs);
+            let run = &all[all.len().saturating_sub(RUN)..];
             note(&mut self.seen, Sign::Depth, &|| {
                 misplaced_bits(Side::Reference, pair[0], first)
                     .or_else(|| misplaced_bits(Side::Distorted, pair[1], second))
             });
             // A short video must not go unchecked.
-            if pairs == 1 || run.len() == RUN || pairs == RUN as u64 / 2 {
+            if pairs == 1 || all.len().is_multiple_of(RUN) || pairs == RUN as u64 / 2 {
                 note(&mut self.seen, Sign::Range, &|| stretched(run));
                 note(&mut self.seen, Sign::Slip, &|| {
-                    let cure = self.cure_for_slips.filter(|_| is_out_of_step(run))?;
-                    Some(Warning::of_slip(pairs - run.len() as u64, cure))
+                    let cure = self.cure_for_slips?;
+                    let start = |part: &[_]| pairs - part.len() as u64;
+                    let mut parts = [run].into_iter().chain(is_opening.then_some(all));
+                    match parts.find(|part| is_out_of_step(part)) {
+                        Some(part) => Some(Warning::of_slip(start(part), cure)),
+                        None => is_unrelated(run).then(|| Warning::of_strangers(start(run), cure)),
+                    }
                 });
             }
         }
@@ -125,6 +134,9 @@ fn misplaced_bits(side: Side, frame: &Frame, bits: u16) -> Option<Warning> {
     let (depth, bits) = (frame.format().depth(), u32::from(bits));
     let finding = match frame.format().placement(frame.layout(), 0).shift {
         0 if bits >> depth != 0 => "samples above the peak, which count as the peak",
+        0 if depth > 8 && bits >> (depth - 2) == 0 && has_low_chroma(frame) => {
+            "only samples under a quarter of the peak, as video of fewer bits would"
+        }
         0 => return None,
         shift if bits >> depth == 0 && bits.trailing_zeros() < shift => {
             "samples in the low bits of their words, where its format has them in the high bits"
@@ -132,6 +144,18 @@ fn misplaced_bits(side: Side, frame: &Frame, bits: u16) -> Option<Warning> {
         _ => return None,
     };
     Some(Warning::of_depth(side, depth, finding))
+}
+
+/// Whether the middle row of U is as low as no real picture's is. Zeros are chroma that was never filled.
+fn has_low_chroma(frame: &Frame) -> bool {
+    let format = frame.format();
+    let Some(picture) = frame.to_host().ok().filter(|_| format.has_chroma()) else {
+        return false;
+    };
+    let ((bytes, stride), (width, height)) = (picture.planes.plane(1), format.component_size(1));
+    let row = &bytes[height / 2 * stride..].as_chunks().0[..width];
+    let highest = row.iter().map(|&word| u16::from_le_bytes(word)).max();
+    highest.is_some_and(|highest| (1..1 << (format.depth() - 2)).contains(&highest))
 }
 
 /// Whether the luma of one input is that of the other, stretched from limited to full range.
@@ -163,5 +187,9 @@ fn is_out_of_step(run: &[[Fingerprint; 2]]) -> bool {
         own > LEAST_SLIP_LEVEL
             && others.any(|other| other.resembles && other.level < own + MOST_LEFT.ln())
     };
-    run.iter().filter(has_a_nearer).count() >= ENOUGH
+    run.iter().filter(has_a_nearer).count() >= ENOUGH * run.len().div_ceil(RUN)
+}
+
+fn is_unrelated(run: &[[Fingerprint; 2]]) -> bool {
+    run.len() == RUN && !(run.iter()).any(|[own, distorted]| distorted.distance(own).resembles)
 }
