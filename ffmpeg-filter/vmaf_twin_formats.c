@@ -3,7 +3,9 @@
  * SPDX-License-Identifier: BSD-2-Clause-Patent
  */
 
-#include "libavutil/avstring.h"
+#include <string.h>
+
+#include "libavutil/opt.h"
 #include "libavutil/pixdesc.h"
 #include "avfilter.h"
 #include "formats.h"
@@ -72,21 +74,35 @@ static enum AVColorSpace matrix(const AVFilterLink *link)
     return stated == AVCOL_SPC_UNSPECIFIED || stated == AVCOL_SPC_BT470BG ? AVCOL_SPC_SMPTE170M : stated;
 }
 
+/* The nearest scaler upstream that changes the matrix without having been told to, or NULL. */
+static const AVFilterContext *unasked_converter(const AVFilterLink *link)
+{
+    /* Counted, because a graph may have a loop. */
+    for (unsigned left = link->src->graph->nb_filters; left && link->src->nb_inputs == 1; left--) {
+        const AVFilterLink *after = link;
+        int64_t asked;
+
+        link = after->src->inputs[0];
+        if (!strcmp(after->src->filter->name, "scale") && vmaf_twin_reads_format(link->format) &&
+            matrix(link) != matrix(after) &&
+            av_opt_get_int(after->src->priv, "out_color_matrix", 0, &asked) >= 0 && asked == AVCOL_SPC_UNSPECIFIED)
+            return after->src;
+    }
+    return NULL;
+}
+
 /* FFmpeg converts an input whose tag is merely missing, which lowers the score by several points. */
 void ff_vmaf_twin_warn_of_conversion(AVFilterContext *ctx)
 {
     for (int input = 0; input < 2; input++) {
-        const AVFilterLink *after = ctx->inputs[input], *before;
+        const AVFilterContext *scaler = unasked_converter(ctx->inputs[input]);
 
-        if (!after->src->name || !av_strstart(after->src->name, "auto_scale", NULL))
-            continue;
-        before = after->src->inputs[0];
-        if (!vmaf_twin_reads_format(before->format) || matrix(before) == matrix(after))
+        if (!scaler)
             continue;
         av_log(ctx, AV_LOG_WARNING,
                "the colour matrices differ: FFmpeg converts the %s video from %s to %s. If only the tags differ, "
                "the score is too low: give both inputs one tag, as setparams=colorspace=bt709 does\n",
-               input == VMAF_TWIN_REFERENCE ? "reference" : "distorted", av_color_space_name(before->colorspace),
-               av_color_space_name(after->colorspace));
+               input == VMAF_TWIN_REFERENCE ? "reference" : "distorted", av_color_space_name(scaler->inputs[0]->colorspace),
+               av_color_space_name(scaler->outputs[0]->colorspace));
     }
 }

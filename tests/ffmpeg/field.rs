@@ -206,6 +206,21 @@ fn a_colour_matrix_that_only_one_input_states() {
         filter.warnings.contains("the colour matrices differ"),
         "{filter:?}"
     );
+    for (chain, is_unasked) in [
+        ("scale=320:240,setpts=PTS", true),
+        ("scale=320:240:out_color_matrix=bt601", false),
+    ] {
+        let graph = format!("[0]{chain}[d];[d][1]libvmaf");
+        let run = scene.ffmpeg(&format!(
+            "-i tagged.mp4 -i ref.y4m -lavfi {graph} -f null -"
+        ));
+        let warnings = run.succeeds().warnings().concat();
+        assert_eq!(
+            warnings.contains("matrices differ"),
+            is_unasked,
+            "{chain}: {warnings}"
+        );
+    }
 }
 
 #[test]
