@@ -13,6 +13,7 @@ mod flags;
 mod message;
 mod metrics;
 mod pace;
+mod scaler;
 mod scoring;
 mod screen;
 mod server;

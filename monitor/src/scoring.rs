@@ -5,7 +5,7 @@ use gst::{ClockTime, prelude::*};
 use gst_app::AppSrc;
 use vmaf_twin::live::Side;
 
-use crate::{flags::Flags, metrics::FeedMetrics};
+use crate::{flags::Flags, metrics::FeedMetrics, scaler};
 
 /// Decoded frames that may wait for the element. Then the decoder waits, and nothing is dropped.
 const WAITING_FRAMES: u64 = 8;
@@ -54,7 +54,8 @@ impl Inlet {
         buffer: gst::Buffer,
         caps: Option<gst::Caps>,
     ) -> Result<gst::FlowSuccess, gst::FlowError> {
-        self.source.set_caps(caps.as_ref());
+        self.source
+            .set_caps(caps.map(scaler::as_progressive).as_ref());
         let flow = self.source.push_buffer(buffer);
         flow.inspect(|_| self.metrics.frames.inc())
     }
@@ -73,12 +74,7 @@ pub struct Scoring {
 impl Scoring {
     pub fn start(flags: &Flags, is_live: bool, metrics: [FeedMetrics; 2]) -> Result<Scoring> {
         let element = element(flags)?;
-        let scaler = gst::ElementFactory::make("videoconvertscale")
-            // Bicubic, as the models were trained.
-            .property_from_str("method", "catrom")
-            .property_from_str("dither", "none")
-            .property("add-borders", false)
-            .build()?;
+        let scaler = scaler::make()?;
         let sink = gst::ElementFactory::make("fakesink")
             .property("async", false)
             .property("enable-last-sample", false)

@@ -3,6 +3,9 @@
 use std::ffi::OsStr;
 use std::process::Command;
 
+use serde_json::Value;
+use tempfile::TempDir;
+
 use crate::audit::{Audit, check_counts};
 use crate::net;
 use crate::program::{Monitor, PROGRAM, Process, lines, read_log};
@@ -62,6 +65,55 @@ fn two_files_are_scored_in_full_and_a_second_run_appends() {
     assert!(later[0]["metrics"]["integer_adm2_egl_1"].is_f64());
     assert_eq!(lines(later, "type", "frame").count(), 23);
     assert_eq!(lines(later, "event", "below-threshold").count(), 1);
+}
+
+/// The pooled scores of the two files that these pipelines make.
+fn pooled(reference: &str, distorted: &str) -> Value {
+    let folder = TempDir::new().unwrap();
+    let [first, second, log] = ["first", "second", "log"].map(|name| folder.path().join(name));
+    for (chain, path) in [(reference, &first), (distorted, &second)] {
+        Pipeline::play(&format!("{chain} ! filesink location={path:?}")).finish();
+    }
+    let flags = ["--pairing=order", "--feature=psnr", "--log"];
+    let mut command = Command::new(PROGRAM);
+    Process::start(command.args([first, second]).args(flags).arg(&log)).succeed();
+    read_log(&log).pop().unwrap()["pooled_metrics"].take()
+}
+
+#[test]
+fn an_interlaced_feed_is_scaled_as_frames() {
+    let source = "videotestsrc num-buffers=3 pattern=circular ! video/x-raw,format=I420,width=176,height=144";
+    let whole = format!("{source} ! y4menc");
+    let smaller = format!(
+        "{source} ! videoscale ! video/x-raw,width=88,height=72,interlace-mode=progressive"
+    );
+    let tag = "capssetter caps=video/x-raw,interlace-mode=interleaved,field-order=top-field-first";
+    assert_eq!(
+        pooled(&whole, &format!("{smaller} ! {tag} ! y4menc")),
+        pooled(&whole, &format!("{smaller} ! y4menc"))
+    );
+}
+
+#[test]
+fn eight_bits_are_raised_to_ten_by_a_shift() {
+    let folder = TempDir::new().unwrap();
+    let lossless = |format: &str, bytes: Vec<u8>| {
+        let path = folder.path().join(format);
+        std::fs::write(&path, bytes).unwrap();
+        format!(
+            "filesrc location={path:?} ! rawvideoparse format={format} width=64 height=64 \
+             ! x264enc pass=quant quantizer=0 ! matroskamux"
+        )
+    };
+    let samples = (0..=u8::MAX).cycle().take(3 * 64 * 64);
+    let deep = (samples.clone()).flat_map(|sample| (u16::from(sample) << 2).to_le_bytes());
+    let scores = pooled(
+        &lossless("i420-10le", deep.collect()),
+        &lossless("i420", samples.collect()),
+    );
+    for key in ["psnr_y", "psnr_cb", "psnr_cr"] {
+        assert_eq!(scores[key]["min"], 72.0, "{key}");
+    }
 }
 
 #[test]
