@@ -232,7 +232,10 @@ impl Scoring {
             pairs => pairs < MAX_PAIRS_TO_FOLLOW,
         };
         if !(will_follow || has_scored && self.is_live) {
-            let text = format!("{text}; put videoconvertscale before dist_sink to make them equal");
+            let text = format!(
+                "{text}; put videoconvertscale method=catrom dither=none add-borders=false before \
+                 dist_sink to make them equal"
+            );
             return Err(Halt::failure(gst::StreamError::Format, text));
         }
         self.progress.mismatches = self.progress.mismatches.saturating_add(1);
