@@ -66,6 +66,10 @@ fn json_lines_come_a_frame_late_and_survive_a_kill() {
         folder.json_lines("log")[5]["pooled_metrics"],
         whole["pooled_metrics"]
     );
+    folder.write("empty.yuv", []);
+    let failed = folder.vmaf(&format!("-r dis.yuv -d empty.yuv {flags} --jsonl -o log"));
+    assert!(failed.stderr.contains("no frames to score"));
+    assert_eq!(folder.json_lines("log").len(), 6);
     folder
         .vmaf(&format!("{run} /dev/full"))
         .exits(1, &["No space left"]);

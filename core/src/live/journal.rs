@@ -150,6 +150,11 @@ impl Journal {
     }
 
     pub(super) fn pooled(&mut self, summary: Option<&Summary>, counts: Counts) -> Result<()> {
+        let would_replace = self.earlier == Some(Earlier::Replaced)
+            && self.file.metadata().is_ok_and(|file| file.len() > 0);
+        if would_replace && counts == Counts::default() {
+            return Ok(());
+        }
         let scores = summary.map(|summary| {
             let metrics = summary.metrics.iter().map(|(key, pooled)| {
                 let methods = PoolMethod::ALL.iter();
