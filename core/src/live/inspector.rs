@@ -32,7 +32,8 @@ enum Sign {
 pub struct Inspector {
     cure_for_slips: Option<&'static str>,
     pairs: u64,
-    run: Vec<[Fingerprint; 2]>,
+    /// The pairs of the opening, and after it those of one run.
+    skimmed: Vec<[Fingerprint; 2]>,
     seen: Vec<Sign>,
 }
 
@@ -67,30 +68,23 @@ impl Inspector {
         let is_opening = self.pairs < OPENING as u64;
         self.pairs += 1;
         if position == 0 && !is_opening {
-            self.run.clear();
+            self.skimmed.clear();
         }
         if (position < RUN || is_opening)
             && pair.iter().all(|frame| frame.is_on_host())
             && let [Some((reference, first)), Some((distorted, second))] = pair.map(skim)
         {
-            self.run.push([reference, distorted]);
-            let (all, pairs) = (&self.run[..], self.pairs);
-            let run = &all[all.len().saturating_sub(RUN)..];
+            self.skimmed.push([reference, distorted]);
+            let (all, pairs) = (&self.skimmed[..], self.pairs);
             note(&mut self.seen, Sign::Depth, &|| {
                 misplaced_bits(Side::Reference, pair[0], first)
                     .or_else(|| misplaced_bits(Side::Distorted, pair[1], second))
             });
             // A short video must not go unchecked.
             if pairs == 1 || all.len().is_multiple_of(RUN) || pairs == RUN as u64 / 2 {
-                note(&mut self.seen, Sign::Range, &|| stretched(run));
+                note(&mut self.seen, Sign::Range, &|| stretched(latest_run(all)));
                 note(&mut self.seen, Sign::Slip, &|| {
-                    let cure = self.cure_for_slips?;
-                    let start = |part: &[_]| pairs - part.len() as u64;
-                    let mut parts = [run].into_iter().chain(is_opening.then_some(all));
-                    match parts.find(|part| is_out_of_step(part)) {
-                        Some(part) => Some(Warning::of_slip(start(part), cure)),
-                        None => is_unrelated(run).then(|| Warning::of_strangers(start(run), cure)),
-                    }
+                    slip(all, pairs, self.cure_for_slips?)
                 });
             }
         }
@@ -177,6 +171,23 @@ fn stretched(run: &[[Fingerprint; 2]]) -> Option<Warning> {
         run.iter().filter(shows_it).count() >= ENOUGH.min(run.len())
     };
     Side::BOTH.into_iter().find(is_full).map(Warning::of_levels)
+}
+
+fn latest_run(skimmed: &[[Fingerprint; 2]]) -> &[[Fingerprint; 2]] {
+    &skimmed[skimmed.len().saturating_sub(RUN)..]
+}
+
+/// `pairs` counts those of the stream, up to the last that was skimmed.
+fn slip(skimmed: &[[Fingerprint; 2]], pairs: u64, cure: &str) -> Option<Warning> {
+    let run = latest_run(skimmed);
+    let start = |part: &[_]| pairs - part.len() as u64;
+    if is_out_of_step(run) {
+        Some(Warning::of_slip(start(run), cure))
+    } else if skimmed.len() > RUN && is_out_of_step(skimmed) {
+        Some(Warning::of_slip(start(skimmed), cure))
+    } else {
+        is_unrelated(run).then(|| Warning::of_strangers(start(run), cure))
+    }
 }
 
 /// Whether distorted frames are clearly nearer to other references than to their own.

@@ -1,9 +1,10 @@
 //! JSON Lines: one for each frame, window and event, written as it happens.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{self, Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use serde::{Serialize, Serializer};
@@ -14,7 +15,7 @@ use crate::report::{failure, own_output};
 use crate::{FrameScores, PoolMethod, Receipt, Result, Summary};
 
 /// ffmpeg makes its filters anew when a stream changes size, and that must not empty the log.
-static BEGUN: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+static BEGUN: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
 #[derive(Serialize)]
 struct Stamped<'a> {
@@ -101,31 +102,20 @@ pub struct Journal {
     path: PathBuf,
     file: File,
     line: Vec<u8>,
-    /// Until the first line, what is to become of the earlier ones.
-    earlier: Option<Earlier>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Earlier {
-    Kept,
-    Replaced,
+    /// The file's whole path, while our first line has yet to empty it.
+    to_empty: Option<PathBuf>,
 }
 
 impl Journal {
     /// Fails at once if the path cannot be written. Without `append`, the file is emptied when this
     /// process first writes to it, so a run that cannot start leaves it as it was.
     pub fn open(path: &Path, append: bool) -> Result<Self> {
-        let (file, is_log) = open(path).map_err(|error| failure(path, &error))?;
-        let earlier = if append {
-            Earlier::Kept
-        } else {
-            Earlier::Replaced
-        };
+        let (file, to_empty) = open(path, append).map_err(|error| failure(path, &error))?;
         Ok(Self {
             path: path.to_owned(),
             file,
             line: Vec::new(),
-            earlier: is_log.then_some(earlier),
+            to_empty,
         })
     }
 
@@ -150,8 +140,8 @@ impl Journal {
     }
 
     pub(super) fn pooled(&mut self, summary: Option<&Summary>, counts: Counts) -> Result<()> {
-        let would_replace = self.earlier == Some(Earlier::Replaced)
-            && self.file.metadata().is_ok_and(|file| file.len() > 0);
+        let would_replace =
+            self.to_empty.is_some() && self.file.metadata().is_ok_and(|file| file.len() > 0);
         if would_replace && counts == Counts::default() {
             return Ok(());
         }
@@ -191,36 +181,41 @@ impl Journal {
     }
 
     fn begin(&mut self) -> io::Result<()> {
-        let Some(earlier) = self.earlier.take() else {
-            return Ok(());
-        };
-        let mut begun = BEGUN.lock().unwrap_or_else(PoisonError::into_inner);
-        let whole_path = path::absolute(&self.path)?;
-        if !begun.contains(&whole_path) {
-            begun.push(whole_path);
-            if earlier == Earlier::Replaced {
-                self.file.set_len(0)?;
-            }
-        }
-        // A full disk can have cut the last line, which must not spoil our first.
-        if self.file.metadata()?.len() > 0 {
-            let (mut lines, mut last) = (File::open(&self.path)?, [0]);
-            lines.seek(SeekFrom::End(-1))?;
-            io::Read::read_exact(&mut lines, &mut last)?;
-            if last != *b"\n" {
-                self.file.write_all(b"\n")?;
-            }
+        if let Some(whole_path) = self.to_empty.take()
+            && begun().insert(whole_path)
+        {
+            self.file.set_len(0)?;
         }
         Ok(())
     }
 }
 
-/// The file, and whether it is a regular one of its own, not a pipe or our standard output.
-fn open(path: &Path) -> io::Result<(File, bool)> {
+fn begun() -> MutexGuard<'static, BTreeSet<PathBuf>> {
+    BEGUN.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The file and, if it is to be emptied, its whole path.
+fn open(path: &Path, append: bool) -> io::Result<(File, Option<PathBuf>)> {
     if let Some(output) = path.metadata().ok().as_ref().and_then(own_output) {
-        return Ok((output, false));
+        return Ok((output, None));
     }
-    let file = File::options().create(true).append(true).open(path)?;
-    let is_log = file.metadata()?.is_file();
-    Ok((file, is_log))
+    let mut file = File::options().create(true).append(true).open(path)?;
+    if !file.metadata()?.is_file() {
+        return Ok((file, None));
+    }
+    let whole_path = path::absolute(path)?;
+    if !append && !begun().contains(&whole_path) {
+        return Ok((file, Some(whole_path)));
+    }
+    begun().insert(whole_path);
+    // A full disk can have cut the last line, which must not spoil our first.
+    if file.metadata()?.len() > 0 {
+        let (mut earlier, mut last) = (File::open(path)?, [0]);
+        earlier.seek(SeekFrom::End(-1))?;
+        io::Read::read_exact(&mut earlier, &mut last)?;
+        if last != *b"\n" {
+            file.write_all(b"\n")?;
+        }
+    }
+    Ok((file, None))
 }
