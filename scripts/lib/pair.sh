@@ -1,19 +1,20 @@
 # shellcheck shell=bash
 # A pair of clips with a known score, for the scripts that test a build.
 
-expected=75.736843 # libvmaf's
+expected=75.736840 # libvmaf's
 
 # Writes ref.y4m and dis.y4m to the current folder, with the staged ffmpeg.
 make_pair() {
     "$stage/bin/ffmpeg" -nostdin -v error -f lavfi -i testsrc2=s=320x240:r=30 -frames:v 5 -pix_fmt yuv420p ref.y4m
-    "$stage/bin/ffmpeg" -nostdin -v error -i ref.y4m -vf gblur=sigma=1 dis.y4m
+    # Without assembly, which rounds the blur differently from one processor to another.
+    "$stage/bin/ffmpeg" -nostdin -v error -cpuflags 0 -i ref.y4m -vf gblur=sigma=1 dis.y4m
 }
 
 # Runs the command that follows the name $1, which must write the right score to out.json.
 scores() {
     rm -f out.json
     logged run.log "${@:2}"
-    [[ $(jq .pooled_metrics.vmaf.mean out.json) == "$expected" ]] || die "$1 does not score $expected"
+    [[ $(jq ".pooled_metrics.vmaf.mean == $expected" out.json) == true ]] || die "$1 does not score $expected"
     say "$1 scores $expected"
 }
 

@@ -22,13 +22,13 @@ fn test_pattern(frames: usize, filter: &str) -> Scene {
     let source = format!("-f lavfi -i testsrc2=s=320x240:r=30 -frames:v {frames} -pix_fmt yuv420p");
     scene.ffmpeg(&format!("{source} ref.y4m")).succeeds();
     scene
-        .ffmpeg(&format!("-i ref.y4m -vf {filter} dis.y4m"))
+        .ffmpeg(&format!("-cpuflags 0 -i ref.y4m -vf {filter} dis.y4m"))
         .succeeds();
     scene
 }
 
 /// libvmaf's score for five frames of that, blurred.
-const FIVE_BLURRED: &str = "75.736843";
+const FIVE_BLURRED: &str = "75.736840";
 
 fn on(scene: &Scene, backend: Backend, arguments: &str) -> Run {
     Run::of(
@@ -226,7 +226,7 @@ pub fn the_locale_has_no_effect() {
     );
     assert_eq!(run.last_line(), FIVE_BLURRED.replace('.', ","));
     assert_eq!(
-        scene.json("out.json")["pooled_metrics"]["vmaf"]["mean"].to_string(),
-        FIVE_BLURRED
+        scene.json("out.json")["pooled_metrics"]["vmaf"]["mean"],
+        FIVE_BLURRED.parse::<f64>().unwrap()
     );
 }
