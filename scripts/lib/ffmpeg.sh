@@ -25,6 +25,8 @@ ffmpeg_flags=(
     --enable-filter=crop,pad,hstack,vstack,xstack,hflip,vflip,transpose,yadif,gblur,noise,geq,unsharp,testsrc2,color,nullsrc
     --enable-filter=aresample,anull
 )
+read -ra further_ffmpeg_flags <<<"${FFMPEG_CONFIGURE_FLAGS:-}"
+ffmpeg_flags+=("${further_ffmpeg_flags[@]}")
 
 # Prints the tarball or folder that holds FFmpeg's source; nothing if it is not downloaded yet.
 ffmpeg_source() {
