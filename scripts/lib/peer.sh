@@ -5,7 +5,7 @@
 # libvmaf calls seven driver functions that Debian's ffnvcodec headers do not load.
 extend_cuda_loader() {
     local loader=$1/dynlink_loader.h
-    cp "$root/bench/peer/more_cuda.h" "$1/"
+    cp "$root/tests/bench/peer/more_cuda.h" "$1/"
     sed -i -e '/^typedef struct CudaFunctions/i #include "more_cuda.h"' \
         -e '/\*cuMemFree;/a MORE_CUDA(DECLARE_CUDA)' \
         -e '/LOAD_SYMBOL(cuMemFree,/a MORE_CUDA(LOAD_CUDA)' "$loader"
@@ -25,12 +25,12 @@ build_libvmaf() {
     logged ninja.log ninja -C libvmaf/build
 }
 
-# Links bench/peer/main.c into the program $1. $2 is the folder of the GPU headers.
+# Links tests/bench/peer/main.c into the program $1. $2 is the folder of the GPU headers.
 build_peer() {
     local with_cuda=false
     ! command -v nvcc >/dev/null || with_cuda=true
     local tree=$cache/peer/cuda-$with_cuda
     [[ -d $tree ]] || fill_folder "$tree" build_libvmaf "$with_cuda" "$2"
     cc -O2 -Wall -Werror -isystem "$tree/libvmaf/include" -isystem "$tree/libvmaf/src" -isystem "$tree/libvmaf/build/src" \
-        "$root/bench/peer/main.c" "$tree/libvmaf/build/src/libvmaf.a" -lstdc++ -lm -ldl -pthread -o "$1"
+        "$root/tests/bench/peer/main.c" "$tree/libvmaf/build/src/libvmaf.a" -lstdc++ -lm -ldl -pthread -o "$1"
 }

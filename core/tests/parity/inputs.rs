@@ -1,6 +1,6 @@
 //! Option strings, model files and geometries as users may bring them, and at random.
 
-#[path = "../../../fuzz/checks.rs"]
+#[path = "../../../tests/fuzz/checks.rs"]
 mod checks;
 
 use std::fs;
@@ -15,7 +15,7 @@ use vmaf_twin_testkit::{Content, clip, model_file};
 use crate::case::Case;
 use crate::path::SCALAR;
 
-const SEEDS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../fuzz/seeds");
+const SEEDS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/fuzz/seeds");
 
 pub fn trials() -> [Trial; 6] {
     [

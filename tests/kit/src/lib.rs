@@ -15,5 +15,5 @@ pub use libtest_mimic;
 pub use models::{model_file, provide_models};
 #[cfg(feature = "oracle")]
 pub use oracle::{Libvmaf, Oracle};
-pub use vmaf_twin_cases::*;
+pub use vmaf_twin_self_test::*;
 pub use watch::{Call, CallKind, Fault, Trace, Watch, missing_validation};

@@ -1,4 +1,4 @@
-// Times libvmaf as bench/src/runner.rs times us, with the same arguments and the same output.
+// Times libvmaf as ../src/runner.rs times us, with the same arguments and the same output.
 //
 // It uses libvmaf's inner functions to give it the same pictures again and again with no copy.
 

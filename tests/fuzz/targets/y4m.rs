@@ -2,9 +2,9 @@
 
 #![no_main]
 
-#[path = "../../cli/src/input/padding.rs"]
+#[path = "../../../cli/src/input/padding.rs"]
 mod padding;
-#[path = "../../cli/src/input/y4m.rs"]
+#[path = "../../../cli/src/input/y4m.rs"]
 mod y4m;
 
 use std::io::{self, Read};
