@@ -5,6 +5,7 @@
  */
 
 #include <float.h>
+#include <stdatomic.h>
 
 #include "libavutil/internal.h"
 #include "libavutil/opt.h"
@@ -23,7 +24,6 @@ typedef struct TwinContext {
     VmafTwin *twin;
     int64_t rounding;            /* timestamps this close are the same; in sync.time_base */
     int64_t references_rescaled; /* how many reference frames have been put into sync.time_base */
-    int64_t references_used;     /* how many framesync had moved on to at the latest pair */
     int64_t end_pts;             /* where the distorted input ended, when framesync is not in use */
     int surplus;                 /* the VmafTwinPairing of an input that ended before the other */
     int has_new_input;           /* whether a frame has come since we last found none to pass on */
@@ -45,7 +45,7 @@ static const AVOption libvmaf_options[] = {
     OPTION(n_subsample, "score every n-th frame",                                   INT,    { .i64 = 1 }, 1, INT_MAX),
     OPTION(model,       "models, joined by |; empty for features alone",            STRING, { .str = "version=vmaf_v0.6.1" }),
     OPTION(feature,     "further features, joined by |",                            STRING, { .str = NULL }),
-    OPTION(backend,     "where to compute: auto, cpu, cuda or vulkan",              STRING, { .str = "auto" }),
+    OPTION(backend,     "where to compute: auto, or a back end's name, such as cuda", STRING, { .str = "auto" }),
     OPTION(device,      "the device's index, or part of its name",                  STRING, { .str = NULL }),
     OPTION(fallback,    "compute on the CPU what the device cannot",                BOOL,   { .i64 = 1 }, 0, 1),
     OPTION(side_data,   "attach the scores to each frame as unregistered SEI too",  BOOL,   { .i64 = 0 }, 0, 1),
@@ -65,6 +65,25 @@ static const AVOption libvmaf_options[] = {
 
 FRAMESYNC_DEFINE_CLASS(libvmaf, TwinContext, sync);
 
+static atomic_int is_interrupted;
+
+/* The patched ffmpeg calls this from its signal handler. */
+void avfilter_vmaf_twin_interrupt(void)
+{
+    atomic_store(&is_interrupted, 1);
+}
+
+static int end_output(TwinContext *s)
+{
+    return vmaf_twin_end_output(s->twin, atomic_load(&is_interrupted));
+}
+
+/* The number of the frame that framesync has now. */
+static int64_t current_frame(const FFFrameSync *sync, int input)
+{
+    return ff_filter_link(sync->parent->inputs[input])->frame_count_out - !!sync->in[input].frame_next - 1;
+}
+
 static int has_ended(const FFFrameSyncIn *in)
 {
     return in->have_next ? !in->frame_next : !in->frame;
@@ -74,10 +93,8 @@ static int on_pair(FFFrameSync *sync)
 {
     TwinContext *s = sync->parent->priv;
     const FFFrameSyncIn *in = sync->in;
-    const int64_t used = ff_filter_link(sync->parent->inputs[REFERENCE])->frame_count_out - !!in[REFERENCE].frame_next;
-    const enum VmafTwinPairing same_time = used > s->references_used + 1 ? VMAF_TWIN_AFTER_HOLE : VMAF_TWIN_SAME_TIME;
     enum VmafTwinPairing pairing =
-        in[DISTORTED].pts == in[REFERENCE].pts && in[REFERENCE].frame ? same_time :
+        in[DISTORTED].pts == in[REFERENCE].pts && in[REFERENCE].frame ? VMAF_TWIN_SAME_TIME :
         has_ended(&in[DISTORTED])                                     ? VMAF_TWIN_DISTORTED_ENDED :
         has_ended(&in[REFERENCE])                                     ? VMAF_TWIN_REFERENCE_ENDED :
                                                                         VMAF_TWIN_DIFFERENT_TIMES;
@@ -89,8 +106,8 @@ static int on_pair(FFFrameSync *sync)
     /* No frame goes out now, so nothing else would wake us for the next pair. */
     ff_filter_set_ready(sync->parent, 100);
     s->has_new_input = 1;
-    s->references_used = used;
-    return vmaf_twin_send(s->twin, distorted, reference, pairing);
+    return vmaf_twin_send(s->twin, distorted, reference, pairing,
+                          current_frame(sync, DISTORTED), current_frame(sync, REFERENCE));
 }
 
 /* Returns whether the search for the partner of the frame at `wanted` ends at this reference. */
@@ -152,7 +169,7 @@ static int drain(AVFilterContext *ctx)
 
     while (ret >= 0 && (ret = pass_on_frame(ctx)) > 0)
         ;
-    return ret < 0 ? ret : vmaf_twin_end_output(s->twin);
+    return ret < 0 ? ret : end_output(s);
 }
 
 static int has_more(const AVFilterContext *ctx, int input)
@@ -226,7 +243,7 @@ static int activate(AVFilterContext *ctx)
     s->has_just_sent = 0;
     if (ff_outlink_get_status(ctx->outputs[0])) {
         close_inputs(ctx);
-        return vmaf_twin_end_output(s->twin);
+        return end_output(s);
     }
 
     /* One frame at a time, so that a trim downstream can stop us at its end. None on a mere request:
@@ -257,7 +274,6 @@ static int config_output(AVFilterLink *output)
 
     /* Size, aspect ratio, time base and hardware context come from the first input by default. */
     ff_filter_link(output)->frame_rate = rate;
-    ff_vmaf_twin_warn_of_conversion(ctx);
 
     if ((ret = ff_framesync_init_dualinput(&s->sync, ctx)) < 0)
         return ret;
@@ -269,9 +285,12 @@ static int config_output(AVFilterLink *output)
     s->sync.in[REFERENCE].time_base = s->sync.time_base; /* align_reference() rescales */
     s->rounding = av_rescale_q_rnd(1, rounding, s->sync.time_base, AV_ROUND_DOWN);
 
-    return vmaf_twin_configure(s->twin, describe(distorted, distorted->time_base),
-                               describe(reference, s->options.pairing == VMAF_TWIN_BY_CONTENT ? reference->time_base : s->sync.time_base),
-                               ff_vmaf_twin_hardware());
+    ret = vmaf_twin_configure(s->twin, describe(distorted, distorted->time_base),
+                              describe(reference, s->options.pairing == VMAF_TWIN_BY_CONTENT ? reference->time_base : s->sync.time_base),
+                              ff_vmaf_twin_hardware());
+    if (ret >= 0)
+        ff_vmaf_twin_note_conversions(ctx, s->twin);
+    return ret;
 }
 
 static av_cold int init(AVFilterContext *ctx)
@@ -286,7 +305,7 @@ static av_cold void uninit(AVFilterContext *ctx)
 
     /* A sink can see the end that our last frame caused before we are woken to see it. */
     if (s->has_just_sent)
-        vmaf_twin_end_output(s->twin);
+        end_output(s);
     vmaf_twin_close(s->twin);
     ff_framesync_uninit(&s->sync);
 }

@@ -51,13 +51,12 @@ typedef struct VmafTwinLink {
     AVRational frame_rate;
 } VmafTwinLink;
 
-/* Pairing in src/caveats.rs. */
+/* Pairing in src/framesync.rs. */
 enum VmafTwinPairing {
     VMAF_TWIN_SAME_TIME,
     VMAF_TWIN_DIFFERENT_TIMES,
     VMAF_TWIN_DISTORTED_ENDED,
     VMAF_TWIN_REFERENCE_ENDED,
-    VMAF_TWIN_AFTER_HOLE,
 };
 
 /* Access and Handles in src/hardware/cuda.rs. */
@@ -112,18 +111,21 @@ typedef struct VmafTwinHardware {
 /* In C. */
 VmafTwinHardware ff_vmaf_twin_hardware(void);
 int ff_vmaf_twin_query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **inputs, AVFilterFormatsConfig **outputs);
-void ff_vmaf_twin_warn_of_conversion(AVFilterContext *ctx);
+void ff_vmaf_twin_note_conversions(const AVFilterContext *ctx, VmafTwin *twin);
+void avfilter_vmaf_twin_interrupt(void);
 
 /* In src/lib.rs. */
 int vmaf_twin_reads_format(enum AVPixelFormat format);
 int vmaf_twin_open(VmafTwin **twin, void *log_context, const VmafTwinOptions *options, int graph_threads);
 int vmaf_twin_configure(VmafTwin *twin, VmafTwinLink distorted, VmafTwinLink reference, VmafTwinHardware hardware);
-int vmaf_twin_send(VmafTwin *twin, AVFrame *distorted, const AVFrame *reference, enum VmafTwinPairing pairing);
+int vmaf_twin_send(VmafTwin *twin, AVFrame *distorted, const AVFrame *reference, enum VmafTwinPairing pairing,
+                   int64_t distorted_number, int64_t reference_number);
+void vmaf_twin_note_conversion(VmafTwin *twin, int input, enum AVColorSpace from, enum AVColorSpace to);
 int vmaf_twin_wanted_input(VmafTwin *twin);
 int vmaf_twin_send_one(VmafTwin *twin, int input, AVFrame *frame);
 int vmaf_twin_receive(VmafTwin *twin, AVFrame **frame);
 int vmaf_twin_end_input(VmafTwin *twin, enum VmafTwinPairing surplus);
-int vmaf_twin_end_output(VmafTwin *twin);
+int vmaf_twin_end_output(VmafTwin *twin, int is_interrupted);
 void vmaf_twin_close(VmafTwin *twin);
 
 #endif /* AVFILTER_VMAF_TWIN_H */

@@ -92,17 +92,12 @@ static const AVFilterContext *unasked_converter(const AVFilterLink *link)
 }
 
 /* FFmpeg converts an input whose tag is merely missing, which lowers the score by several points. */
-void ff_vmaf_twin_warn_of_conversion(AVFilterContext *ctx)
+void ff_vmaf_twin_note_conversions(const AVFilterContext *ctx, VmafTwin *twin)
 {
     for (int input = 0; input < 2; input++) {
         const AVFilterContext *scaler = unasked_converter(ctx->inputs[input]);
 
-        if (!scaler)
-            continue;
-        av_log(ctx, AV_LOG_WARNING,
-               "the colour matrices differ: FFmpeg converts the %s video from %s to %s. If only the tags differ, "
-               "the score is too low: give both inputs one tag, as setparams=colorspace=bt709 does\n",
-               input == VMAF_TWIN_REFERENCE ? "reference" : "distorted", av_color_space_name(scaler->inputs[0]->colorspace),
-               av_color_space_name(scaler->outputs[0]->colorspace));
+        if (scaler)
+            vmaf_twin_note_conversion(twin, input, scaler->inputs[0]->colorspace, scaler->outputs[0]->colorspace);
     }
 }

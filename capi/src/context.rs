@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use vmaf_twin::{
     Backend, BackendChoice, BorrowedDevice, Chroma, FeatureBackend, FeatureSpec, Format, ModelSpec,
-    PoolMethod, ReportFormat, Request, Scorer, for_c,
+    PoolMethod, Pooled, ReportFormat, Request, Scorer, feature_key,
 };
 
 use crate::boundary::{Failure, Result};
@@ -133,7 +133,7 @@ impl Context {
         let mut request = self.request.clone();
         request.backend = match (wish, &self.cuda) {
             (Some(BackendChoice::FirstHardware), None) if request.gpumask == 0 => {
-                match for_c::first_hardware()? {
+                match Backend::first_hardware() {
                     Backend::Cpu => BackendChoice::FollowFrames,
                     backend => BackendChoice::Named(backend),
                 }
@@ -183,7 +183,7 @@ impl Context {
     }
 
     pub fn import(&mut self, name: &str, index: u32, value: f64) -> Result {
-        let key = for_c::key_of(name);
+        let key = feature_key(name);
         if self.value(key, index)?.is_some() {
             return Err(Failure::invalid(format!(
                 "{name} already has a value at index {index}"
@@ -201,7 +201,7 @@ impl Context {
     }
 
     pub fn feature(&mut self, name: &str, index: u32) -> Result<f64> {
-        let value = self.value(for_c::key_of(name), index)?;
+        let value = self.value(feature_key(name), index)?;
         value.ok_or_else(|| no_value(name, index).quiet())
     }
 
@@ -251,7 +251,7 @@ impl Context {
         let mut results = [0.0; N];
         for (column, result) in results.iter_mut().enumerate() {
             let none = || Failure::invalid(format!("no picture from {low} to {high} is scored"));
-            let pooled = for_c::pool(rows.iter().map(|row| row[column]));
+            let pooled = Pooled::of(rows.iter().map(|row| row[column]));
             *result = pooled.ok_or_else(none)?.get(method);
         }
         Ok(results)
@@ -300,7 +300,7 @@ impl Context {
         let pool = self.cuda_pool.as_ref().or(self.pool.as_ref());
         let known = format.or_else(of_stream).or(pool.map(|pool| pool.format));
         let format = known.map_or_else(|| Format::new(1920, 1080, Chroma::Yuv420, 8), Ok)?;
-        Ok(for_c::placement(request, format, self.cuda.as_ref())?)
+        Ok(request.plan(format, self.cuda.as_ref())?)
     }
 
     /// A C string that lives as long as the context.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use vmaf_twin::{Precision, Report, ReportFormat, Summary, for_c};
+use vmaf_twin::{FrameScores, Pooled, Precision, Report, ReportFormat, Summary};
 
 use crate::boundary::Result;
 
@@ -42,7 +42,7 @@ impl History {
         for (key, values) in &self.0 {
             let scored = values.iter().filter(|(index, _)| is_scored(index));
             indices.extend(scored.clone().map(|(index, _)| *index));
-            if let Some(pooled) = for_c::pool(scored.map(|(_, value)| *value)) {
+            if let Some(pooled) = Pooled::of(scored.map(|(_, value)| *value)) {
                 summary.metrics.push((key.clone(), pooled));
                 columns.push((key, values));
             }
@@ -53,7 +53,7 @@ impl History {
             let row = columns.iter().filter_map(|&(key, values)| {
                 Some((key.clone(), values.get(&index).copied().or(gap)?))
             });
-            report.add(&for_c::frame_scores(index.into(), row))?;
+            report.add(&FrameScores::new(index.into(), row))?;
         }
         Ok(report.finish(&summary)?)
     }

@@ -1,7 +1,6 @@
 //! A loaded model or collection.
 
-use vmaf_twin::ModelSpec;
-use vmaf_twin::for_c::Predictor;
+use vmaf_twin::{ModelSpec, Predictor};
 
 use crate::boundary::{Failure, Result};
 

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use vmaf_twin::live::Inspector;
-use vmaf_twin::{BorrowedDevice, Format, Request, Scorer, for_c};
+use vmaf_twin::meter::Inspector;
+use vmaf_twin::{BorrowedDevice, Chroma, Format, Request, Scorer};
 
 use crate::boundary::{Failure, Result};
 use crate::history::History;
@@ -35,7 +35,9 @@ impl Stream {
         let (scorer, chroma_reader) = match device {
             Some(device) => (
                 Scorer::on_device(request, format, device)?,
-                for_c::chroma_reader(request, format)?,
+                request
+                    .chroma_reader()?
+                    .filter(|_| format.chroma() != Chroma::Yuv400),
             ),
             None => (Scorer::new(request, format)?, None),
         };
@@ -44,7 +46,7 @@ impl Stream {
         }
         Ok(Self {
             scorer,
-            inspector: Inspector::new(Some("leave out those that have no partner")),
+            inspector: Inspector::new(Some("leave out those that have no partner".into())),
             first_index,
             pushed: 0,
             chroma_reader,
@@ -62,7 +64,7 @@ impl Stream {
             pair.map(|picture| picture.frame(self.chroma_reader.as_deref()));
         let (reference, distorted) = (reference?, distorted?);
         self.scorer.push(reference.clone(), distorted.clone())?;
-        for warning in self.inspector.inspect([None; 2], [&reference, &distorted]) {
+        for warning in self.inspector.inspect([&reference, &distorted]) {
             log(Level::Warning, warning);
         }
         self.pushed += 1;
@@ -94,7 +96,7 @@ impl Stream {
         };
         self.scorer.wait()?;
         self.collect(history)?;
-        let early = || for_c::peek(&self.scorer, key, position);
+        let early = || self.scorer.peek(key, position);
         Ok(history.get(key, index).or_else(early))
     }
 }

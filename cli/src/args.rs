@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::builder::NonEmptyStringValueParser;
 use clap::{ArgAction, CommandFactory, FromArgMatches, Parser};
-use vmaf_twin::live::Options;
-use vmaf_twin::{BackendChoice, Precision, ReportFormat, Request};
+use vmaf_twin::meter::{self, Output, Settings};
+use vmaf_twin::{Backend, BackendChoice, Precision, ReportFormat, Request};
 
 use crate::input::RawFormat;
 use crate::manual::{APPENDIX, Document};
@@ -45,8 +45,8 @@ pub struct Args {
     #[arg(long, value_name = "BY", default_value = "order")]
     pub pairing: Pairing,
     /// The largest delay that --pairing content searches
-    #[arg(long, alias = "max-offset", value_name = "SECONDS", default_value_t = Options::DEFAULT_MAX_OFFSET)]
-    pub max_offset: f64,
+    #[arg(long, alias = "max-offset", value_name = "SECONDS", default_value_t = Settings::DEFAULT_MAX_OFFSET)]
+    max_offset: f64,
 
     #[command(flatten, next_help_heading = "Raw input")]
     pub raw: RawFormat,
@@ -87,7 +87,7 @@ pub struct Args {
     pub json: bool,
     /// The report is JSON Lines, and each frame's line is written at once
     #[arg(long, overrides_with_all = FORMATS, requires = "output", help_heading = "Output")]
-    pub jsonl: bool,
+    jsonl: bool,
     /// The report is CSV
     #[arg(long, overrides_with_all = FORMATS, help_heading = "Output")]
     csv: bool,
@@ -109,8 +109,9 @@ pub struct Args {
     #[arg(short, long, help_heading = "Output")]
     pub quiet: bool,
 
-    /// cpu, cuda, vulkan, or auto: the first hardware device for models [default: cpu]
-    #[arg(long, value_name = "NAME", help_heading = "Back end")]
+    #[arg(long, value_name = "NAME", help_heading = "Back end", help = format!(
+        "{}, or auto: the first hardware device for models [default: cpu]",
+        Vec::from_iter(Backend::ALL.iter().map(|backend| backend.name())).join(", ")))]
     backend: Option<String>,
     /// The device's index in --list_devices, or a part of its name
     #[arg(long, help_heading = "Back end")]
@@ -221,9 +222,29 @@ impl Args {
         Ok(request)
     }
 
-    pub fn report_format(&self) -> ReportFormat {
+    pub fn settings(&self) -> vmaf_twin::Result<Settings> {
+        let mut settings = Settings::default();
+        settings.request = self.request()?;
+        settings.pairing = match self.pairing {
+            Pairing::Order => meter::Pairing::Order,
+            Pairing::Content => meter::Pairing::Content,
+        };
+        settings.pairing_option = "--pairing ";
+        settings.max_offset = self.max_offset;
+        // The printed summary and the plot have them.
+        settings.percentiles = self.output.is_none() || !self.quiet || self.plot.is_some();
+        if let Some(path) = &self.output {
+            let mut output = Output::new(path, self.report_format());
+            output.precision = self.precision;
+            settings.outputs.push(output);
+        }
+        Ok(settings)
+    }
+
+    fn report_format(&self) -> ReportFormat {
         match self {
             Self { json: true, .. } => ReportFormat::Json,
+            Self { jsonl: true, .. } => ReportFormat::JsonLines,
             Self { csv: true, .. } => ReportFormat::Csv,
             Self { sub: true, .. } => ReportFormat::Sub,
             _ => ReportFormat::Xml,

@@ -3,11 +3,12 @@
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 
-use vmaf_twin::{Backend, Pooled, Precision, Request, Summary};
+use vmaf_twin::meter::Results;
+use vmaf_twin::{Backend, Pooled, Precision, Receipt, Request};
 
 use crate::catalogue::Extractor;
 use crate::failure::{Failure, Status};
-use crate::series::Series;
+use crate::series::{Series, rounded};
 
 pub fn error(message: impl Display) {
     note(format_args!("vmaf: error: {message}\n"));
@@ -27,17 +28,17 @@ fn note(text: impl Display) {
 pub fn write_result(
     out: &mut dyn Write,
     request: &Request,
-    summary: &Summary,
+    results: &Results,
     all_series: &[Series],
     precision: Precision,
 ) -> io::Result<()> {
     let all_metrics = !request.features.is_empty() || !request.predict;
-    for (key, pooled) in &summary.metrics {
+    for (key, pooled) in &results.metrics {
         let mean = precision.display(pooled.mean);
         match all_series.iter().find(|series| series.key == *key) {
             Some(series) => {
                 writeln!(out, "{}: {mean}", series.label)?;
-                if let Some(interval) = interval(summary, key, precision) {
+                if let Some(interval) = interval(results, key, precision) {
                     writeln!(out, "{}: {interval}", series.label)?;
                 }
                 write_spread(out, series, pooled, precision)?;
@@ -46,19 +47,30 @@ pub fn write_result(
             None => {}
         }
     }
-    for (key, value) in &summary.aggregates {
+    for (key, value) in &results.aggregates {
         writeln!(out, "{key}: {}", precision.display(*value))?;
     }
-    let receipt = &summary.receipt;
+    writeln!(
+        out,
+        "frames: {} at {:.2} fps",
+        results.pairs,
+        results.fps.unwrap_or_default()
+    )?;
+    results
+        .receipt
+        .iter()
+        .try_for_each(|receipt| write_receipt(out, receipt))?;
+    out.flush()
+}
+
+fn write_receipt(out: &mut dyn Write, receipt: &Receipt) -> io::Result<()> {
     let extractors: Vec<_> = (receipt.feature_backends.iter())
         .map(|entry| format!("{} ({})", entry.extractor, entry.backend))
         .collect();
-    writeln!(out, "frames: {} at {:.2} fps", summary.frames, summary.fps)?;
     writeln!(out, "backend_used: {}", receipt.backend_used)?;
     writeln!(out, "device: {}", receipt.device)?;
     writeln!(out, "frame_import: {}", receipt.frame_import)?;
-    writeln!(out, "feature_backends: {}", extractors.join(", "))?;
-    out.flush()
+    writeln!(out, "feature_backends: {}", extractors.join(", "))
 }
 
 fn write_spread(
@@ -67,9 +79,10 @@ fn write_spread(
     pooled: &Pooled,
     precision: Precision,
 ) -> io::Result<()> {
-    let [Some(first), Some(fifth), Some(median)] = [1, 5, 50].map(|n| series.percentile(n)) else {
+    let Some(percentiles) = pooled.percentiles.filter(|_| !series.lowest.is_empty()) else {
         return Ok(());
     };
+    let [first, fifth, median] = [percentiles.p1, percentiles.p5, percentiles.median].map(rounded);
     let [min, max, harmonic] =
         [pooled.min, pooled.max, pooled.harmonic_mean].map(|value| precision.display(value));
     writeln!(out, "  range {min} to {max}, harmonic mean {harmonic}")?;
@@ -83,8 +96,8 @@ fn write_spread(
 }
 
 /// A collection's means, as libvmaf's tool prints them.
-fn interval(summary: &Summary, model: &str, precision: Precision) -> Option<String> {
-    let mean = |ending| Some(precision.display(summary.get(&format!("{model}_{ending}"))?.mean));
+fn interval(results: &Results, model: &str, precision: Precision) -> Option<String> {
+    let mean = |ending| Some(precision.display(results.get(&format!("{model}_{ending}"))?.mean));
     let (low, high) = (mean("ci_p95_lo")?, mean("ci_p95_hi")?);
     let (bagging, deviation) = (mean("bagging")?, mean("stddev")?);
     Some(format!(
@@ -126,7 +139,7 @@ pub fn write_features(out: &mut impl Write, extractors: &[Extractor]) -> io::Res
 
 /// Each device with its back end and its index.
 pub fn write_devices(out: &mut impl Write) -> io::Result<()> {
-    for backend in [Backend::Cpu].iter().chain(Backend::DEVICES) {
+    for backend in Backend::ALL {
         match backend.devices() {
             Err(cause) => writeln!(out, "{backend}: none: {cause}")?,
             Ok(names) if names.is_empty() => writeln!(out, "{backend}: none")?,

@@ -11,6 +11,7 @@ pub enum Status {
     BrokenInput = 102,
 }
 
+#[derive(Clone)]
 pub struct Failure {
     pub status: Status,
     pub message: String,

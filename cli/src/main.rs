@@ -4,15 +4,16 @@ mod args;
 mod catalogue;
 mod console;
 mod failure;
+mod feeder;
 mod input;
 mod interrupt;
 mod manual;
-mod outputs;
 mod plot;
+mod presenter;
 mod presets;
 mod progress;
+mod protect;
 mod run;
-mod scoring;
 mod self_test;
 mod series;
 

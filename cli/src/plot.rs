@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
-use vmaf_twin::Summary;
+use vmaf_twin::meter::Results;
 
-use crate::series::{Series, Span};
+use crate::series::{Series, Span, rounded};
 
 const SIZE: (u32, u32) = (1200, 560);
 const FONT: &str = "sans-serif";
@@ -29,7 +29,7 @@ const MAX_NAME: usize = 80;
 pub fn draw(
     title: &str,
     all: &[Series],
-    summary: &Summary,
+    results: &Results,
     rate: Option<f64>,
 ) -> Result<String, Box<dyn Error>> {
     let time = |index: f64| index / rate.unwrap_or(1.0);
@@ -47,10 +47,10 @@ pub fn draw(
     };
     write(0, &fitted(title), 22, &INK)?;
     for (line, (series, colour)) in (1..).zip(colours()) {
-        write(line, &legend(series, summary), 17, colour)?;
+        write(line, &legend(series, results), 17, colour)?;
     }
 
-    let end = time(summary.frames.max(2) as f64 - 1.0);
+    let end = time(results.pairs.max(2) as f64 - 1.0);
     let mut chart = ChartBuilder::on(&page)
         .margin_top(heading)
         .margin_right(40)
@@ -106,10 +106,14 @@ pub fn draw(
     Ok(svg)
 }
 
-fn legend(series: &Series, summary: &Summary) -> String {
+fn legend(series: &Series, results: &Results) -> String {
     let name = fitted(&series.label);
-    match (summary.get(&series.key), series.percentile(1)) {
-        (Some(pooled), Some(low)) => {
+    let pooled = results
+        .get(&series.key)
+        .filter(|_| !series.lowest.is_empty());
+    match (pooled, pooled.and_then(|pooled| pooled.percentiles)) {
+        (Some(pooled), Some(percentiles)) => {
+            let low = rounded(percentiles.p1);
             format!("{name}: mean {}, 1st percentile {low}", short(pooled.mean))
         }
         _ => format!("{name}: no finite score"),

@@ -1,85 +1,88 @@
-//! One run: inputs, through the scorer, to the outputs.
+//! One run: from the inputs, through the meter, to the outputs and the exit code.
 
 use std::path::Path;
 
-use vmaf_twin::live::{Counts, Options, Overload, Pacer, Side};
-use vmaf_twin::{Format, ModelSpec, Warning};
+use vmaf_twin::meter::Results;
+use vmaf_twin::{Format, Meter, ModelSpec};
 
 use crate::args::{Args, Pairing, Videos};
 use crate::failure::{Failure, Status};
+use crate::feeder::{Ending, Feeder};
 use crate::input::{Input, STANDARD_INPUT};
-use crate::outputs::{Outputs, protect};
-use crate::scoring::{Ending, Scoring};
+use crate::presenter::Presenter;
+use crate::protect::protect;
 use crate::{console, interrupt};
 
 pub fn run(args: &Args, videos: &Videos) -> Result<(), Failure> {
     protect(args, [videos.reference.as_path(), &videos.distorted])?;
-    let request = args.request()?;
-    protect(args, request.models.iter().filter_map(ModelSpec::path))?;
-    request.check()?;
-    let options = Options::new(&request, args.max_offset, 0.0, 0.0)?;
+    let settings = args.settings()?;
+    protect(
+        args,
+        settings.request.models.iter().filter_map(ModelSpec::path),
+    )?;
+    settings.check()?;
 
     let inputs = open_inputs(args, videos)?;
     let format = common_format(&inputs, args.mixes_depths)?;
-    let pacer = Pacer::new(&request, format, None, Overload::Block)?;
-    for warning in pacer.scorer().warnings() {
-        console::warning(format_args!("--{warning}"));
-    }
-    let outputs = Outputs::open(args, &request, &options, &inputs)?;
+    let presenter = Presenter::new(args, settings.request.clone(), &inputs)?;
+    let [reference, distorted] = inputs.each_ref().map(|input| input.info(format));
+    let mut meter = Meter::new(settings, Some(reference), vec![distorted])?;
+    meter.prepare(format, &[])?;
     interrupt::catch().map_err(|error| Status::Failed.because(error.to_string()))?;
 
-    let mut scoring = Scoring::new(pacer, outputs, &inputs, format);
+    let mut feeder = Feeder::new(meter, presenter, &inputs, format);
     let ending = match args.pairing {
-        Pairing::Order => scoring.in_order()?,
-        Pairing::Content => scoring.by_content(&options)?,
+        Pairing::Order => feeder.in_step()?,
+        Pairing::Content => feeder.on_demand()?,
     };
-    scoring.finish()?;
-    let summary = scoring.pacer.scorer().summary();
-    let counts = scoring.outputs.finish(&summary)?;
-    conclude(ending, summary.frames, counts, args.pairing, &inputs)
+    let Feeder {
+        mut meter,
+        mut presenter,
+        ..
+    } = feeder;
+    let failure = match ending {
+        // Ctrl-C also stops the program that feeds a pipe, which is then not to blame.
+        _ if interrupt::has_come() => Some(Status::Failed.because("interrupted")),
+        Ending::Broken(ref failure) => Some(failure.clone()),
+        _ => None,
+    };
+    failure
+        .iter()
+        .for_each(|failure| meter.mark_incomplete(&failure.message));
+    // The scores are shown even if the report cannot be written.
+    let reported = meter.finish();
+    let shown = presenter.poll(&mut meter).and_then(|()| presenter.finish());
+    reported?;
+    let results = shown?;
+    match (failure, results.pairs) {
+        (Some(Failure { status, message }), pairs) => {
+            Err(status.because(format!("{message}; pairs scored: {pairs}")))
+        }
+        (None, 0) => Err(no_frames(&ending, &results, &inputs)),
+        (None, _) => Ok(()),
+    }
 }
 
-/// Tells of the frames that got no score.
-fn conclude(
-    ending: Ending,
-    pairs: u64,
-    counts: Counts,
-    pairing: Pairing,
-    inputs: &[Input; 2],
-) -> Result<(), Failure> {
-    let names = |side: Side| [side, side.other()].map(|side| inputs[side as usize].to_string());
-    let uneven = |[shorter, longer]: [String; 2]| format!("{shorter} ended before {longer}");
-    let no_frames = |cause: &str| Status::NoFrames.because(format!("no frames to score: {cause}"));
-    if pairs > 0 {
-        counts.warnings().for_each(console::warning);
-    }
-    match (ending, pairs) {
-        // Ctrl-C also stops the program that feeds a pipe, which is then not to blame.
-        _ if interrupt::has_come() => {
-            return Err(Status::Failed.because(format!("interrupted; pairs scored: {pairs}")));
+fn no_frames(ending: &Ending, results: &Results, inputs: &[Input; 2]) -> Failure {
+    let cause = match *ending {
+        _ if results
+            .counts
+            .reference_unmatched
+            .min(results.counts.distorted_unmatched)
+            > 0 =>
+        {
+            "no partners were found; the videos differ, show no motion, or are further apart than \
+             --max_offset"
+                .to_owned()
         }
-        (Ending::Broken(Failure { status, message }), _) => {
-            return Err(status.because(format!("{message}; pairs scored: {pairs}")));
-        }
-        (_, 0) if counts.reference_unmatched.min(counts.distorted_unmatched) > 0 => {
-            return Err(no_frames(
-                "no partners were found; the videos differ, show no motion, or are further apart \
-                 than --max_offset",
-            ));
-        }
-        (Ending::Together, 0) => return Err(no_frames("the inputs ended before the first pair")),
-        (Ending::Uneven(side), 0) => return Err(no_frames(&uneven(names(side)))),
-        (Ending::Together, _) => {}
-        (Ending::Uneven(side), _) if pairing == Pairing::Content => console::warning(format_args!(
-            "the frame counts differ: {}, whose rest was not read; pairs scored: {pairs}",
-            uneven(names(side))
-        )),
-        (Ending::Uneven(side), _) => {
-            let ([shorter, longer], option) = (names(side), "--pairing content");
-            console::warning(Warning::of_frame_counts(&shorter, &longer, pairs, option));
-        }
-    }
-    Ok(())
+        Ending::Uneven(side) => format!(
+            "{} ended before {}",
+            inputs[side as usize],
+            inputs[side.other() as usize]
+        ),
+        _ => "the inputs ended before the first pair".to_owned(),
+    };
+    Status::NoFrames.because(format!("no frames to score: {cause}"))
 }
 
 fn open_inputs(args: &Args, videos: &Videos) -> Result<[Input; 2], Failure> {

@@ -6,7 +6,9 @@ use std::io::{self, Write};
 use vmaf_twin::{
     Backend, BackendChoice, Chroma, ErrorKind, ExtractorInfo, Format, Layout, Request, extractors,
 };
-use vmaf_twin_self_test::{Bound, Clip, Content, clip, compare, option_clips, score, scoring_options};
+use vmaf_twin_self_test::{
+    Bound, Clip, Content, clip, compare, option_clips, score, scoring_options,
+};
 
 use crate::failure::{Failure, Status};
 

@@ -46,8 +46,6 @@ pub struct Series {
     /// Of other keys it is not known which end is the bad one.
     is_model: bool,
     frames_per_span: u64,
-    /// How often each value occurs when it is rounded to four significant digits, in rising order.
-    counts: Vec<(f64, u64)>,
 }
 
 impl Series {
@@ -60,7 +58,6 @@ impl Series {
             spans: Vec::new(),
             is_model,
             frames_per_span: 1,
-            counts: Vec::new(),
         };
         if frame.score().is_none() {
             let first = frame.iter().take(1);
@@ -76,7 +73,6 @@ impl Series {
 
     pub fn add(&mut self, frame: &FrameScores) {
         if let Some(value) = frame.get(&self.key).filter(|value| value.is_finite()) {
-            self.count(value);
             self.rank(frame.index(), value);
             self.trace(frame.index(), value);
         }
@@ -86,24 +82,6 @@ impl Series {
         match self.is_model {
             true => "worst frames",
             false => "lowest frames",
-        }
-    }
-
-    /// The lowest value that this share of the frames does not exceed, to four significant digits.
-    pub fn percentile(&self, percent: u64) -> Option<f64> {
-        let total: u64 = self.counts.iter().map(|entry| entry.1).sum();
-        let mut seen = 0;
-        self.counts.iter().find_map(|&(value, count)| {
-            seen += count;
-            (100 * seen >= percent * total).then_some(value)
-        })
-    }
-
-    fn count(&mut self, value: f64) {
-        let value = format!("{value:.3e}").parse().unwrap_or(value);
-        match (self.counts).binary_search_by(|entry| entry.0.total_cmp(&value)) {
-            Ok(at) => self.counts[at].1 += 1,
-            Err(at) => self.counts.insert(at, (value, 1)),
         }
     }
 
@@ -135,4 +113,9 @@ impl Series {
         }
         self.spans.push(span);
     }
+}
+
+/// A percentile as it is shown: to four significant digits.
+pub fn rounded(value: f64) -> f64 {
+    format!("{value:.3e}").parse().unwrap_or(value)
 }

@@ -1,20 +1,17 @@
-//! Compiles each `.kernel` file in an extractor's folder to PTX and to SPIR-V.
+//! Compiles each `.kernel` file in an extractor's folder for every device back end.
 //!
 //! A line `// entry NAME: A=1 B=2` asks for one build with those definitions. With `PICTURES`
 //! among them it is built twice, for 8-bit and for wider samples. The result for `adm/total.kernel`
 //! is `adm_total.rs`, with `Params` and a static `NAME` for each entry.
 
+use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{env, fs};
 
+use crate::targets::{self, TARGETS};
 use crate::translate;
 
 const SHARED_HEADERS: &str = "src/backend/gpu/headers";
-const CUDA_PRELUDE: &str = "src/backend/cuda/prelude.cu";
-const VULKAN_PRELUDE: &str = "src/backend/vulkan/prelude.comp";
-const COMPILER_VARIABLES: [&str; 3] = ["CLANG", "GLSLC", "VMAF_WITHOUT_BACKENDS"];
 
 fn children(folder: impl AsRef<Path>) -> impl Iterator<Item = PathBuf> {
     fs::read_dir(folder)
@@ -30,17 +27,10 @@ fn watch(path: impl AsRef<Path>) {
 
 pub fn compile_all(out_dir: &Path) {
     // The list of extractors is in mod.rs, and that of an extractor's kernels in its gpu.rs.
-    [
-        SHARED_HEADERS,
-        CUDA_PRELUDE,
-        VULKAN_PRELUDE,
-        "src/extractor/mod.rs",
-    ]
-    .iter()
-    .for_each(watch);
-    for variable in COMPILER_VARIABLES {
-        println!("cargo::rerun-if-env-changed={variable}");
-    }
+    [SHARED_HEADERS, "src/extractor/mod.rs"]
+        .iter()
+        .for_each(watch);
+    targets::announce();
     std::thread::scope(|scope| {
         for file in children("src/extractor").flat_map(children) {
             let extension = file.extension().unwrap_or_default();
@@ -131,47 +121,33 @@ fn digest(constants: &str, file: &Path) -> [u8; 8] {
     let headers = beside
         .chain(children(SHARED_HEADERS))
         .filter(|path| path.extension().is_some_and(|ending| ending == "h"));
-    for path in headers.chain([file.into(), CUDA_PRELUDE.into(), VULKAN_PRELUDE.into()]) {
+    let preludes = TARGETS.iter().map(|target| target.prelude_path().into());
+    for path in headers.chain(preludes).chain([file.into()]) {
         fs::read(path).ok().hash(&mut hasher);
     }
-    let script = (include_str!("kernels.rs"), include_str!("translate.rs"));
-    (constants, script, COMPILER_VARIABLES.map(env::var_os)).hash(&mut hasher);
+    for target in TARGETS {
+        (target, target.is_built(), target.program()).hash(&mut hasher);
+    }
+    let script = [
+        include_str!("kernels.rs"),
+        include_str!("targets.rs"),
+        include_str!("translate.rs"),
+    ];
+    (constants, script).hash(&mut hasher);
     hasher.finish().to_le_bytes()
 }
 
-/// Returns the Rust expression that embeds both results.
+/// Returns the Rust expression that embeds each back end's build.
 fn compile(symbol: &str, flags: &[String], build_dir: &Path) -> String {
-    let [ptx, spirv] = ["ptx", "spv"].map(|ending| build_dir.join(format!("{symbol}.{ending}")));
-    // Maxwell and later. Only additions and multiplications that are written as fused are fused.
-    let for_cuda = "-x cuda --cuda-device-only --cuda-gpu-arch=sm_52 -nocudainc -nocudalib -S -O3 \
-                    -std=c++17 -ffp-contract=off -fwrapv -Wall -Werror -Wno-unknown-cuda-version";
-    let for_vulkan = "--target-env=vulkan1.1 -O -Werror";
-    let for_cuda = &format!("{for_cuda} -DSYMBOL={symbol}");
-    let left_out = env::var("VMAF_WITHOUT_BACKENDS").unwrap_or_default();
-    for (backend, tool, options, prelude, output) in [
-        ("cuda", "clang", for_cuda.as_str(), CUDA_PRELUDE, &ptx),
-        ("vulkan", "glslc", for_vulkan, VULKAN_PRELUDE, &spirv),
-    ] {
-        if left_out.contains(backend) {
-            fs::write(output, "").expect("OUT_DIR can be written");
-        } else {
-            run(tool, options, |command| {
-                command.args(flags).args([prelude, "-o"]).arg(output)
-            });
+    let flags = [flags, &[format!("-DSYMBOL={symbol}")]].concat();
+    let builds = TARGETS.iter().map(|target| {
+        if !target.is_built() {
+            return "&[],".to_owned();
         }
-    }
-    format!(
-        "crate::backend::gpu::Code {{ symbol: c\"{symbol}\", ptx: concat!(include_str!({ptx:?}), \"\\0\"), \
-         spirv: include_bytes!({spirv:?}) }},\n"
-    )
-}
-
-/// Runs a compiler. The variable of its name in capitals can name another.
-fn run(tool: &str, options: &str, add_arguments: impl FnOnce(&mut Command) -> &mut Command) {
-    let variable = tool.to_uppercase();
-    let mut command = Command::new(env::var_os(&variable).unwrap_or(tool.into()));
-    let status = add_arguments(command.args(options.split_whitespace())).status().unwrap_or_else(|cause| {
-        panic!("cannot run {tool}, which compiles the GPU kernels ({cause}): install it, or set {variable}")
+        let output = build_dir.join(format!("{symbol}.{}", target.name));
+        target.compile(&flags, &output);
+        format!("include_bytes!({output:?}),")
     });
-    assert!(status.success(), "{command:?} failed");
+    let builds = String::from_iter(builds);
+    format!("crate::backend::gpu::Code {{ symbol: c\"{symbol}\", builds: [{builds}] }},\n")
 }

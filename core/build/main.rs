@@ -2,6 +2,9 @@
 
 mod kernels;
 mod models;
+#[path = "../src/backend/table.rs"]
+mod table;
+mod targets;
 mod translate;
 
 fn main() {

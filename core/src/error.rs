@@ -23,8 +23,10 @@ pub enum ErrorKind {
     Unavailable,
     /// A device or a worker failed after it had started.
     Device,
-    /// A file could not be written.
+    /// A file could not be written or read.
     Io,
+    /// A stored report that makes no sense, or reports that cannot be merged.
+    Report,
 }
 
 impl Error {
@@ -59,4 +61,12 @@ pub(crate) use {bail, error};
 pub(crate) fn listed<T: std::fmt::Display>(names: impl IntoIterator<Item = T>) -> String {
     let names: Vec<_> = names.into_iter().map(|name| name.to_string()).collect();
     names.join(", ")
+}
+
+/// As [`listed`], with a word such as "and" before the last name.
+pub(crate) fn listed_with<T: std::fmt::Display>(word: &str, names: &[T]) -> String {
+    match names {
+        [first @ .., last] if !first.is_empty() => format!("{} {word} {last}", listed(first)),
+        _ => listed(names),
+    }
 }

@@ -1,7 +1,11 @@
 //! VMAF and its sister metrics on the CPU, CUDA and Vulkan, with libvmaf's numbers.
 //!
-//! Describe the work in a [`Request`], push pairs of [`Frame`]s into a [`Scorer`], and pull
-//! [`FrameScores`] as they finish. The [`Receipt`] says what really ran where.
+//! Most programs want a [`Meter`]. It takes the [`Frame`]s of a reference and of any number of
+//! distorted videos, pairs and scores them, warns of what looks wrong, and writes reports.
+//!
+//! Beneath it is the [`Scorer`], for frames that are paired already. Describe the work in a
+//! [`Request`], push pairs, and pull [`FrameScores`] as they finish. The [`Receipt`] says what
+//! really ran where.
 //!
 //! ```
 //! use vmaf_twin::{Chroma, Format, Frame, Layout, Request, Scorer};
@@ -30,28 +34,32 @@ mod dispatch;
 mod error;
 mod extractor;
 mod frame;
-#[doc(hidden)]
-pub mod live;
+pub mod meter;
 mod model;
 mod report;
 mod scorer;
+mod warning;
 
 pub use backend::Backend;
+pub use backend::cpu::Threads;
+pub use backend::cuda::CudaMemory;
 pub use backend::vulkan::host::{
     VulkanHandles, VulkanImage, VulkanImageLock, VulkanImageState, VulkanQueueLock,
 };
 pub use dispatch::{
-    BackendChoice, FeatureBackend, FeatureSpec, FrameImport, ModelSpec, Receipt, Request, Warning,
+    BackendChoice, FeatureBackend, FeatureSpec, FrameImport, ModelSpec, Receipt, Request,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use extractor::{ExtractorInfo, OptionInfo, OptionKind, extractors};
-pub use frame::{BorrowedDevice, Chroma, Format, Frame, HostPlanes, Layout};
-#[doc(hidden)]
-pub use report::OutputFile;
-pub use report::{Precision, Report, ReportFormat};
-#[doc(hidden)]
-pub use scorer::for_c;
-pub use scorer::{FrameScores, PoolMethod, Pooled, Scorer, Summary};
+pub use frame::{
+    BorrowedDevice, Chroma, ChromaSiting, Color, ColorRange, Description, FieldOrder, Format,
+    Frame, HostPlanes, Layout, Matrix, Primaries, Ratio, Transfer,
+};
+pub use meter::Meter;
+pub use model::{Predictor, feature_key};
+pub use report::{FrameRecord, OutputFile, Precision, Report, ReportFormat, StoredReport};
+pub use scorer::{FrameScores, Percentiles, PoolMethod, Pooled, Scorer, Summary};
+pub use warning::{Warning, WarningKind};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/rust-api.md")]

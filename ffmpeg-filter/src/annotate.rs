@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::ffi::{CStr, CString};
 use std::io::Write;
+use std::sync::Arc;
 
 use ffmpeg_sys_next::AVFrameSideDataType;
 use serde::Serialize;
@@ -27,7 +28,7 @@ struct SideData<'a> {
 /// Keeps the text that is the same on every frame, since a device scores thousands in a second.
 pub struct Annotator {
     score_keys: Vec<CString>,
-    receipt: Receipt,
+    receipt: Arc<Receipt>,
     receipt_entries: [(CString, CString); 4],
     /// To FFmpeg, which ignores case. Users name their models.
     are_keys_distinct: bool,
@@ -35,7 +36,7 @@ pub struct Annotator {
 
 impl Annotator {
     /// For frames that have the keys of these scores.
-    pub fn new(scores: &FrameScores, receipt: Receipt) -> Result<Self> {
+    pub fn new(scores: &FrameScores, receipt: Arc<Receipt>) -> Result<Self> {
         let key = |name: &str| c_text(&format!("{}{name}", PREFIX.to_string_lossy()));
         let entries = [
             ("backend_used", receipt.backend_used.to_string()),
@@ -59,8 +60,8 @@ impl Annotator {
         })
     }
 
-    pub fn is_for(&self, receipt: &Receipt) -> bool {
-        self.receipt == *receipt
+    pub fn is_for(&self, receipt: &Arc<Receipt>) -> bool {
+        Arc::ptr_eq(&self.receipt, receipt)
     }
 
     pub fn add_metadata(&self, frame: &mut OwnedFrame, scores: &FrameScores) -> Result<()> {

@@ -28,6 +28,9 @@ fn allocated(code: c_int) -> Result<()> {
 pub struct Log(*mut c_void);
 
 impl Log {
+    /// Under no filter's name.
+    pub const GLOBAL: Self = Self(ptr::null_mut());
+
     /// # Safety
     /// `context` starts with an `AVClass` pointer, and outlives every copy of the result.
     pub unsafe fn new(context: *mut c_void) -> Self {
@@ -46,8 +49,8 @@ impl Log {
         self.write(sys::AV_LOG_INFO, line);
     }
 
-    fn write(self, level: c_int, line: &str) {
-        // SAFETY: the context is alive (see `new`), and the format takes exactly one string.
+    pub fn write(self, level: c_int, line: &str) {
+        // SAFETY: the context is null or alive (see `new`), and the format takes exactly one string.
         unsafe { sys::av_log(self.0, level, c"%s\n".as_ptr(), c_text(line).as_ptr()) }
     }
 }

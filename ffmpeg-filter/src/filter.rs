@@ -1,11 +1,11 @@
 //! The life of one filter instance, from its options to the printed score.
 
-use vmaf_twin::live::Side;
-use vmaf_twin::{Precision, Summary};
+use vmaf_twin::Precision;
+use vmaf_twin::meter::{Results, Side};
 
 use crate::av::{Log, OwnedFrame};
-use crate::caveats::{Caveats, Pairing};
 use crate::failure::{Failure, Result};
+use crate::framesync::Pairing;
 use crate::hardware::Hardware;
 use crate::intake::Link;
 use crate::options::Settings;
@@ -14,11 +14,10 @@ use crate::stream::Stream;
 pub struct Filter {
     pub log: Log,
     settings: Settings,
-    caveats: Caveats,
     /// From configuration until the output ends or something fails.
     stream: Option<Stream>,
-    /// Once the output has ended, if any pair went out.
-    summary: Option<Summary>,
+    /// Empty until the output has ended.
+    results: Results,
 }
 
 impl Filter {
@@ -26,9 +25,8 @@ impl Filter {
         Self {
             log,
             settings,
-            caveats: Caveats::default(),
             stream: None,
-            summary: None,
+            results: Results::default(),
         }
     }
 
@@ -38,32 +36,13 @@ impl Filter {
         Ok(())
     }
 
-    fn running(&mut self) -> Result<&mut Stream> {
+    pub fn running(&mut self) -> Result<&mut Stream> {
         let stopped = || Failure::invalid("scoring has stopped after an earlier error".into());
         self.stream.as_mut().ok_or_else(stopped)
     }
 
-    pub fn send(
-        &mut self,
-        distorted: OwnedFrame,
-        reference: Option<OwnedFrame>,
-        pairing: Pairing,
-    ) -> Result<()> {
-        self.caveats.check(self.log, pairing, reference.is_some());
-        let stream = self.running()?;
-        if reference.is_none() && pairing == Pairing::ReferenceEnded {
-            // The last pair waits for a next one, and would hold up every frame behind it.
-            stream.end_input()?;
-        }
-        stream.send(distorted, reference)
-    }
-
     pub fn wanted_input(&self) -> Option<Side> {
         self.stream.as_ref()?.wanted_input()
-    }
-
-    pub fn send_one(&mut self, side: Side, frame: Option<OwnedFrame>) -> Result<()> {
-        self.running()?.send_one(side, frame)
     }
 
     pub fn receive(&mut self) -> Result<Option<OwnedFrame>> {
@@ -71,14 +50,16 @@ impl Filter {
     }
 
     pub fn end_input(&mut self, surplus: Pairing) -> Result<()> {
-        self.caveats.check(self.log, surplus, false);
-        self.stream.as_mut().map_or(Ok(()), Stream::end_input)
+        self.stream
+            .as_mut()
+            .map_or(Ok(()), |stream| stream.end_input(surplus))
     }
 
-    pub fn end_output(&mut self) -> Result<()> {
+    /// `interruption` is the reason, if the inputs did not run to their end.
+    pub fn end_output(&mut self, interruption: Option<&str>) -> Result<()> {
         if let Some(stream) = self.stream.take() {
-            self.summary = stream.conclude()?;
-            if self.summary.is_none() {
+            self.results = stream.conclude(interruption)?;
+            if self.results.pairs == 0 {
                 self.log
                     .warning("no pair of frames was found, so there is no score");
             }
@@ -96,23 +77,18 @@ impl Filter {
         // A graph may be freed in mid-stream. The held frames can no longer go out, but they count.
         self.end_input(Pairing::SameTime)?;
         while self.receive()?.is_some() {}
-        self.end_output()?;
-        self.summary
-            .as_ref()
-            .map_or(Ok(()), |summary| self.print(summary))
-    }
-
-    fn print(&self, summary: &Summary) -> Result<()> {
-        self.log.info(&format!(
-            "VMAF receipt: {}",
-            serde_json::to_string(&summary.receipt)?
-        ));
-        for pooled in self
-            .settings
-            .request
+        self.end_output(Some("the filter was closed before its inputs had ended"))?;
+        let results = &self.results;
+        if let Some(receipt) = &results.receipt {
+            self.log.info(&format!(
+                "VMAF receipt: {}",
+                serde_json::to_string(receipt)?
+            ));
+        }
+        for pooled in results
             .models
             .iter()
-            .filter_map(|model| summary.get(model.name()))
+            .filter_map(|model| results.get(&model.key))
         {
             self.log.info(&format!(
                 "VMAF score: {}",

@@ -7,7 +7,7 @@ use vmaf_twin::{BorrowedDevice, Frame, FrameImport, HostPlanes};
 
 use crate::av::OwnedFrame;
 use crate::failure::{Failure, Result};
-use crate::hardware::{Device, Hardware, is_scarce, visible_part};
+use crate::hardware::{Device, Hardware, is_from_fixed_pool, visible_part};
 use crate::picture::{Extent, Input, Shape};
 
 pub struct Importer {
@@ -36,9 +36,11 @@ impl Importer {
     }
 
     pub fn import(&self, frame: OwnedFrame) -> Result<Frame> {
-        let is_scarce = is_scarce(&frame);
+        let is_from_fixed_pool = is_from_fixed_pool(&frame);
         match &self.device {
-            Some(device) => Ok(device.import(frame, &self.shape)?.scarce(is_scarce)),
+            Some(device) => Ok(device
+                .import(frame, &self.shape)?
+                .with_fixed_pool(is_from_fixed_pool)),
             None => self.import_software(frame),
         }
     }

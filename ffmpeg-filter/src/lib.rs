@@ -5,28 +5,30 @@
 
 mod annotate;
 mod av;
-mod caveats;
+mod description;
 mod failure;
 mod filter;
+mod framesync;
 mod hardware;
 mod import;
 mod intake;
+mod logging;
 mod options;
 mod outbox;
 mod picture;
-mod scoring;
+mod presenter;
 mod stream;
 
 use std::ffi::{c_int, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use ffmpeg_sys_next::{AVFrame, AVPixelFormat};
-use vmaf_twin::live::Side;
+use ffmpeg_sys_next::{AVColorSpace, AVFrame, AVPixelFormat};
+use vmaf_twin::meter::Side;
 
 use av::{Log, OwnedFrame};
-use caveats::Pairing;
 use failure::{Failure, Result};
 use filter::Filter;
+use framesync::Pairing;
 use hardware::Hardware;
 use intake::Link;
 use options::Options;
@@ -75,6 +77,7 @@ unsafe extern "C" fn vmaf_twin_open(
     // SAFETY: the caller's promise.
     let log = unsafe { Log::new(log_context) };
     guarded(log, || {
+        logging::start();
         // SAFETY: the caller's promise.
         let settings = unsafe { options.parse(graph_threads) }?;
         *twin = Box::into_raw(Box::new(Filter::new(log, settings)));
@@ -96,6 +99,7 @@ extern "C" fn vmaf_twin_configure(
 }
 
 /// Takes over `distorted`, to score it against `reference`, or to pass it on if there is none.
+/// The numbers are the frames' own in their inputs.
 ///
 /// # Safety
 /// Both are valid frames, and the caller owns `distorted`.
@@ -105,18 +109,39 @@ unsafe extern "C" fn vmaf_twin_send(
     distorted: *mut AVFrame,
     reference: *const AVFrame,
     pairing: Pairing,
+    distorted_number: i64,
+    reference_number: i64,
 ) -> c_int {
     step(twin, |twin| {
         // SAFETY: the caller's promise.
         let distorted = unsafe { OwnedFrame::take(distorted) }?;
         // SAFETY: the caller's promise.
         let reference = (!reference.is_null()).then(|| unsafe { OwnedFrame::share(reference) });
-        twin.send(distorted, reference.transpose()?, pairing)
+        let numbers = [reference_number, distorted_number].map(|number| number.max(0) as u64);
+        twin.running()?
+            .send(distorted, reference.transpose()?, pairing, numbers)
     })
 }
 
 /// The inputs, in the order of the filter's pads.
 const INPUTS: [Side; 2] = [Side::Distorted, Side::Reference];
+
+/// FFmpeg converts a pad's video from one matrix to another, without having been told to.
+#[unsafe(no_mangle)]
+extern "C" fn vmaf_twin_note_conversion(
+    twin: &mut Filter,
+    pad: c_int,
+    from: AVColorSpace,
+    to: AVColorSpace,
+) {
+    step(twin, |twin| {
+        twin.running()?.note_conversion(
+            INPUTS[pad as usize],
+            [from, to].map(description::matrix_name),
+        );
+        Ok(())
+    });
+}
 
 /// The pad that pairing by content would read next, or -1 if it is done.
 #[unsafe(no_mangle)]
@@ -140,7 +165,8 @@ unsafe extern "C" fn vmaf_twin_send_one(
     step(twin, |twin| {
         // SAFETY: the caller's promise.
         let frame = (!frame.is_null()).then(|| unsafe { OwnedFrame::take(frame) });
-        twin.send_one(INPUTS[pad as usize], frame.transpose()?)
+        twin.running()?
+            .send_one(INPUTS[pad as usize], frame.transpose()?)
     })
 }
 
@@ -164,8 +190,10 @@ extern "C" fn vmaf_twin_end_input(twin: &mut Filter, surplus: Pairing) -> c_int 
 
 /// No more frames will be received: writes the report for those that were. Later calls do nothing.
 #[unsafe(no_mangle)]
-extern "C" fn vmaf_twin_end_output(twin: &mut Filter) -> c_int {
-    step(twin, Filter::end_output)
+extern "C" fn vmaf_twin_end_output(twin: &mut Filter, is_interrupted: c_int) -> c_int {
+    step(twin, |twin| {
+        twin.end_output((is_interrupted != 0).then_some("ffmpeg was interrupted"))
+    })
 }
 
 /// Prints the score and the receipt, and frees the filter, if there is one.

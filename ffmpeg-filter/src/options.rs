@@ -1,11 +1,10 @@
-//! The filter's options, turned into the core's request.
+//! The filter's options, turned into the meter's settings.
 
 use std::ffi::{CStr, OsStr, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
 
-use vmaf_twin::live::{self, Overload};
-use vmaf_twin::{BackendChoice, FeatureSpec, ModelSpec, PoolMethod, ReportFormat, Request};
+use vmaf_twin::meter::{self, Output, Overload, Pairing};
+use vmaf_twin::{BackendChoice, FeatureSpec, ModelSpec, PoolMethod, Request};
 
 use crate::av;
 use crate::failure::{Failure, Result};
@@ -31,24 +30,13 @@ pub struct Options {
     threshold: f64,
 }
 
-/// `VMAF_TWIN_BY_CONTENT`. The other ways of pairing are the C half's.
+/// `VMAF_TWIN_BY_CONTENT`. Otherwise framesync makes the pairs, and the meter takes them in order.
 const BY_CONTENT: c_int = 2;
 
-#[derive(Clone, Copy)]
-pub enum LogFormat {
-    Report(ReportFormat),
-    JsonLines,
-}
-
 pub struct Settings {
-    pub request: Request,
-    pub log_path: Option<PathBuf>,
-    pub log_format: LogFormat,
+    pub meter: meter::Settings,
     pub pool: PoolMethod,
     pub side_data: bool,
-    pub by_content: bool,
-    pub overload: Overload,
-    pub live: live::Options,
 }
 
 impl Options {
@@ -82,32 +70,33 @@ impl Options {
         }
         .max(0) as usize;
         request.subsample = self.n_subsample.unsigned_abs();
-        request.check()?;
+
+        let mut meter = meter::Settings::default();
+        meter.request = request;
+        meter.pairing = if self.pairing == BY_CONTENT {
+            Pairing::Content
+        } else {
+            Pairing::Order
+        };
+        meter.overload = if self.overload == 0 {
+            Overload::Block
+        } else {
+            Overload::Skip
+        };
+        (meter.max_offset, meter.window) = (self.max_offset, self.window);
+        meter.threshold = Some(self.threshold).filter(|&threshold| threshold != 0.0);
+        meter.check()?;
+        let format = text("log_fmt", self.log_fmt)?.unwrap_or("xml").parse()?;
+        let path = given(self.log_path).map(|path| OsStr::from_bytes(path.to_bytes()));
+        meter
+            .outputs
+            .extend(path.map(|path| Output::new(path, format)));
 
         Ok(Settings {
-            by_content: self.pairing == BY_CONTENT,
-            overload: if self.overload == 0 {
-                Overload::Block
-            } else {
-                Overload::Skip
-            },
-            live: live::Options::new(&request, self.max_offset, self.window, self.threshold)?,
-            request,
-            log_path: given(self.log_path).map(|path| OsStr::from_bytes(path.to_bytes()).into()),
-            log_format: log_format(text("log_fmt", self.log_fmt)?.unwrap_or("xml"))?,
+            meter,
             pool: text("pool", self.pool)?.map_or(Ok(PoolMethod::Mean), str::parse)?,
             side_data: self.side_data != 0,
         })
-    }
-}
-
-fn log_format(name: &str) -> Result<LogFormat> {
-    match (name, name.parse()) {
-        ("jsonl", _) => Ok(LogFormat::JsonLines),
-        (_, Ok(format)) => Ok(LogFormat::Report(format)),
-        (_, Err(unknown)) => Err(Failure::invalid(format!(
-            "{unknown}, or jsonl for a live log"
-        ))),
     }
 }
 

@@ -48,8 +48,8 @@ fn descriptor(format: AVPixelFormat) -> Option<&'static AVPixFmtDescriptor> {
 
 pub fn is_readable(format: AVPixelFormat) -> bool {
     use AVPixelFormat::{AV_PIX_FMT_YUVJ420P, AV_PIX_FMT_YUVJ422P, AV_PIX_FMT_YUVJ444P};
-    // These have full range, which for the stock filter FFmpeg brings to limited range. Taken as
-    // they are, they would give other scores.
+    // For the stock filter FFmpeg converts these, and can bring them to limited range on the way.
+    // Taken as they are, they could give other scores.
     let is_jpeg = matches!(
         format,
         AV_PIX_FMT_YUVJ420P | AV_PIX_FMT_YUVJ422P | AV_PIX_FMT_YUVJ444P

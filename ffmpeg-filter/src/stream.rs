@@ -1,23 +1,29 @@
-//! A running stream: frames come in, paired by the C half or still to be paired by content.
+//! A running stream. Its frames go to the meter, paired by framesync or still to be paired by content.
 
-use vmaf_twin::live::{Event, Matched, Matcher, Pacer, Side, Silence};
-use vmaf_twin::{Frame, Summary};
+use vmaf_twin::meter::{InputInfo, Pairing, Results, Side, Timing};
+use vmaf_twin::{Warning, WarningKind};
 
 use crate::av::{Log, OwnedFrame};
 use crate::failure::Result;
-use crate::hardware::{Hardware, is_scarce};
+use crate::framesync::{self, Framesync};
+use crate::hardware::{Hardware, is_from_fixed_pool};
 use crate::intake::{Intake, Link};
 use crate::options::Settings;
-use crate::scoring::{Arrival, Scoring};
+use crate::presenter::Presenter;
+
+/// A distorted frame's place in the outbox. A reference has none.
+pub type Ticket = Option<u64>;
+pub type Meter = vmaf_twin::Meter<Ticket>;
 
 pub struct Stream {
+    meter: Meter,
+    presenter: Presenter,
     intake: Intake,
-    /// With `pairing=content`.
-    matcher: Option<Matcher<Arrival>>,
-    /// From a live stream's first frame on.
-    silence: Option<Silence>,
-    has_scarce_frames: bool,
-    scoring: Scoring,
+    framesync: Framesync,
+    by_content: bool,
+    is_prepared: bool,
+    has_fixed_pool: bool,
+    has_distorted_ended: bool,
 }
 
 impl Stream {
@@ -27,131 +33,149 @@ impl Stream {
         links: [Link; 2],
         hardware: Hardware,
     ) -> Result<Self> {
-        let intake = Intake::new(log, links, hardware, settings.by_content)?;
-        let mut scoring = Scoring::new(log, settings)?;
-        scoring.prepare(&intake)?;
-        Ok(Self {
+        let intake = Intake::new(links, hardware)?;
+        let meter = Meter::new(
+            settings.meter.clone(),
+            Some(InputInfo::default()),
+            vec![InputInfo::default()],
+        )?;
+        let by_content = settings.meter.pairing == Pairing::Content;
+        let mut stream = Self {
+            presenter: Presenter::new(log, settings.side_data, by_content || meter.may_skip()),
+            meter,
             intake,
-            matcher: settings.by_content.then(|| Matcher::new(&settings.live)),
-            silence: None,
-            has_scarce_frames: false,
-            scoring,
-        })
+            framesync: Framesync::default(),
+            by_content,
+            is_prepared: false,
+            has_fixed_pool: false,
+            has_distorted_ended: false,
+        };
+        stream.prepare()?;
+        Ok(stream)
     }
 
-    /// Takes a distorted frame, with its partner if it has one.
-    pub fn send(&mut self, distorted: OwnedFrame, reference: Option<OwnedFrame>) -> Result<()> {
+    /// Starts the scorer as soon as both inputs are known.
+    fn prepare(&mut self) -> Result<()> {
+        if !self.is_prepared
+            && let Some((format, devices)) = self.intake.format_and_devices()?
+        {
+            self.meter.prepare(format, &devices)?;
+            self.is_prepared = true;
+        }
+        Ok(())
+    }
+
+    pub fn note_conversion(&mut self, side: Side, [from, to]: [String; 2]) {
+        if let Some(info) = self.meter.info_mut(side) {
+            info.preparation.push(format!(
+                "converted by FFmpeg from the matrix {from} to {to}"
+            ));
+        }
+        let text = format!(
+            "the colour matrices differ: FFmpeg converts the {side} video from {from} to {to}. If only the tags \
+             differ, the score is too low: give both inputs one tag, as setparams=colorspace=bt709 does"
+        );
+        self.meter
+            .warn(Warning::new(WarningKind::ColorMatrix, text));
+    }
+
+    /// Takes a distorted frame from framesync, with its partner if it has one. The reference's
+    /// number comes first.
+    pub fn send(
+        &mut self,
+        distorted: OwnedFrame,
+        reference: Option<OwnedFrame>,
+        pairing: framesync::Pairing,
+        numbers: [u64; 2],
+    ) -> Result<()> {
+        self.framesync.note(
+            &mut self.meter,
+            pairing,
+            reference.as_ref().map(|_| numbers[0]),
+        )?;
         let Some(reference) = reference else {
-            let moment = self.intake.moment(Side::Distorted, &distorted);
-            let ticket = Some(self.scoring.outbox.add(distorted));
-            return self
-                .scoring
-                .unmatched(Side::Distorted, Arrival { moment, ticket });
+            let timing = self
+                .intake
+                .timing(Side::Distorted, &distorted, Some(numbers[1]));
+            let ticket = Some(self.presenter.outbox.add(distorted));
+            return Ok(self.meter.pass(Side::Distorted, timing, ticket)?);
         };
-        let pair = [
-            self.take(Side::Reference, reference)?,
-            self.take(Side::Distorted, distorted)?,
-        ];
-        self.score(pair)
+        for (side, frame) in Side::BOTH.into_iter().zip([reference, distorted]) {
+            let timing = self
+                .intake
+                .timing(side, &frame, Some(numbers[side as usize]));
+            self.push(side, frame, timing)?;
+        }
+        Ok(())
     }
 
     /// The input that pairing by content would read next, until no frame could go out any more.
     pub fn wanted_input(&self) -> Option<Side> {
-        let is_done =
-            |matcher: &&Matcher<_>| matcher.is_exhausted() && matcher.has_ended(Side::Distorted);
-        self.matcher
-            .as_ref()
-            .filter(|matcher| !is_done(matcher))?
+        let is_done = self.has_distorted_ended && self.meter.is_exhausted();
+        self.meter
             .wants()
+            .filter(|_| !is_done)
+            .map(|input| input.side())
     }
 
     /// Takes an input's next frame, or its end, to pair by content.
     pub fn send_one(&mut self, side: Side, frame: Option<OwnedFrame>) -> Result<()> {
-        let taken = frame.map(|frame| self.take(side, frame)).transpose()?;
-        let Some(matcher) = &mut self.matcher else {
-            return Ok(());
+        let Some(frame) = frame else {
+            self.has_distorted_ended |= side == Side::Distorted;
+            return Ok(self.meter.end(side)?);
         };
-        match taken {
-            Some((frame, arrival)) => {
-                // A filter runs only when a frame comes, so it learns of a stall when that is over.
-                if self.scoring.may_skip() {
-                    let silence = self.silence.get_or_insert_default();
-                    if let Some(stall) = silence.check(side) {
-                        matcher.note_pause(side, silence.pause(side));
-                        self.scoring.event(stall)?;
-                    }
-                    Side::BOTH
-                        .into_iter()
-                        .for_each(|side| silence.hear(side, arrival.moment));
-                }
-                let pushed = matcher.push(side, frame, arrival.moment, arrival);
-                if let Some(loss) = pushed.as_ref().err().and_then(Event::of_failure) {
-                    self.scoring.event(loss)?;
-                }
-                pushed?;
-            }
-            None => matcher.end(side),
+        let timing = self.intake.timing(side, &frame, None);
+        // A filter runs only when a frame comes, so it learns of a stall when that is over.
+        if self.meter.may_skip() {
+            self.meter.check_stall(side)?;
         }
-        self.score_matches()
+        self.push(side, frame, timing)?;
+        // The other input has only been waiting for this one.
+        Side::BOTH
+            .into_iter()
+            .for_each(|side| self.meter.note_activity(side, timing));
+        Ok(())
     }
 
-    fn score_matches(&mut self) -> Result<()> {
-        while let Some(matched) = self.matcher.as_mut().and_then(Matcher::pull) {
-            match matched {
-                Matched::Pair(pair) => self.score(pair)?,
-                Matched::Unmatched(side, arrival) => self.scoring.unmatched(side, arrival)?,
-                Matched::Event(event) => self.scoring.event(event)?,
-            }
-        }
-        match self.matcher.as_ref().is_some_and(Matcher::is_exhausted) {
-            true => self.scoring.pace(Pacer::interrupt),
-            false => Ok(()),
-        }
-    }
-
-    fn take(&mut self, side: Side, frame: OwnedFrame) -> Result<(Frame, Arrival)> {
-        self.has_scarce_frames |= is_scarce(&frame);
-        let moment = self.intake.moment(side, &frame);
+    fn push(&mut self, side: Side, frame: OwnedFrame, timing: Timing) -> Result<()> {
+        self.has_fixed_pool |= is_from_fixed_pool(&frame);
         let outgoing = (side == Side::Distorted)
             .then(|| frame.try_clone())
             .transpose()?;
         let frame = self.intake.import(side, frame)?;
-        self.scoring.prepare(&self.intake)?;
-        let ticket = outgoing.map(|outgoing| self.scoring.outbox.add(outgoing));
-        Ok((frame, Arrival { moment, ticket }))
-    }
-
-    fn score(&mut self, pair: [(Frame, Arrival); 2]) -> Result<()> {
-        self.intake.inspect([&pair[0].0, &pair[1].0]);
-        self.scoring.score(pair)?;
-        match self.has_scarce_frames {
-            true => self.scoring.pace(Pacer::wait),
-            false => Ok(()),
+        self.prepare()?;
+        let ticket = outgoing.map(|outgoing| self.presenter.outbox.add(outgoing));
+        self.meter.push(side, frame, timing, ticket)?;
+        // A fixed pool cannot spare the frames that would otherwise stay in flight.
+        if self.has_fixed_pool {
+            self.meter.wait()?;
         }
+        Ok(())
     }
 
     pub fn receive(&mut self) -> Result<Option<OwnedFrame>> {
-        let is_pressed =
-            self.scoring.may_skip() || (self.has_scarce_frames && self.matcher.is_some());
-        self.scoring.receive(is_pressed)
+        let must_not_hold = self.meter.may_skip() || (self.has_fixed_pool && self.by_content);
+        self.presenter.receive(&mut self.meter, must_not_hold)
     }
 
-    pub fn end_input(&mut self) -> Result<()> {
-        if let Some(matcher) = &mut self.matcher {
-            Side::BOTH.into_iter().for_each(|side| matcher.end(side));
-        }
-        self.score_matches()?;
-        self.scoring.pace(Pacer::finish)
+    pub fn end_input(&mut self, surplus: framesync::Pairing) -> Result<()> {
+        self.framesync.end(&mut self.meter, surplus)?;
+        Ok(self.meter.flush()?)
     }
 
-    pub fn conclude(self) -> Result<Option<Summary>> {
-        // Under framesync, what had no partner has had a warning of its own.
-        let warn_of_counts = self.matcher.is_some() || self.scoring.may_skip();
-        self.scoring.conclude(warn_of_counts)
+    /// Pools the frames that were received. `interruption` is the reason, if the inputs had more.
+    pub fn conclude(mut self, interruption: Option<&str>) -> Result<Results> {
+        interruption
+            .into_iter()
+            .for_each(|reason| self.meter.mark_incomplete(reason));
+        let reported = self.meter.finish_at_polled();
+        self.presenter.poll_all(&mut self.meter)?;
+        reported?;
+        Ok(self.presenter.results.unwrap_or_default())
     }
 
-    /// After a failure, which matters more than one to log the event that tells of it.
+    /// Logs the event that tells of a failure. That failure matters more than any that follows from it.
     pub fn abandon(mut self) {
-        let _ = self.scoring.announce();
+        let _ = self.presenter.poll_all(&mut self.meter);
     }
 }

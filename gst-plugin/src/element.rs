@@ -1,18 +1,21 @@
 //! The element as GStreamer sees it: properties, pads, events and queries.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{LazyLock, Mutex};
 
 use gst::{EventType, EventView, QueryViewMut, glib, subclass::prelude::*};
 use gst_base::{AggregatorPad, prelude::*, subclass::prelude::*};
-use vmaf_twin::live::{Options, Side};
+use vmaf_twin::meter::{self, Side};
 
 use crate::{
-    allocation, hardware,
+    allocation,
+    backend::Backend,
+    hardware,
     live::{self, Alarm},
     negotiation::{self, Negotiation},
     picture,
     reporter::Reporter,
-    settings::{Backend, LogLevel, Output, Overload, Pairing, PoolMethod, ResultsFormat, Settings},
+    settings::{LogLevel, Output, Overload, Pairing, PoolMethod, ResultsFormat, Settings},
     stream::Stream,
 };
 
@@ -72,10 +75,10 @@ pub struct Element {
     #[property(name = "pairing", member = pairing, type = Pairing, get, set, mutable_ready,
         blurb = "How a frame finds its partner", default)]
     #[property(name = "max-offset", member = max_offset, type = f64, get, set, construct, mutable_ready,
-        minimum = 0.0, maximum = Options::LARGEST_MAX_OFFSET, default = Options::DEFAULT_MAX_OFFSET,
+        minimum = 0.0, maximum = meter::Settings::LARGEST_MAX_OFFSET, default = meter::Settings::DEFAULT_MAX_OFFSET,
         blurb = "The largest delay that pairing by content searches, in seconds")]
     #[property(name = "window", member = window, type = f64, get, set, mutable_ready,
-        minimum = 0.0, maximum = Options::LONGEST_WINDOW,
+        minimum = 0.0, maximum = meter::Settings::LONGEST_WINDOW,
         blurb = "Post the scores and counts of each stretch of this many seconds (0 for none)")]
     #[property(name = "threshold", member = threshold, type = f64, get, set, mutable_ready,
         blurb = "Post an event when a window's mean falls below this, and when it recovers (0 for none)")]
@@ -87,6 +90,8 @@ pub struct Element {
     pads: [AggregatorPad; 2],
     negotiation: Negotiation,
     alarm: Mutex<Alarm>,
+    /// Set by [`crate::INTERRUPT_EVENT`], which cannot wait for the stream's lock.
+    is_interrupted: AtomicBool,
     /// Locked by the streaming thread while it works, and by others only once that has stopped.
     stream: Mutex<Option<Stream>>,
 }
@@ -146,6 +151,7 @@ impl ObjectSubclass for Element {
             pads: SINK_PADS.map(pad),
             negotiation: Negotiation::default(),
             alarm: Mutex::default(),
+            is_interrupted: AtomicBool::new(false),
             stream: Mutex::default(),
         }
     }
@@ -210,6 +216,7 @@ impl ElementImpl for Element {
                 })?;
                 *self.stream.lock().unwrap() = Some(stream);
                 *self.alarm.lock().unwrap() = Alarm::default();
+                self.is_interrupted.store(false, Ordering::Relaxed);
                 self.negotiation.reset(true);
                 reporter.warn_if_left_unlinked(self.obj().upcast_ref());
             }
@@ -238,6 +245,9 @@ impl AggregatorImpl for Element {
     fn aggregate(&self, _timeout: bool) -> Result<gst::FlowSuccess, gst::FlowError> {
         let frame_message = self.settings.lock().unwrap().frame_message;
         let flow = self.with_stream(|stream, element| {
+            if self.is_interrupted.swap(false, Ordering::Relaxed) {
+                stream.mark_interrupted();
+            }
             let flow = stream.aggregate(element, frame_message);
             let alarm = stream.alarm(element);
             *self.alarm.lock().unwrap() = alarm;
@@ -280,6 +290,10 @@ impl AggregatorImpl for Element {
             let set = self
                 .with_stream(|stream, element| stream.set_caps(element, side, caps.caps_owned()));
             return set == Some(true);
+        }
+        if event.has_name(crate::INTERRUPT_EVENT) {
+            self.is_interrupted.store(true, Ordering::Relaxed);
+            return true;
         }
         if !event.is_serialized()
             || matches!(event.type_(), StreamStart | Segment | Gap | Eos | FlushStop)

@@ -4,20 +4,17 @@ use std::sync::Arc;
 
 use gst::ClockTime;
 use gst_base::prelude::*;
-use gst_video::{VideoColorRange, VideoColorimetry, VideoInfo};
-use vmaf_twin::live::Moment;
+use gst_video::VideoInfo;
+use vmaf_twin::Description;
+use vmaf_twin::meter::Timing;
 
-use crate::{
-    hardware::{Device, Memory},
-    message::Times,
-};
+use crate::{description, hardware::Memory, message::Times};
 
 pub struct VideoCaps {
     pub caps: gst::Caps,
     pub info: VideoInfo,
     pub memory: Memory,
-    /// `None` if the caps do not say.
-    pub has_full_range: Option<bool>,
+    pub description: Description,
 }
 
 impl VideoCaps {
@@ -25,16 +22,9 @@ impl VideoCaps {
         Some(VideoCaps {
             info: VideoInfo::from_caps(&caps).ok()?,
             memory: Memory::of(caps.features(0)),
-            has_full_range: Self::has_full_range(&caps),
+            description: description::of_caps(caps.structure(0)?),
             caps,
         })
-    }
-
-    fn has_full_range(caps: &gst::Caps) -> Option<bool> {
-        // Not from `info`, which replaces a colorimetry that states nothing but the range.
-        let stated = caps.structure(0)?.get::<&str>("colorimetry").ok()?;
-        let range = stated.parse::<VideoColorimetry>().ok()?.range();
-        (range != VideoColorRange::Unknown).then_some(range == VideoColorRange::Range0_255)
     }
 
     pub fn frame_duration(&self) -> Option<ClockTime> {
@@ -44,14 +34,15 @@ impl VideoCaps {
     }
 }
 
-/// What is kept of a buffer that has been taken from its pad.
-pub struct Arrival {
+pub type Meter = vmaf_twin::Meter<Tag>;
+
+/// What goes through the meter with a frame.
+#[derive(Clone)]
+pub struct Tag {
     /// Its place in the outbox, if it goes on.
     pub ticket: Option<u64>,
     pub times: Times,
-    pub moment: Moment,
-    pub video: Arc<VideoCaps>,
-    pub device: Option<Device>,
+    pub video: Option<Arc<VideoCaps>>,
 }
 
 pub struct Input {
@@ -96,19 +87,17 @@ impl Input {
         }
     }
 
-    pub fn moment(&self) -> Moment {
+    pub fn timing(&self) -> Timing {
         let nanoseconds = |time: u64| i64::try_from(time).ok();
         match self.running_span() {
-            Some((start, duration)) => Moment {
-                start: start.try_into().ok(),
-                duration: duration.and_then(nanoseconds),
-            },
-            None => Moment {
-                start: None,
-                duration: self
-                    .duration()
+            Some((start, duration)) => {
+                Timing::new(start.try_into().ok(), duration.and_then(nanoseconds))
+            }
+            None => Timing::new(
+                None,
+                self.duration()
                     .and_then(|time| nanoseconds(time.nseconds())),
-            },
+            ),
         }
     }
 

@@ -10,25 +10,33 @@
 #![deny(unsafe_code)]
 
 mod allocation;
+mod backend;
+mod buffering;
+mod description;
 mod element;
 mod hardware;
 mod input;
 mod live;
-mod measurement;
+mod logging;
 mod message;
 mod negotiation;
 mod outbox;
 mod picture;
-mod preparation;
+mod presenter;
 mod reporter;
-mod scoring;
+mod scaling;
 mod settings;
 mod stream;
 mod upstream;
 
 use gst::{glib, prelude::*};
 
+/// The name of a custom out-of-band event. An application that is about to end the stream early sends
+/// it to a sink pad, so that the report says that it is not complete.
+pub const INTERRUPT_EVENT: &str = "GstTwinVmafInterrupt";
+
 fn plugin_init(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
+    logging::start();
     outbox::register_meta();
     for name in ["vmaf", "twinvmaf"] {
         let element = element::Vmaf::static_type();

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use gst::{ClockTime, prelude::*};
 use gst_base::{Aggregator, AggregatorPad, prelude::*};
-use vmaf_twin::live::{Event, Moment, Side, Silence};
+use vmaf_twin::meter::{Side, Timing};
 
-use crate::input::Input;
+use crate::input::{Input, Meter};
 
 /// How often the streaming thread looks for finished scores, and how often for a stall.
 const WHILE_SCORING: ClockTime = ClockTime::from_mseconds(2);
@@ -59,22 +59,26 @@ pub struct Liveness {
     latency: ClockTime,
     /// Whether each input is live itself, once it has answered.
     inputs: [Option<bool>; 2],
-    silence: Silence,
+    is_stalled: [bool; 2],
 }
 
 impl Liveness {
-    pub fn update(&mut self, element: &Aggregator) {
+    pub fn update(&mut self, element: &Aggregator, meter: &mut Meter) {
         self.now = element.latency().map(|latency| {
             self.latency = latency;
             let running = element.current_running_time().unwrap_or_default();
             running.saturating_sub(latency)
         });
+        meter.set_live(self.is_live());
         // Until the latency has passed, no frame is due.
         if self
             .now
             .is_some_and(|now| now.is_zero() || element.current_state() != gst::State::Playing)
         {
-            self.silence = Silence::default();
+            self.is_stalled = [false; 2];
+            Side::BOTH
+                .into_iter()
+                .for_each(|side| meter.note_activity(side, Timing::default()));
         }
     }
 
@@ -87,44 +91,48 @@ impl Liveness {
         self.is_live() && self.inputs[side as usize] != Some(false)
     }
 
-    /// Takes note of what is at the head of a pad, and returns the event if it has just stalled.
-    pub fn listen(
+    /// Tells the meter whether a live input has a frame at the head of its pad.
+    pub fn watch(
         &mut self,
+        meter: &mut Meter,
         side: Side,
         pad: &AggregatorPad,
         head: Option<&Input>,
-    ) -> Option<Event> {
-        self.now?;
-        let Some(input) = head else {
-            return self.is_live_input(side).then(|| self.silence.check(side))?;
+    ) -> vmaf_twin::Result<()> {
+        let Some(input) = head.filter(|_| self.is_live()) else {
+            if self.is_live_input(side) {
+                self.is_stalled[side as usize] = meter.check_stall(side)?;
+            }
+            return Ok(());
         };
-        self.silence.hear(side, input.moment());
+        self.is_stalled[side as usize] = false;
+        meter.note_activity(side, input.timing());
         if self.inputs[side as usize].is_none() {
             let mut query = gst::query::Latency::new();
             self.inputs[side as usize] = pad.peer_query(&mut query).then(|| query.result().0);
         }
-        None
+        Ok(())
     }
 
     /// Whether a frame may go on without a partner. A file's frames keep to the clock.
-    pub fn is_due(&self, side: Side, moment: Moment) -> bool {
-        self.is_live_input(side) || self.lead(moment).is_none_or(|lead| lead <= 0)
+    pub fn is_due(&self, side: Side, timing: Timing) -> bool {
+        self.is_live_input(side) || self.lead(timing).is_none_or(|lead| lead <= 0)
     }
 
     /// Whether a live frame is late, or further ahead than its latency and `margin` explain.
-    pub fn is_off_the_clock(&self, moment: Moment, margin: Duration) -> bool {
+    pub fn is_off_the_clock(&self, timing: Timing, margin: Duration) -> bool {
         let longest = (Duration::from(self.latency) + margin).as_nanos() as i128;
-        self.lead(moment)
+        self.lead(timing)
             .is_some_and(|lead| !(0..=longest).contains(&lead))
     }
 
     /// The nanoseconds until a frame must leave.
-    fn lead(&self, moment: Moment) -> Option<i128> {
-        Some(i128::from(moment.start?) - i128::from(self.now?.nseconds()))
+    fn lead(&self, timing: Timing) -> Option<i128> {
+        Some(i128::from(timing.start?) - i128::from(self.now?.nseconds()))
     }
 
     pub fn is_stalled(&self, side: Side) -> bool {
-        self.silence.is_stalled(side)
+        self.is_stalled[side as usize]
     }
 
     pub fn alarm(&self, is_scoring: bool, is_eager: [bool; 2]) -> Alarm {

@@ -1,9 +1,11 @@
 //! The `VMAF` structures that go on the bus and on buffers.
 
+use std::sync::Arc;
+
 use gst::{ClockTime, glib::gstr, prelude::*};
 use serde_json::{Value, json};
-use vmaf_twin::live::{Counts, Notice};
-use vmaf_twin::{FrameScores, PoolMethod, Receipt, Summary};
+use vmaf_twin::meter::{Event, Results, Window};
+use vmaf_twin::{FrameScores, PoolMethod, Receipt};
 
 use crate::settings::Shortcut;
 
@@ -29,27 +31,26 @@ impl Times {
     }
 }
 
-/// A window's message, or that of an event while the frame at `latest` came in.
-pub fn notice(notice: &Notice, latest: Times) -> gst::Structure {
+/// The message of an event while the frame at `latest` came in.
+pub fn event(event: &Event, latest: Times) -> gst::Structure {
     let mut message = gst::Structure::new_empty("VMAF");
-    match notice {
-        Notice::Event { event, .. } => {
-            set_kind(&mut message, "event", latest);
-            set_members(&mut message, json!(event));
-        }
-        Notice::Window(window) => {
-            let time = |nanoseconds: i64| nanoseconds.try_into().ok().map(ClockTime::from_nseconds);
-            let times = Times {
-                running_time: window.start.and_then(time),
-                duration: time(window.duration),
-                ..Times::default()
-            };
-            set_kind(&mut message, "window", times);
-            message.set_if_some("score", window.statistics.map(|statistics| statistics.mean));
-            set_members(&mut message, json!(window.statistics));
-            set_members(&mut message, json!(window.counts));
-        }
-    }
+    set_kind(&mut message, "event", latest);
+    set_members(&mut message, json!(event));
+    message
+}
+
+pub fn window(window: &Window) -> gst::Structure {
+    let time = |nanoseconds: i64| nanoseconds.try_into().ok().map(ClockTime::from_nseconds);
+    let times = Times {
+        running_time: window.start.and_then(time),
+        duration: time(window.duration),
+        ..Times::default()
+    };
+    let mut message = gst::Structure::new_empty("VMAF");
+    set_kind(&mut message, "window", times);
+    message.set_if_some("score", window.statistics.map(|statistics| statistics.mean));
+    set_members(&mut message, json!(window.statistics));
+    set_members(&mut message, json!(window.counts));
     message
 }
 
@@ -73,32 +74,34 @@ fn set_members(message: &mut gst::Structure, object: Value) {
     }
 }
 
-/// Builds messages, and keeps the receipt's fields from one to the next.
+fn receipt_fields(receipt: &Receipt) -> gst::Structure {
+    let extractors = receipt.feature_backends.iter().map(|feature| {
+        gst::Structure::builder("feature")
+            .field("extractor", &feature.extractor)
+            .field("backend", feature.backend.name())
+            .field_if_some("fallback", feature.fallback.as_ref())
+            .build()
+    });
+    gst::Structure::builder("VMAF")
+        .field("backend-used", receipt.backend_used.name())
+        .field("device", &receipt.device)
+        .field("frame-import", receipt.frame_import.to_string())
+        .field("feature-backends", gst::Array::new(extractors))
+        .build()
+}
+
+/// Builds the messages that have scores.
 pub struct Composer {
     shortcuts: Vec<Shortcut>,
-    receipt: Receipt,
-    receipt_fields: gst::Structure,
+    /// Kept from one frame to the next, for speed.
+    receipt: Option<(Arc<Receipt>, gst::Structure)>,
 }
 
 impl Composer {
-    pub fn new(receipt: &Receipt, shortcuts: Vec<Shortcut>) -> Self {
-        let extractors = receipt.feature_backends.iter().map(|feature| {
-            gst::Structure::builder("feature")
-                .field("extractor", &feature.extractor)
-                .field("backend", feature.backend.to_string())
-                .field_if_some("fallback", feature.fallback.as_ref())
-                .build()
-        });
-        let receipt_fields = gst::Structure::builder("VMAF")
-            .field("backend-used", receipt.backend_used.to_string())
-            .field("device", &receipt.device)
-            .field("frame-import", receipt.frame_import.to_string())
-            .field("feature-backends", gst::Array::new(extractors))
-            .build();
+    pub fn new(shortcuts: Vec<Shortcut>) -> Self {
         Composer {
             shortcuts,
-            receipt: receipt.clone(),
-            receipt_fields,
+            receipt: None,
         }
     }
 
@@ -106,46 +109,52 @@ impl Composer {
         &mut self,
         scores: &FrameScores,
         times: Times,
-        receipt: &Receipt,
+        receipt: &Arc<Receipt>,
     ) -> gst::Structure {
-        let mut message = self.compose("frame", times, scores.score(), scores.iter(), receipt);
+        self.receipt
+            .take_if(|(known, _)| !Arc::ptr_eq(known, receipt));
+        let (_, fields) = self
+            .receipt
+            .get_or_insert_with(|| (receipt.clone(), receipt_fields(receipt)));
+        let fields = fields.clone();
+        let mut message = self.compose(fields, "frame", times, scores.score(), scores.iter());
         let index = i32::try_from(scores.index()).unwrap_or(i32::MAX);
         message.set(gstr!("index"), index);
         message
     }
 
-    /// `model` is the key of the first model's score.
+    /// `None` if there was no pair.
     pub fn pooled(
-        &mut self,
-        summary: &Summary,
+        &self,
+        results: &Results,
         method: PoolMethod,
-        model: Option<&str>,
-        counts: Counts,
         times: Times,
-    ) -> gst::Structure {
-        let score = model.and_then(|key| Some(summary.get(key)?.get(method)));
-        let pooled = summary.metrics.iter();
-        let aggregates = summary.aggregates.iter();
-        let metrics = pooled
-            .map(|(key, pooled)| (key.as_str(), pooled.get(method)))
-            .chain(aggregates.map(|(key, value)| (key.as_str(), *value)));
-        let mut message = self.compose("pooled", times, score, metrics, &summary.receipt);
-        set_members(&mut message, json!(counts));
-        message
+    ) -> Option<gst::Structure> {
+        let fields = receipt_fields(results.receipt.as_ref()?);
+        let score = results.score().map(|pooled| pooled.get(method));
+        let pooled = results
+            .metrics
+            .iter()
+            .map(|(key, pooled)| (key.as_str(), pooled.get(method)));
+        let aggregates = results
+            .aggregates
+            .iter()
+            .map(|(key, value)| (key.as_str(), *value));
+        let mut message = self.compose(fields, "pooled", times, score, pooled.chain(aggregates));
+        set_members(&mut message, json!(results.counts));
+        message.set_if_some("complete", results.complete);
+        Some(message)
     }
 
+    /// Adds to the receipt's fields.
     fn compose<'a>(
-        &mut self,
+        &self,
+        mut message: gst::Structure,
         kind: &str,
         times: Times,
         score: Option<f64>,
         values: impl Iterator<Item = (&'a str, f64)>,
-        receipt: &Receipt,
     ) -> gst::Structure {
-        if *receipt != self.receipt {
-            *self = Composer::new(receipt, std::mem::take(&mut self.shortcuts));
-        }
-        let mut message = self.receipt_fields.clone();
         set_kind(&mut message, kind, times);
         message.set_if_some(gstr!("score"), score);
         let mut metrics = gst::Structure::new_empty(gstr!("metrics"));

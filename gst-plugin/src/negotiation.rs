@@ -6,7 +6,7 @@ use std::{
 };
 
 use gst::prelude::*;
-use vmaf_twin::live::Side;
+use vmaf_twin::meter::Side;
 
 use crate::{
     hardware::Memory,
@@ -19,7 +19,7 @@ const SIZE_AND_FORMAT: &[&str] = &["width", "height", "format"];
 
 /// How long an input that can adapt waits for the other's first caps. It must not be for ever,
 /// since one thread may feed both.
-const PATIENCE: Duration = Duration::from_secs(5);
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
 /// What upstream offers to change.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -144,7 +144,9 @@ impl Negotiation {
         };
         self.update(|state| state.waiting[side as usize] = Some(freedom));
         let state = self.state.lock().unwrap();
-        let waited = self.changed.wait_timeout_while(state, PATIENCE, must_wait);
+        let waited = self
+            .changed
+            .wait_timeout_while(state, LONGEST_WAIT, must_wait);
         let (mut state, wait) = waited.unwrap();
         state.waiting[side as usize] = None;
         state.may_wait &= !wait.timed_out();

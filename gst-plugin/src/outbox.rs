@@ -10,6 +10,7 @@ use gst::meta::{CustomMeta, MetaTransformCopy, ParentBufferMeta};
 use gst_base::prelude::*;
 
 use crate::input::{Input, VideoCaps};
+use crate::logging::CAT;
 
 const META_NAME: &str = "GstTwinVmafMeta";
 
@@ -94,6 +95,18 @@ impl Outbox {
             && let Some(held) = self.frames.pop_front()
         {
             self.sent += 1;
+            let when = if held.waits_since.is_some() {
+                "before its scores"
+            } else {
+                "on"
+            };
+            gst::log!(
+                CAT,
+                obj = element,
+                "sending the frame at {} {when}; {} are held",
+                held.input.buffer.pts().display(),
+                self.frames.len()
+            );
             self.send_frame(element, held)?;
         }
         if self.frames.is_empty() && self.flowing {

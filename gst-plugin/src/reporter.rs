@@ -1,6 +1,6 @@
 //! Tells the application of scores, warnings and errors: on the bus, and per `log-level` on stderr.
 
-use std::{collections::HashSet, fmt::Display, io::Write};
+use std::{fmt::Display, io::Write};
 
 use gst::{glib, message::MessageErrorDomain, prelude::*};
 use vmaf_twin::ErrorKind;
@@ -44,13 +44,11 @@ impl From<vmaf_twin::Error> for Halt {
 
 pub struct Reporter {
     level: LogLevel,
-    warned: HashSet<String>,
 }
 
 impl Reporter {
     pub fn new(level: LogLevel) -> Self {
-        let warned = HashSet::new();
-        Reporter { level, warned }
+        Reporter { level }
     }
 
     pub fn log(&self, element: &impl IsA<gst::Object>, level: LogLevel, text: &dyn Display) {
@@ -64,14 +62,6 @@ impl Reporter {
         self.log(element, LogLevel::Warning, &format_args!("warning: {text}"));
         let warning = gst::message::Warning::builder(gst::StreamError::Failed, text);
         post(element, warning.src(element).build());
-    }
-
-    /// For what every seek would repeat.
-    pub fn warn_once(&mut self, element: &gst_base::Aggregator, text: String) {
-        if !self.warned.contains(&text) {
-            self.warn(element, &text);
-            self.warned.insert(text);
-        }
     }
 
     /// An input that is never linked leaves the pipeline waiting. Decoders link theirs late, so

@@ -1,12 +1,12 @@
-//! What the user set, and the core request that it stands for.
+//! What the user set, and the meter's settings that it stands for.
 //!
 //! Names, numbers and nicks of the enums follow GStreamer 1.28's `vmaf` element where it has them.
 
-use std::path::{Path, PathBuf};
-
 use gst::glib::{self, gstr};
-use vmaf_twin::live::{self, Journal, Side};
-use vmaf_twin::{BackendChoice, FeatureSpec, ModelSpec, Precision, Report, ReportFormat, Request};
+use vmaf_twin::meter::{self, Side};
+use vmaf_twin::{FeatureSpec, ModelSpec, ReportFormat, Request};
+
+use crate::backend::Backend;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, glib::Enum)]
 #[enum_type(name = "GstTwinVmafPoolMethod")]
@@ -65,26 +65,6 @@ pub enum LogLevel {
     Info,
     #[enum_value(name = "Also each frame's scores")]
     Debug,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, glib::Enum)]
-#[enum_type(name = "GstTwinVmafBackend")]
-pub enum Backend {
-    #[default]
-    #[enum_value(name = "Where the frames are")]
-    Auto,
-    #[enum_value(name = "The CPU")]
-    Cpu,
-    #[enum_value(name = "A CUDA device")]
-    Cuda,
-    #[enum_value(name = "A Vulkan device")]
-    Vulkan,
-    #[enum_value(name = "Unavailable")]
-    Sycl,
-    #[enum_value(name = "Unavailable")]
-    Metal,
-    #[enum_value(name = "Unavailable")]
-    Hip,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, glib::Enum)]
@@ -201,31 +181,36 @@ impl Settings {
             .collect()
     }
 
-    pub fn request(&self) -> vmaf_twin::Result<Request> {
+    fn request(&self) -> vmaf_twin::Result<Request> {
         let mut request = Request::default();
         request.models = self.model_specs()?;
         request.features = self.feature_specs()?;
-        request.backend = match self.backend {
-            Backend::Auto => BackendChoice::FollowFrames,
-            named => BackendChoice::Named(format!("{named:?}").parse()?),
-        };
+        request.backend = self.backend.choice()?;
         request.device = given(&self.device).map(str::to_owned);
         request.fallback = self.fallback;
         request.threads = self.threads as usize;
         request.subsample = self.subsample;
-        request.check()?;
         Ok(request)
     }
 
-    pub fn live_options(&self, request: &Request) -> vmaf_twin::Result<live::Options> {
-        live::Options::new(request, self.max_offset, self.window, self.threshold)
-    }
-
-    pub fn overload_rule(&self, is_live: bool) -> live::Overload {
-        match (self.overload, is_live) {
-            (Overload::Skip, _) | (Overload::Auto, true) => live::Overload::Skip,
-            _ => live::Overload::Block,
-        }
+    pub fn for_meter(&self) -> vmaf_twin::Result<meter::Settings> {
+        let mut settings = meter::Settings::default();
+        settings.request = self.request()?;
+        settings.pairing = match self.pairing {
+            Pairing::Timestamp => meter::Pairing::Timestamp,
+            Pairing::Order => meter::Pairing::Order,
+            Pairing::Content => meter::Pairing::Content,
+        };
+        settings.overload = match self.overload {
+            Overload::Auto => meter::Overload::Auto,
+            Overload::Block => meter::Overload::Block,
+            Overload::Skip => meter::Overload::Skip,
+        };
+        (settings.max_offset, settings.window) = (self.max_offset, self.window);
+        settings.threshold = Some(self.threshold).filter(|&threshold| threshold != 0.0);
+        settings.allow_format_mismatch = true;
+        settings.outputs.extend(self.results_file());
+        Ok(settings)
     }
 
     fn model_specs(&self) -> vmaf_twin::Result<Vec<ModelSpec>> {
@@ -263,34 +248,16 @@ impl Settings {
         Ok(features)
     }
 
-    /// The results file of a stream's `part`-th measurement: `a.json`, then `a.2.json` and so on.
-    pub fn results_path(&self, part: u32) -> Option<PathBuf> {
-        let path = Path::new(given(&self.results_filename)?);
-        Some(match path.extension() {
-            _ if part == 1 || self.results_format == ResultsFormat::Jsonl => path.to_owned(),
-            Some(extension) => path.with_extension(format!("{part}.{}", extension.display())),
-            None => path.with_extension(part.to_string()),
-        })
-    }
-
-    pub fn open_journal(&self) -> vmaf_twin::Result<Option<Journal>> {
-        let path = self
-            .results_path(1)
-            .filter(|_| self.results_format == ResultsFormat::Jsonl);
-        path.map(|path| Journal::open(&path, self.results_append))
-            .transpose()
-    }
-
-    pub fn create_report(&self, part: u32) -> vmaf_twin::Result<Option<Report>> {
+    fn results_file(&self) -> Option<meter::Output> {
         let format = match self.results_format {
             ResultsFormat::None | ResultsFormat::Json => ReportFormat::Json,
             ResultsFormat::Xml => ReportFormat::Xml,
             ResultsFormat::Csv => ReportFormat::Csv,
             ResultsFormat::Sub => ReportFormat::Sub,
-            ResultsFormat::Jsonl => return Ok(None),
+            ResultsFormat::Jsonl => ReportFormat::JsonLines,
         };
-        self.results_path(part)
-            .map(|path| Report::create(&path, format, Precision::default()))
-            .transpose()
+        let mut output = meter::Output::new(given(&self.results_filename)?, format);
+        output.append = self.results_append;
+        Some(output)
     }
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use gst::{MessageView, glib};
-use vmaf_twin::live::Side;
+use vmaf_twin::meter::Side;
 
 use crate::{POLL, connection::Connection, scoring::Inlet, screen::Screen, source::Source};
 

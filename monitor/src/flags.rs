@@ -4,8 +4,8 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
 use clap::Parser;
-use vmaf_twin::ModelSpec;
-use vmaf_twin::live::Options;
+use vmaf_twin::meter::Settings;
+use vmaf_twin::{Backend, ModelSpec};
 
 /// Where the metrics of live feeds are served, unless `--listen` says otherwise.
 pub const DEFAULT_LISTEN: SocketAddr = loopback(9863);
@@ -31,7 +31,7 @@ pub struct Flags {
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=128))]
     pub subsample: u32,
     /// Where to compute [default: cpu]
-    #[arg(long, value_parser = ["cpu", "cuda", "vulkan"])]
+    #[arg(long, value_parser = Vec::from_iter(Backend::ALL.iter().map(|backend| backend.name())))]
     pub backend: Option<String>,
     /// The back end's device: its index, or part of its name
     #[arg(long, requires = "backend")]
@@ -47,12 +47,12 @@ pub struct Flags {
     #[arg(long, default_value = "content", value_parser = ["content", "timestamp", "order"])]
     pub pairing: String,
     /// The largest delay between the feeds
-    #[arg(long, alias = "max_offset", value_name = "SECONDS", default_value_t = Options::DEFAULT_MAX_OFFSET,
-        value_parser = within(0.0, Options::LARGEST_MAX_OFFSET))]
+    #[arg(long, alias = "max_offset", value_name = "SECONDS", default_value_t = Settings::DEFAULT_MAX_OFFSET,
+        value_parser = within(0.0, Settings::LARGEST_MAX_OFFSET))]
     pub max_offset: f64,
     /// How much video each report covers
     #[arg(long, value_name = "SECONDS", default_value_t = 5.0,
-        value_parser = within(0.01, Options::LONGEST_WINDOW))]
+        value_parser = within(0.01, Settings::LONGEST_WINDOW))]
     pub window: f64,
     /// Report when a window's mean falls below this, and when it recovers
     #[arg(long, value_name = "SCORE", value_parser = within(0.0, 1000.0))]

@@ -28,7 +28,7 @@ use anyhow::{Error, Result, ensure};
 use clap::Parser;
 use gst::{ClockTime, MessageView};
 use signal_hook::consts::{SIGINT, SIGTERM};
-use vmaf_twin::live::Side;
+use vmaf_twin::meter::Side;
 
 use crate::{
     feed::Feed,
@@ -118,7 +118,7 @@ fn watch(
             return Err(error);
         }
         if must_stop.load(Ordering::Relaxed) && !std::mem::replace(&mut is_ending, true) {
-            scoring.inlets.iter().for_each(|inlet| inlet.end());
+            scoring.interrupt();
         }
         let message = scoring.next_message(POLL);
         match message.as_ref().map(|message| message.view()) {

@@ -1,7 +1,7 @@
 //! Reads the element's messages, and puts them into words.
 
 use serde_json::Value;
-use vmaf_twin::live::{Event, Side};
+use vmaf_twin::meter::{Event, Side};
 
 #[derive(Clone, Copy)]
 pub struct Message<'a>(pub &'a gst::StructureRef);

@@ -4,7 +4,7 @@ use prometheus::{
     Gauge, GaugeVec, Histogram, HistogramOpts, IntCounter, IntCounterVec, IntGauge, IntGaugeVec,
     Opts, Registry, Result, core::Collector,
 };
-use vmaf_twin::live::Side;
+use vmaf_twin::meter::Side;
 
 use crate::{message::Message, source::Source};
 

@@ -7,7 +7,7 @@ const LONGEST_HOLE: ClockTime = ClockTime::from_seconds(2);
 /// A frame that had to be awaited for this long shows that the feed had run dry.
 const DRY: ClockTime = ClockTime::from_mseconds(500);
 const USUAL_DURATION: ClockTime =
-    ClockTime::from_nseconds(vmaf_twin::live::Moment::USUAL_DURATION as u64);
+    ClockTime::from_nseconds(vmaf_twin::meter::Timing::USUAL_DURATION as u64);
 
 /// Spreads out the frames of a feed that is not live to GStreamer, such as HLS, as a player would.
 #[derive(Default)]

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use gst::{ClockTime, prelude::*};
 use gst_app::AppSrc;
-use vmaf_twin::live::Side;
+use vmaf_twin::meter::Side;
 
 use crate::{flags::Flags, metrics::FeedMetrics, scaler};
 
@@ -119,6 +119,20 @@ impl Scoring {
             });
         }
         Ok(scoring)
+    }
+
+    /// Ends both feeds early. The element is told first, so that its log does not look complete.
+    pub fn interrupt(&self) {
+        for inlet in &self.inlets {
+            let event = gst::event::CustomDownstreamOob::new(gst::Structure::new_empty(
+                gstvmaf::INTERRUPT_EVENT,
+            ));
+            inlet
+                .source
+                .static_pad("src")
+                .map(|pad| pad.push_event(event));
+            inlet.end();
+        }
     }
 
     pub fn next_message(&self, wait: ClockTime) -> Option<gst::Message> {

@@ -4,6 +4,7 @@ mod content;
 mod errors;
 mod field;
 mod formats;
+mod front_ends;
 mod live;
 mod options;
 mod pairing;

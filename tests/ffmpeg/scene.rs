@@ -132,9 +132,22 @@ impl Scene {
 
     /// With the staged plugin.
     pub fn gst_launch(&self, pipeline: &str) -> Run {
-        let mut command = self.limited("gst-launch-1.0");
-        command.env("GST_PLUGIN_PATH", staged("lib/gstreamer-1.0"));
+        let mut command = self.with_staged("gst-launch-1.0");
         Run::of(command.arg("-q").args(pipeline.split_whitespace()))
+    }
+
+    /// Runs a script that finds the staged programs by their names.
+    pub fn shell(&self, script: &str) -> Run {
+        Run::of(self.with_staged("bash").args(["-c", script]))
+    }
+
+    fn with_staged(&self, program: &str) -> Command {
+        let mut command = self.limited(program);
+        let path = format!("{}:{}", staged("bin").display(), env::var("PATH").unwrap());
+        command
+            .env("PATH", path)
+            .env("GST_PLUGIN_PATH", staged("lib/gstreamer-1.0"));
+        command
     }
 
     pub fn ffmpeg(&self, arguments: &str) -> Run {

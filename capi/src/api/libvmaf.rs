@@ -434,11 +434,25 @@ pub extern "C" fn vmaf_registered_feature_extractor(
             .nth(index as usize)
             .ok_or_else(past_end)?;
         name.write(context.lend(&placed.extractor)?);
-        backend.write(match placed.backend {
-            Backend::Cuda => VmafBackend::VMAF_BACKEND_CUDA,
-            Backend::Vulkan => VmafBackend::VMAF_BACKEND_VULKAN,
-            _ => VmafBackend::VMAF_BACKEND_CPU,
-        });
+        backend.write(number_of(placed.backend)?);
         Ok(())
+    })
+}
+
+/// The numbers are fixed by the header, so they cannot follow from the table of back ends.
+fn number_of(backend: Backend) -> Result<VmafBackend> {
+    Ok(match backend.name() {
+        "cpu" => VmafBackend::VMAF_BACKEND_CPU,
+        "cuda" => VmafBackend::VMAF_BACKEND_CUDA,
+        "sycl" => VmafBackend::VMAF_BACKEND_SYCL,
+        "metal" => VmafBackend::VMAF_BACKEND_METAL,
+        "hip" => VmafBackend::VMAF_BACKEND_HIP,
+        "vulkan" => VmafBackend::VMAF_BACKEND_VULKAN,
+        name => {
+            return Err(Failure::new(
+                libc::ENOTSUP,
+                format!("VmafBackend has no number for the {name} backend"),
+            ));
+        }
     })
 }

@@ -1,7 +1,7 @@
 use std::ffi::{c_int, c_void};
 use std::mem::MaybeUninit;
 
-use vmaf_twin::{BorrowedDevice, for_c};
+use vmaf_twin::BorrowedDevice;
 
 use super::libvmaf::{VmafContext, VmafPictureParameters, lock};
 use super::picture::VmafPicture;
@@ -16,7 +16,7 @@ pub struct VmafCudaState {
 impl VmafCudaState {
     fn open(&self) -> Result<BorrowedDevice> {
         if self.context.is_null() {
-            return Ok(for_c::primary_cuda_device()?);
+            return Ok(BorrowedDevice::primary_cuda()?);
         }
         // SAFETY: the program keeps its context until it has closed ours, as it does for libvmaf.
         Ok(unsafe { BorrowedDevice::cuda(self.context, ()) }?)

@@ -1,7 +1,7 @@
 use std::ffi::c_int;
 use std::mem::MaybeUninit;
 
-use vmaf_twin::{ModelSpec, for_c};
+use vmaf_twin::ModelSpec;
 
 use super::feature::VmafFeatureDictionary;
 use crate::boundary::{Result, Text, given, guard};
@@ -86,7 +86,7 @@ fn built_in(version: Text) -> Result<ModelSpec> {
 }
 
 fn from_file(path: Text) -> Result<ModelSpec> {
-    Ok(for_c::read_model(path.path("path")?)?)
+    Ok(ModelSpec::read(path.path("path")?)?)
 }
 
 fn configured(mut spec: ModelSpec, cfg: Option<&VmafModelConfig>) -> Result<ModelSpec> {

@@ -2,8 +2,7 @@
 //!
 //! libvmaf's CUDA code reads only luma, so FFmpeg's `libvmaf_cuda` copies no more than that.
 
-use vmaf_twin::for_c::CudaMemory;
-use vmaf_twin::{BorrowedDevice, Format};
+use vmaf_twin::{BorrowedDevice, CudaMemory, Format};
 
 use super::{Plane, lay_out, sample_bytes};
 use crate::boundary::{Failure, Result};

@@ -13,7 +13,8 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::thread;
 use std::time::Duration;
 
-use vmaf_twin::{Chroma, Format, Frame, Layout};
+use vmaf_twin::meter::InputInfo;
+use vmaf_twin::{Chroma, ColorRange, Format, Frame, Layout};
 
 use crate::console;
 use crate::failure::{Failure, Status};
@@ -27,7 +28,7 @@ pub const STANDARD_INPUT: &str = "-";
 const READ_AHEAD_FRAMES: usize = 3;
 const READ_AHEAD_BYTES: usize = 320 << 20;
 /// How long the command waits for a frame before it looks for finished scores and for Ctrl-C.
-const PATIENCE: Duration = Duration::from_millis(20);
+const LONGEST_WAIT: Duration = Duration::from_millis(20);
 
 /// `None` at the end.
 type Delivery = Result<Option<Buffer>, String>;
@@ -101,7 +102,7 @@ impl Input {
 
     /// `format` is the input's own, or that with more bits.
     pub fn next(&self, format: Format) -> Result<Next, Failure> {
-        let delivery = match self.deliveries.recv_timeout(PATIENCE) {
+        let delivery = match self.deliveries.recv_timeout(LONGEST_WAIT) {
             Err(RecvTimeoutError::Timeout) => return Ok(Next::Late),
             received => received.unwrap_or_else(|error| Err(error.to_string())),
         };
@@ -109,7 +110,9 @@ impl Input {
         let Some(mut buffer) = delivery.map_err(broken)? else {
             return Ok(Next::End);
         };
+        let mut description = self.header.description;
         if self.is_stretched_grey() {
+            description.color.range = Some(ColorRange::Limited);
             limit_range(&mut buffer.bytes, self.header.format.depth());
         }
         let frame = if format == self.header.format {
@@ -121,12 +124,30 @@ impl Input {
                 self.deepen(&buffer.bytes, format.depth()),
             )
         };
-        Ok(Next::Frame(frame?))
+        Ok(Next::Frame(frame?.with_description(description)))
     }
 
     /// FFmpeg stretches luma to full range when it makes grey, and takes that back before libvmaf.
     pub fn is_stretched_grey(&self) -> bool {
-        self.header.format.chroma() == Chroma::Yuv400 && self.header.has_full_range == Some(true)
+        self.header.format.chroma() == Chroma::Yuv400
+            && self.header.description.color.range == Some(ColorRange::Full)
+    }
+
+    /// What a report says of it, if it is scored in this format.
+    pub fn info(&self, format: Format) -> InputInfo {
+        let mut info = InputInfo::named(self.path.to_string_lossy());
+        (info.format, info.description) = (Some(self.header.format), Some(self.header.description));
+        info.codec = Some("rawvideo".into());
+        if self.is_stretched_grey() {
+            info.preparation
+                .push("brought from full to limited range".into());
+        }
+        let (own, scored) = (self.header.format.depth(), format.depth());
+        if own != scored {
+            info.preparation
+                .push(format!("raised from {own} to {scored} bits"));
+        }
+        info
     }
 
     pub fn file_name(&self) -> String {

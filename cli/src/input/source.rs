@@ -6,7 +6,7 @@ use std::mem;
 use std::os::fd::AsFd;
 use std::path::Path;
 
-use vmaf_twin::Layout;
+use vmaf_twin::{Description, Layout};
 
 use super::y4m::{self, Header};
 use super::{RawFormat, STANDARD_INPUT, compressed, padding};
@@ -161,8 +161,7 @@ fn describe_raw(
     let (format, layout) = described?;
     let header = Header {
         format,
-        has_full_range: None,
-        rate: None,
+        description: Description::default(),
     };
     Ok((header, layout))
 }

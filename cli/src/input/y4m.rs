@@ -4,7 +4,7 @@
 
 use std::io::{self, BufRead, ErrorKind, Read};
 
-use vmaf_twin::{Chroma, Format};
+use vmaf_twin::{Chroma, ChromaSiting, ColorRange, Description, FieldOrder, Format, Ratio};
 
 pub const SIGNATURE: &[u8] = b"YUV4MPEG2";
 const MAX_LINE: usize = 1 << 16;
@@ -12,10 +12,7 @@ const MAX_LINE: usize = 1 << 16;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Header {
     pub format: Format,
-    /// `None` if the file does not say.
-    pub has_full_range: Option<bool>,
-    /// Frames a second.
-    pub rate: Option<f64>,
+    pub description: Description,
 }
 
 pub fn read_header(reader: &mut impl BufRead) -> Result<Header, String> {
@@ -41,23 +38,32 @@ pub fn read_header(reader: &mut impl BufRead) -> Result<Header, String> {
     let (width, height) = (size("W", "width")?, size("H", "height")?);
     let format = Format::new(width, height, chroma, depth).map_err(|error| error.to_string())?;
 
-    let has_full_range = match tag("XCOLORRANGE=").map(str::to_ascii_uppercase).as_deref() {
-        Some("FULL") => Some(true),
-        Some("LIMITED") => Some(false),
+    // No score depends on these, so a tag that makes no sense is merely unknown.
+    let ratio = |name| tag(name)?.parse::<Ratio>().ok();
+    let mut description = Description::default();
+    description.rate = ratio("F").filter(|rate| (0.001..=10_000.0).contains(&rate.value()));
+    description.pixel_aspect = ratio("A");
+    description.field_order = match tag("I") {
+        Some("p") => Some(FieldOrder::Progressive),
+        Some("t") => Some(FieldOrder::TopFirst),
+        Some("b") => Some(FieldOrder::BottomFirst),
+        _ => None,
+    };
+    description.color.range = match tag("XCOLORRANGE=").map(str::to_ascii_uppercase).as_deref() {
+        Some("FULL") => Some(ColorRange::Full),
+        Some("LIMITED") => Some(ColorRange::Limited),
+        _ => None,
+    };
+    description.color.chroma_siting = match colour.to_ascii_lowercase().as_str() {
+        "420jpeg" => Some(ChromaSiting::Center),
+        "420mpeg2" => Some(ChromaSiting::Left),
+        "420paldv" => Some(ChromaSiting::TopLeft),
         _ => None,
     };
     Ok(Header {
         format,
-        has_full_range,
-        rate: tag("F").and_then(rate),
+        description,
     })
-}
-
-/// No score depends on the rate, so one that makes no sense is merely unknown.
-fn rate(text: &str) -> Option<f64> {
-    let (frames, seconds) = text.split_once(':')?;
-    let number = |text: &str| text.parse::<u32>().ok().map(f64::from);
-    Some(number(frames)? / number(seconds)?).filter(|rate| (0.001..=10_000.0).contains(rate))
 }
 
 /// A file's text, made fit for a terminal.
@@ -65,7 +71,6 @@ fn shown(text: &str) -> String {
     text.chars().take(40).flat_map(char::escape_debug).collect()
 }
 
-/// Chroma siting is ignored, because chroma is never resampled.
 fn colour_space(name: &str) -> Option<(Chroma, u32)> {
     let families = [
         ("mono", Chroma::Yuv400),

@@ -1,7 +1,7 @@
 //! Seeded properties of the Y4M parser.
 
 use fastrand::Rng;
-use vmaf_twin::{Chroma, Format};
+use vmaf_twin::{Chroma, ChromaSiting, ColorRange, Description, FieldOrder, Format, Ratio};
 
 use crate::y4m::{Header, SIGNATURE, read_header, skip_frame_line};
 
@@ -29,23 +29,38 @@ fn random_header(rng: &mut Rng) -> (Vec<u8>, Header) {
     ];
     let range = |is_full| format!("XCOLORRANGE={}", if is_full { "FULL" } else { "LIMITED" });
     tags.extend(has_full_range.map(range));
-    let others = [
-        "Ip",
-        "It",
-        "I?",
-        "A0:0",
-        "XYSCSS=420JPEG",
-        "XLENGTH=9",
-        "XW=7",
-        "Zé",
-        "",
+    let mut description = Description::default();
+    description.rate = Ratio::new(rate, 1);
+    description.color.range = has_full_range.map(|is_full| {
+        if is_full {
+            ColorRange::Full
+        } else {
+            ColorRange::Limited
+        }
+    });
+    description.color.chroma_siting = match ending.as_str() {
+        "jpeg" => Some(ChromaSiting::Center),
+        "mpeg2" => Some(ChromaSiting::Left),
+        "paldv" => Some(ChromaSiting::TopLeft),
+        _ => None,
+    };
+    let orders = [
+        ("Ip", Some(FieldOrder::Progressive)),
+        ("It", Some(FieldOrder::TopFirst)),
+        ("Ib", Some(FieldOrder::BottomFirst)),
+        ("I?", None),
+        ("", None),
     ];
+    let aspects = [("A32:22", Ratio::new(16, 11)), ("A0:0", None), ("", None)];
+    let (order, aspect) = (rng.choice(orders).unwrap(), rng.choice(aspects).unwrap());
+    (description.field_order, description.pixel_aspect) = (order.1, aspect.1);
+    tags.extend([order.0, aspect.0].map(String::from));
+    let others = ["XYSCSS=420JPEG", "XLENGTH=9", "XW=7", "Zé", ""];
     tags.extend(others.into_iter().filter(|_| rng.bool()).map(String::from));
     rng.shuffle(&mut tags);
     let header = Header {
         format: Format::new(width, height, chroma, depth).unwrap(),
-        has_full_range,
-        rate: (rate > 0).then_some(rate.into()),
+        description,
     };
     let line = format!(" {}\n", tags.join(" "));
     ([SIGNATURE, line.as_bytes()].concat(), header)

@@ -11,7 +11,7 @@ const REWRITE: &str =
 
 const INTRODUCTION: &str = "\
 An extractor computes a metric from each pair of frames. Ask for one as `NAME` or `NAME=OPTION=VALUE:OPTION=VALUE`, with
-the command's `--feature` or the element's `features`. Its twins are the same extractor on [a device](dispatch.md).
+the command's `--feature` or the element's `features`. Its twins are the same extractor on [a device](gpu.md).
 `vmaf --list_features` prints what this page holds.
 
 An option also answers to its alias. One that has a suffix adds it to every key when it is not at its default, followed by

@@ -7,12 +7,26 @@ use vmaf_twin_testkit::{Clip, Content, Oracle};
 
 use crate::common::{Folder, PAIR, series};
 
-/// Drops what must differ: the version, the speed and the receipt.
+/// Drops what must differ (the version, the speed and the receipt), and the lines that JSON adds.
 fn comparable(report: &str) -> Vec<&str> {
     let is_receipt = |line: &str| line.contains("backend_used");
+    let added = [
+        "time",
+        "reference_frame",
+        "distorted_frame",
+        "p1",
+        "p5",
+        "p25",
+        "median",
+    ];
+    let is_added = |line: &str| {
+        added
+            .iter()
+            .any(|name| line.contains(&format!("  \"{name}\": ")))
+    };
     let lines = report.lines().take_while(|line| !is_receipt(line));
     let mut lines: Vec<_> = lines
-        .filter(|l| !l.contains("version") && !l.contains("fps"))
+        .filter(|l| !l.contains("version") && !l.contains("fps") && !is_added(l))
         .collect();
     while matches!(lines.last(), Some(&("}" | "  }" | "  }," | "</VMAF>"))) {
         lines.pop();

@@ -1,103 +1,22 @@
 //! Back ends run kernels. They know no extractor by name.
 
+mod catalogue;
 pub(crate) mod cpu;
 pub(crate) mod cuda;
 pub(crate) mod gpu;
+mod table;
 pub(crate) mod vulkan;
 
 use std::cell::OnceCell;
-use std::fmt;
 use std::ops::Range;
-use std::str::FromStr;
 
+pub use catalogue::Backend;
+use catalogue::Driver;
 pub(crate) use gpu::{DeviceFeature, DeviceInfo};
 
-use crate::error::bail;
-use crate::extractor::Kernel;
+use crate::extractor::{Kernel, Reads};
 use crate::frame::HostFrame;
-use crate::{Error, ErrorKind, Frame, FrameImport, Result};
-
-/// A place where extractors run.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Backend {
-    /// The processor.
-    Cpu,
-    /// An NVIDIA card, through its driver.
-    Cuda,
-    /// Any card with a Vulkan driver.
-    Vulkan,
-}
-
-impl Backend {
-    /// The device back ends, in the order in which `auto` tries them.
-    pub const DEVICES: &[Self] = &[Self::Cuda, Self::Vulkan];
-
-    /// The names of its devices, in the order of the indices that [`Request::device`] takes.
-    /// The error says why a driver cannot start.
-    ///
-    /// [`Request::device`]: crate::Request::device
-    pub fn devices(self) -> Result<Vec<String>> {
-        match self {
-            Self::Cpu => Ok(vec![cpu::name()]),
-            Self::Cuda => cuda::devices().map(|(_, names)| names),
-            Self::Vulkan => vulkan::device_names(),
-        }
-        .map_err(|cause| Error::new(ErrorKind::Unavailable, cause))
-    }
-
-    /// Refuses a back end whose kernels the build left out.
-    pub(crate) fn check_built(self) -> Result<(), String> {
-        match option_env!("VMAF_WITHOUT_BACKENDS") {
-            Some(names) if names.contains(&self.to_string()) => {
-                Err("this build left it out".into())
-            }
-            _ => Ok(()),
-        }
-    }
-
-    pub(crate) fn refuse_reserved(name: &str) -> Result<()> {
-        if matches!(name, "sycl" | "metal" | "hip") {
-            bail!(
-                Unavailable,
-                "the {name} backend is unavailable; use vulkan for this card"
-            );
-        }
-        Ok(())
-    }
-}
-
-impl fmt::Display for Backend {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Cpu => "cpu",
-            Self::Cuda => "cuda",
-            Self::Vulkan => "vulkan",
-        })
-    }
-}
-
-impl FromStr for Backend {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let name = text.trim().to_ascii_lowercase();
-        Self::refuse_reserved(&name)?;
-        match Self::DEVICES
-            .iter()
-            .copied()
-            .chain([Self::Cpu])
-            .find(|b| b.to_string() == name)
-        {
-            Some(backend) => Ok(backend),
-            None => bail!(
-                Request,
-                "unknown backend '{text}'; the backends are cpu, cuda and vulkan"
-            ),
-        }
-    }
-}
+use crate::{Frame, FrameImport, Result};
 
 /// The most earlier reference frames that a kernel can read.
 pub(crate) const MAX_HISTORY: usize = 2;
@@ -127,6 +46,20 @@ pub(crate) struct Job {
     pub distorted: Source,
     /// False if subsampling leaves it out, so that only the kernels that need every frame run.
     pub scored: bool,
+    /// The pair's position in the stream.
+    pub index: u64,
+}
+
+impl Job {
+    /// A job for kernels that read one picture.
+    pub fn of_one(frame: &Frame) -> Self {
+        Self {
+            reference: Source::new(frame.clone()),
+            distorted: Source::new(frame.clone()),
+            scored: true,
+            index: 0,
+        }
+    }
 }
 
 /// A kernel, and where its sums lie among those of its back end.
@@ -140,10 +73,18 @@ pub(crate) struct KernelEntry {
 #[derive(Default)]
 pub(crate) struct Kernels {
     pub entries: Vec<KernelEntry>,
+    /// What any of them reads.
+    pub reads: Reads,
 }
 
 impl Kernels {
-    pub fn add(&mut self, kernel: Box<dyn Kernel>, every_frame: bool) -> Range<usize> {
+    pub fn add(
+        &mut self,
+        kernel: Box<dyn Kernel>,
+        reads: Reads,
+        every_frame: bool,
+    ) -> Range<usize> {
+        self.reads = self.reads.and(reads);
         let sums = self.sums()..self.sums() + kernel.sums();
         self.entries.push(KernelEntry {
             kernel,
@@ -155,21 +96,6 @@ impl Kernels {
 
     pub fn sums(&self) -> usize {
         self.entries.last().map_or(0, |entry| entry.sums.end)
-    }
-
-    pub fn history(&self) -> usize {
-        self.entries
-            .iter()
-            .map(|entry| entry.kernel.history())
-            .max()
-            .unwrap_or(0)
-    }
-
-    pub fn distorted_history(&self) -> usize {
-        let mut kernels = self.entries.iter().map(|entry| &entry.kernel);
-        kernels
-            .any(|kernel| kernel.reads_earlier_distorted())
-            .into()
     }
 }
 

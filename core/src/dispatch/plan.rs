@@ -3,12 +3,13 @@
 use super::resolve::{Instance, Resolved};
 use crate::backend::DeviceInfo;
 use crate::error::bail;
-use crate::{Backend, BackendChoice, FeatureBackend, Format, Request, Result, Warning};
+use crate::warning::warning;
+use crate::{Backend, BackendChoice, FeatureBackend, Format, Request, Result};
 
 /// Where one instance runs.
 pub(crate) type Placed = FeatureBackend;
 
-/// Places each instance, in order, and adds a warning for each fallback and each doubt.
+/// Places each instance, in order, and adds a warning for each fallback and each caveat.
 ///
 /// `chosen` is the back end that the request's choice came to, and `devices` describes it and
 /// the back ends of twins that were asked for by name.
@@ -22,9 +23,11 @@ pub(crate) fn plan(
     check_format(&resolved.instances, format)?;
     let mut placed = Vec::new();
     for instance in &resolved.instances {
-        if let Some(message) = (instance.extractor.doubt)(&instance.options, format) {
-            let subject = instance.subject.clone();
-            resolved.warnings.push(Warning { subject, message });
+        let subject = &instance.subject;
+        if let Some(message) = (instance.extractor.caveat)(&instance.options, format) {
+            resolved
+                .warnings
+                .push(warning!(UnsuitableMetric, "{subject}: {message}"));
         }
         let looked_up = instance.for_model || request.backend != BackendChoice::FirstHardware;
         let wanted = instance
@@ -43,7 +46,6 @@ pub(crate) fn plan(
             .iter()
             .copied()
             .find(|device| device.backend == wanted);
-        let subject = instance.subject.clone();
         placed.push(
             match usable_twin(request, instance, format, wanted, device) {
                 Ok(twin) => Placed {
@@ -61,8 +63,10 @@ pub(crate) fn plan(
                     )
                 }
                 Err(reason) => {
-                    let message = format!("{reason}; computing it on the CPU");
-                    resolved.warnings.push(Warning { subject, message });
+                    resolved.warnings.push(warning!(
+                        Fallback,
+                        "{subject}: {reason}; computing it on the CPU"
+                    ));
                     on_cpu(Some(reason))
                 }
             },

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 use crate::Backend;
 
 /// What really ran where.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Receipt {
     /// The back end of the first extractor that ran on a device, or the CPU if none did.
@@ -21,7 +21,7 @@ pub struct Receipt {
 }
 
 /// One extractor's line in the [`Receipt`].
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct FeatureBackend {
     /// The extractor or twin that ran.
@@ -34,7 +34,8 @@ pub struct FeatureBackend {
 }
 
 /// How pixels reached an extractor, from the cheapest way to the costliest.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum FrameImport {
     /// Read where the host left them.
@@ -53,11 +54,5 @@ impl fmt::Display for FrameImport {
             Self::DeviceCopy => "device-copy",
             Self::HostCopy => "host-copy",
         })
-    }
-}
-
-impl Serialize for FrameImport {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
     }
 }

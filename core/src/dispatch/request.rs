@@ -1,5 +1,5 @@
-use super::Resolved;
-use crate::{Backend, FeatureSpec, ModelSpec, Result};
+use super::{Resolved, open_devices, plan};
+use crate::{Backend, BorrowedDevice, FeatureBackend, FeatureSpec, Format, ModelSpec, Result};
 
 /// Where the work should run.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -38,7 +38,6 @@ pub struct Request {
     /// Instruction sets to switch off, by libvmaf's bits: 8 is AVX2 and 16 is AVX-512.
     pub cpumask: u64,
     /// For libvmaf's flag: anything but zero keeps every extractor off the device.
-    #[doc(hidden)]
     pub gpumask: u64,
 }
 
@@ -63,5 +62,26 @@ impl Request {
     /// Finds the faults that need no picture and no device: in models, names, options and ranges.
     pub fn check(&self) -> Result<()> {
         Resolved::new(self).map(drop)
+    }
+
+    /// Where each extractor would run, for frames on this device or in system memory. It starts the
+    /// devices, but scores nothing.
+    pub fn plan(
+        &self,
+        format: Format,
+        device: Option<&BorrowedDevice>,
+    ) -> Result<Vec<FeatureBackend>> {
+        let mut resolved = Resolved::new(self)?;
+        let (chosen, devices) = open_devices(self, &resolved, device)?;
+        let descriptions: Vec<_> = devices.iter().map(|device| device.info()).collect();
+        plan(self, &mut resolved, format, chosen, &descriptions)
+    }
+
+    /// Names the first model or feature that reads U and V. If there is none, frames need only luma.
+    pub fn chroma_reader(&self) -> Result<Option<String>> {
+        let resolved = Resolved::new(self)?;
+        Ok(resolved
+            .first_to_ask(|instance| instance.reads().chroma)
+            .map(str::to_owned))
     }
 }

@@ -1,11 +1,12 @@
 //! Turns the names in a request into extractors with checked options.
 
 use crate::error::{bail, error, listed};
-use crate::extractor::Options;
+use crate::extractor::{Options, Reads};
 use crate::model::Model;
-use crate::{Backend, ExtractorInfo, FeatureSpec, ModelSpec, Request, Result, Warning, extractors};
-
-const MAX_THREADS: usize = 1024;
+use crate::warning::warning;
+use crate::{
+    Backend, ExtractorInfo, FeatureSpec, ModelSpec, Request, Result, Threads, Warning, extractors,
+};
 
 /// An extractor with one set of options, registered once however many models and features ask.
 pub(crate) struct Instance {
@@ -16,6 +17,12 @@ pub(crate) struct Instance {
     pub for_model: bool,
     /// The back end whose twin was asked for by its own name.
     pub named_twin: Option<Backend>,
+}
+
+impl Instance {
+    pub fn reads(&self) -> Reads {
+        (self.extractor.reads)(&self.options)
+    }
 }
 
 /// A model, and the keys of the values that it takes.
@@ -34,15 +41,17 @@ pub(crate) struct Resolved {
 
 impl Resolved {
     pub fn new(request: &Request) -> Result<Self> {
-        if request.threads > MAX_THREADS {
-            bail!(
-                Request,
-                "cannot run {} threads: the limit is {MAX_THREADS}",
-                request.threads
-            );
-        }
+        Threads::resolve_count(request.threads)?;
         let mut resolved = Self::default();
-        (resolved.warnings).extend(Warning::of_subsampling(request.subsample));
+        if let step @ 2.. = request.subsample
+            && step.is_multiple_of(2)
+        {
+            resolved.warnings.push(warning!(
+                EvenSubsample,
+                "subsample {step}: an even step can miss the bad frames, because encoders alternate \
+                 better and worse ones; use an odd step"
+            ));
+        }
         for spec in &request.models {
             resolved.add_model(spec)?;
         }
@@ -59,6 +68,18 @@ impl Resolved {
             );
         }
         Ok(resolved)
+    }
+
+    /// All that the extractors read.
+    pub fn reads(&self) -> Reads {
+        let each = self.instances.iter().map(Instance::reads);
+        each.fold(Reads::default(), Reads::and)
+    }
+
+    /// The model or feature that asked for the first extractor of which this is true.
+    pub fn first_to_ask(&self, is_wanted: impl Fn(&Instance) -> bool) -> Option<&str> {
+        let instance = self.instances.iter().find(|instance| is_wanted(instance))?;
+        Some(&instance.subject)
     }
 
     fn add_model(&mut self, spec: &ModelSpec) -> Result<()> {
@@ -81,12 +102,10 @@ impl Resolved {
                 let other = &overload.name;
                 warn(
                     &mut self.warnings,
-                    Warning {
-                        subject: format!("model {name}"),
-                        message: format!(
-                            "the options for {other} are ignored, since the model takes no feature from it"
-                        ),
-                    },
+                    warning!(
+                        IgnoredOption,
+                        "model {name}: the options for {other} are ignored, since the model takes no feature from it"
+                    ),
                 );
             }
         }
@@ -143,12 +162,13 @@ impl Resolved {
             return Ok(());
         };
         for option in old.options.absorb(&new.options) {
-            let message = format!(
-                "option '{option}' is ignored, since {} gives the same keys with another value",
+            let ignored = warning!(
+                IgnoredOption,
+                "{}: option '{option}' is ignored, since {} gives the same keys with another value",
+                new.subject,
                 old.subject
             );
-            let subject = new.subject.clone();
-            warn(&mut self.warnings, Warning { subject, message });
+            warn(&mut self.warnings, ignored);
         }
         match (old.named_twin, new.named_twin) {
             (None, Some(_)) => (old.named_twin, old.subject) = (new.named_twin, new.subject),

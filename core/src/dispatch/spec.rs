@@ -113,6 +113,15 @@ impl ModelSpec {
         }
     }
 
+    /// The model in this file, which is read now and never again.
+    pub fn read(path: &Path) -> Result<Self> {
+        let source = ModelSource::Kept(path.to_owned(), crate::model::read(path)?.into());
+        Ok(Self {
+            source,
+            ..Self::default()
+        })
+    }
+
     /// Sets `version`, `path`, `name`, `disable_clip`, `enable_transform`, `conf_interval` or
     /// `EXTRACTOR.OPTION`.
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {

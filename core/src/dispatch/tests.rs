@@ -1,4 +1,5 @@
 use super::*;
+use crate::Warning;
 use crate::backend::{DeviceFeature, DeviceInfo};
 use crate::{Backend, Chroma, ErrorKind, Format, Result};
 
@@ -28,7 +29,7 @@ fn planned(request: &Request, device: &DeviceInfo) -> Result<(Vec<String>, Vec<S
     let placed = plan(request, &mut resolved, format, Backend::Vulkan, &[device])?;
     let fallbacks = placed.iter().filter_map(|placed| placed.fallback.as_ref());
     for (reason, warning) in fallbacks.zip(&resolved.warnings) {
-        assert!(warning.message.starts_with(reason));
+        assert!(warning.to_string().contains(&format!(": {reason}")));
     }
     Ok((
         placed.into_iter().map(|placed| placed.extractor).collect(),
@@ -60,7 +61,7 @@ fn a_cpu_name_goes_to_its_twin() {
 
 #[test]
 fn sizes_at_which_rounding_decides_speed_get_a_warning() {
-    for (feature, (width, height), is_doubted) in [
+    for (feature, (width, height), is_unreliable) in [
         ("speed_chroma", (1024, 288), true),
         ("speed_chroma", (270, 960), true),
         ("speed_chroma", (854, 288), false),
@@ -73,10 +74,10 @@ fn sizes_at_which_rounding_decides_speed_get_a_warning() {
         let format = Format::new(width, height, Chroma::Yuv420, 8).unwrap();
         let mut resolved = Resolved::new(&request).unwrap();
         plan(&request, &mut resolved, format, Backend::Vulkan, &[&device]).unwrap();
-        let doubts = |warning: &Warning| warning.message.contains("barely enough samples");
+        let says_so = |warning: &Warning| warning.to_string().contains("barely enough samples");
         assert_eq!(
-            resolved.warnings.iter().any(doubts),
-            is_doubted,
+            resolved.warnings.iter().any(says_so),
+            is_unreliable,
             "{feature}, {format}"
         );
     }

@@ -1,6 +1,7 @@
 //! The registry of extractors, and what each must provide.
 
 mod adm;
+mod aggregate;
 mod cambi;
 mod ciede;
 pub(crate) mod fingerprint;
@@ -15,6 +16,7 @@ mod motion;
 mod options;
 mod psnr;
 mod psnr_hvs;
+mod reads;
 mod speed;
 mod ssim;
 mod ssimulacra2;
@@ -23,9 +25,12 @@ mod test_only;
 mod vif;
 
 use std::collections::VecDeque;
+use std::sync::LazyLock;
 
+pub(crate) use aggregate::Aggregate;
 pub(crate) use options::Options;
 pub use options::{OptionInfo, OptionKind};
+pub(crate) use reads::Reads;
 
 use crate::backend::DeviceFeature;
 use crate::backend::cpu::Work;
@@ -76,25 +81,23 @@ pub struct ExtractorInfo {
     /// What it measures, and which way is better.
     pub about: &'static str,
     /// No smaller width or height is scored. Some extractors ask for more.
-    #[doc(hidden)]
     pub min_size: u32,
     /// Whether it refuses 4:0:0 pictures.
     pub needs_chroma: bool,
     /// How far its values on the CPU may lie from libvmaf's. Zero: the same bits.
-    #[doc(hidden)]
     pub tolerance: f64,
     /// How far a twin's values may lie from the CPU's.
-    #[doc(hidden)]
     pub twin_tolerance: f64,
     /// Whether both tolerances are fractions of the value.
-    #[doc(hidden)]
     pub relative_tolerance: bool,
     /// The smallest width and height, where the options or the subsampling can raise them.
     least_size: Option<LeastSize>,
-    /// A reason to doubt its values for such pictures.
-    pub(crate) doubt: fn(&Options, Format) -> Option<String>,
+    /// A warning that its values are unreliable for such pictures.
+    pub(crate) caveat: fn(&Options, Format) -> Option<String>,
     /// The features that models may ask of it.
     pub(crate) features: &'static [Feature],
+    /// Which pictures and planes it reads with these options.
+    pub(crate) reads: fn(&Options) -> Reads,
     pub(crate) twins: Option<Twins>,
     /// Whether it must see the frames that subsampling leaves out.
     pub(crate) every_frame: bool,
@@ -120,8 +123,9 @@ impl ExtractorInfo {
             twin_tolerance: 0.0,
             relative_tolerance: false,
             least_size: None,
-            doubt: |_, _| None,
+            caveat: |_, _| None,
             features: &[],
+            reads: |_| Reads::LUMA,
             twins: None,
             every_frame: false,
             check: |_| Ok(()),
@@ -139,12 +143,20 @@ impl ExtractorInfo {
 
     /// The name of its twin on a device back end, if it has one.
     pub fn twin(&self, backend: Backend) -> Option<&'static str> {
-        let twins = self.twins.as_ref()?;
-        match backend {
-            Backend::Cpu => None,
-            Backend::Cuda => Some(twins.cuda),
-            Backend::Vulkan => Some(twins.vulkan),
-        }
+        static NAMES: LazyLock<Vec<(&str, Backend, String)>> = LazyLock::new(|| {
+            let mut names = Vec::new();
+            for extractor in extractors() {
+                let Some(twins) = &extractor.twins else {
+                    continue;
+                };
+                let stem = twins.stem.unwrap_or(extractor.name);
+                let twin = |&backend| (extractor.name, backend, format!("{stem}_{backend}"));
+                names.extend(Backend::DEVICES.iter().map(twin));
+            }
+            names
+        });
+        let is_wanted = |entry: &&(_, _, _)| (entry.0, entry.1) == (self.name, backend);
+        NAMES.iter().find(is_wanted).map(|(.., name)| name.as_str())
     }
 
     /// Whether its twins cannot honour this option, so that setting it means a fallback.
@@ -157,22 +169,19 @@ impl ExtractorInfo {
 /// The device versions of an extractor. They come from one source, so they share their limits.
 #[derive(Debug)]
 pub(crate) struct Twins {
-    pub cuda: &'static str,
-    pub vulkan: &'static str,
+    /// What comes before the back end in their names, if that is not the extractor's name.
+    pub stem: Option<&'static str>,
     pub needs: &'static [DeviceFeature],
     pub cpu_only_options: &'static [OptionInfo],
 }
 
 impl Twins {
     /// With every option, on any device that has 64-bit integers.
-    const fn new(cuda: &'static str, vulkan: &'static str) -> Self {
-        Self {
-            cuda,
-            vulkan,
-            needs: &[DeviceFeature::Int64],
-            cpu_only_options: &[],
-        }
-    }
+    const COMPLETE: Self = Self {
+        stem: None,
+        needs: &[DeviceFeature::Int64],
+        cpu_only_options: &[],
+    };
 }
 
 /// An output that a model can use: its name in model files, and its key in reports.
@@ -202,21 +211,6 @@ pub(crate) struct Extraction {
 pub(crate) trait Kernel: Send + Sync {
     /// How many sums it makes.
     fn sums(&self) -> usize;
-
-    /// How many earlier reference frames it reads.
-    fn history(&self) -> usize {
-        0
-    }
-
-    /// Whether it reads the distorted frame before this one.
-    fn reads_earlier_distorted(&self) -> bool {
-        false
-    }
-
-    /// Whether it reads U and V.
-    fn reads_chroma(&self) -> bool {
-        false
-    }
 
     /// The 32-bit words of memory that it needs on the CPU for each frame in flight.
     fn scratch_words(&self) -> usize {
@@ -255,8 +249,11 @@ pub(crate) trait Finisher: Send {
     /// Appends the values that waited for a later frame. Any frame after this starts a stream.
     fn end(&mut self, _queues: &mut [VecDeque<f64>]) {}
 
+    /// Takes the sums of a frame that counts towards [`Self::aggregates`].
+    fn add_to_aggregates(&mut self, _sums: &[i64]) {}
+
     /// Values for the whole stream.
-    fn aggregates(&self) -> Vec<(String, f64)> {
+    fn aggregates(&self) -> Vec<(String, Aggregate)> {
         Vec::new()
     }
 }
@@ -304,20 +301,26 @@ mod tests {
                 let mut kernels = Kernels::default();
                 kernels.add(
                     (extractor.prepare)(&[&options], format).unwrap().kernel,
+                    (extractor.reads)(&options),
                     false,
                 );
-                for code in Program::new(&kernels, format)
+                for code in Program::new(&kernels, format, None)
                     .launches
                     .iter()
                     .map(|launch| launch.code)
                 {
                     let in_spirv = code
-                        .spirv
+                        .built_for(Backend::Vulkan)
                         .windows(8)
                         .any(|bytes| bytes == CAPABILITY_FLOAT64);
                     let asks = twins.needs.contains(&DeviceFeature::Float64);
                     assert_eq!(
-                        [code.ptx.contains(".f64"), in_spirv],
+                        [
+                            code.built_for(Backend::Cuda)
+                                .windows(4)
+                                .any(|text| text == b".f64"),
+                            in_spirv
+                        ],
                         [asks; 2],
                         "{:?}",
                         code.symbol

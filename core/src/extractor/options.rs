@@ -19,7 +19,6 @@ pub struct OptionInfo {
     /// Its type, default and range.
     pub kind: OptionKind,
     /// `name=value` for a value that changes the result, then any companions that it needs.
-    #[doc(hidden)]
     pub example: &'static str,
     pub(crate) effect: Effect,
 }

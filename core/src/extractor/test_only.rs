@@ -7,8 +7,7 @@ pub(super) static PARTIAL_TWIN: ExtractorInfo = ExtractorInfo {
     features: &[],
     // Unlike their extractor's name, so that a twin derived from a name would not be found.
     twins: Some(Twins {
-        cuda: "half_cuda",
-        vulkan: "half_vulkan",
+        stem: Some("half"),
         needs: &[],
         cpu_only_options: &[psnr::ENABLE_MSE],
     }),

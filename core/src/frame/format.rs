@@ -9,16 +9,20 @@ use crate::error::bail;
 pub(crate) const MAX_SIZE: u32 = 16384;
 
 /// Chroma subsampling.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum Chroma {
     /// Luma alone.
+    #[serde(rename = "4:0:0")]
     Yuv400,
     /// Half the width and half the height.
+    #[serde(rename = "4:2:0")]
     Yuv420,
     /// Half the width.
+    #[serde(rename = "4:2:2")]
     Yuv422,
     /// Full size.
+    #[serde(rename = "4:4:4")]
     Yuv444,
 }
 

@@ -1,5 +1,7 @@
 //! Frames: shared views of pictures that stay where their owner put them.
 
+mod color;
+mod description;
 mod device;
 mod format;
 
@@ -7,6 +9,8 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
+pub use color::{ChromaSiting, Color, ColorRange, Matrix, Primaries, Transfer};
+pub use description::{Description, FieldOrder, Ratio};
 pub use device::BorrowedDevice;
 pub(crate) use device::DevicePicture;
 pub use format::{Chroma, Format, Layout};
@@ -28,9 +32,10 @@ pub struct Frame {
     format: Format,
     layout: Layout,
     memory: Memory,
+    description: Description,
     /// What it has cost to make it, before any scorer reads it.
     pub(crate) import: FrameImport,
-    pub(crate) is_scarce: bool,
+    pub(crate) is_from_fixed_pool: bool,
 }
 
 #[derive(Clone)]
@@ -67,7 +72,8 @@ impl Frame {
             layout,
             memory,
             import: FrameImport::Direct,
-            is_scarce: false,
+            description: Description::default(),
+            is_from_fixed_pool: false,
         }
     }
 
@@ -114,14 +120,24 @@ impl Frame {
         Self::new(format, layout, Memory::Device(Arc::new(picture)))
     }
 
-    /// Says whether it is from a pool that would run dry if many of its frames had to wait.
-    #[doc(hidden)]
-    pub fn scarce(self, is_scarce: bool) -> Self {
-        Self { is_scarce, ..self }
+    /// Adds what its source says about it.
+    pub fn with_description(self, description: Description) -> Self {
+        Self {
+            description,
+            ..self
+        }
     }
 
-    /// Says that it is a copy, for the receipt.
-    #[doc(hidden)]
+    /// Says whether it comes from a pool of a fixed size, which would run dry if many of its frames
+    /// were kept. A [`Meter`](crate::Meter) copies such frames when they have to wait.
+    pub fn with_fixed_pool(self, is_from_fixed_pool: bool) -> Self {
+        Self {
+            is_from_fixed_pool,
+            ..self
+        }
+    }
+
+    /// Says that the host had to copy the picture to make this frame, so that the receipt shows it.
     pub fn copied(self, import: FrameImport) -> Self {
         Self { import, ..self }
     }
@@ -129,6 +145,16 @@ impl Frame {
     /// The picture's size, subsampling and depth.
     pub fn format(&self) -> Format {
         self.format
+    }
+
+    /// What its source says about it.
+    pub fn description(&self) -> Description {
+        self.description
+    }
+
+    /// The device that it lies on, unless it is in system memory.
+    pub fn device(&self) -> Option<BorrowedDevice> {
+        self.on_any_device().map(|picture| picture.device())
     }
 
     pub(crate) fn layout(&self) -> Layout {
@@ -148,7 +174,7 @@ impl Frame {
     }
 
     pub(crate) fn kind(&self) -> Kind {
-        let device = self.on_any_device().map(|picture| picture.device().device);
+        let device = self.device().map(|borrowed| borrowed.device);
         let address = device.map(|device| Arc::as_ptr(&device).addr());
         Kind(self.format, self.layout, address)
     }

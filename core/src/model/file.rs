@@ -3,6 +3,8 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use sha2::{Digest, Sha256};
+
 use super::regression::{ChromaFromLuma, Regression, Rescale};
 use super::svm::{MAX_NUMBERS, Svm};
 use super::transform::Transform;
@@ -60,6 +62,7 @@ pub(super) fn parse(bytes: &[u8], spec: &ModelSpec) -> Result<Model, String> {
         inputs,
         regression,
         bootstrap: (!members.is_empty()).then_some(Bootstrap(members)),
+        sha256: format!("{:x}", Sha256::digest(bytes)),
     })
 }
 

@@ -3,6 +3,7 @@
 mod bootstrap;
 mod built_in;
 mod file;
+mod predictor;
 mod regression;
 mod svm;
 mod transform;
@@ -11,6 +12,7 @@ use std::io::Read;
 use std::path::Path;
 
 pub(crate) use built_in::is_built_in;
+pub use predictor::{Predictor, feature_key};
 
 use crate::dispatch::ModelSource;
 use crate::error::{bail, error};
@@ -33,6 +35,8 @@ pub(crate) struct Model {
     regression: Regression,
     /// A collection has one.
     pub bootstrap: Option<Bootstrap>,
+    /// Of its file, in hexadecimal.
+    pub sha256: String,
 }
 
 impl Model {

@@ -3,20 +3,25 @@
 use std::io::{self, Write};
 
 use super::{Precision, Syntax};
-use crate::{FrameScores, Summary};
+use crate::FrameRecord;
+use crate::meter::Results;
+
+/// What makes a spreadsheet take a cell for a formula.
+pub const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
 
 pub struct Csv(pub Precision);
 
 impl Syntax for Csv {
-    fn head(&self, out: &mut dyn Write, summary: &Summary) -> io::Result<()> {
+    fn head(&self, out: &mut dyn Write, results: &Results) -> io::Result<()> {
         write!(out, "Frame,")?;
-        for (key, _) in &summary.metrics {
+        for (key, _) in &results.metrics {
             write!(out, "{},", cell(key))?;
         }
         writeln!(out)
     }
 
-    fn frame(&mut self, out: &mut dyn Write, frame: &FrameScores) -> io::Result<()> {
+    fn frame(&mut self, out: &mut dyn Write, record: &FrameRecord) -> io::Result<()> {
+        let frame = &record.scores;
         write!(out, "{},", frame.index())?;
         for (_, value) in frame.iter() {
             write!(out, "{},", self.0.display(value))?;
@@ -27,7 +32,7 @@ impl Syntax for Csv {
 
 /// Quotes text where needed, and keeps a spreadsheet from running it as a formula.
 fn cell(text: &str) -> String {
-    let guard = if text.starts_with(['=', '+', '-', '@', '\t', '\r']) {
+    let guard = if text.starts_with(FORMULA_STARTS) {
         "'"
     } else {
         ""

@@ -20,7 +20,7 @@ pub struct OutputFile {
 impl OutputFile {
     /// Changes nothing at the path yet.
     pub fn open(path: &Path) -> Result<Self> {
-        let (destination, _) = Destination::open(path).map_err(|error| failure(path, &error))?;
+        let destination = Destination::open(path).map_err(|error| failure(path, &error))?;
         let path = path.to_owned();
         Ok(Self { path, destination })
     }
@@ -42,9 +42,8 @@ pub enum Destination {
 }
 
 impl Destination {
-    /// Changes nothing at the path. Also returns a nameless file to spool to, on the report's own
-    /// disk if possible, because the temporary folder may be in memory.
-    pub fn open(path: &Path) -> io::Result<(Self, File)> {
+    /// Changes nothing at the path.
+    pub fn open(path: &Path) -> io::Result<Self> {
         let existing = match fs::metadata(path) {
             Ok(metadata) => metadata,
             Err(error) if error.kind() == ErrorKind::NotFound && !names_a_folder(path) => {
@@ -53,27 +52,36 @@ impl Destination {
             Err(error) => return Err(error),
         };
         if let Some(output) = own_output(&existing) {
-            return Ok((Self::Stream(output), tempfile::tempfile()?));
+            return Ok(Self::Stream(output));
         }
         let file = File::options().write(true).open(path)?;
         if !existing.is_file() {
-            return Ok((Self::Stream(file), tempfile::tempfile()?));
+            return Ok(Self::Stream(file));
         }
         match Self::replace(path) {
             Ok(replace) if existing.nlink() == 1 => Ok(replace),
             Err(error) if error.kind() == ErrorKind::StorageFull => Err(error),
-            _ => Ok((Self::Overwrite(file), tempfile::tempfile()?)),
+            _ => Ok(Self::Overwrite(file)),
         }
     }
 
-    fn replace(path: &Path) -> io::Result<(Self, File)> {
+    fn replace(path: &Path) -> io::Result<Self> {
         // A link stays a link, even one whose target does not exist yet. `open` has ruled out loops.
         let mut path = path::absolute(path)?;
         while let Ok(target) = fs::read_link(&path) {
             path = folder(&path).join(target);
         }
-        let spool = tempfile::tempfile_in(folder(&path).canonicalize()?)?;
-        Ok((Self::Replace(path), spool))
+        // This shows at once whether the folder can be written.
+        tempfile::tempfile_in(folder(&path).canonicalize()?)?;
+        Ok(Self::Replace(path))
+    }
+
+    /// Where to spool to: the report's own disk if possible, because the temporary folder may be in memory.
+    pub fn spool_folder(&self) -> PathBuf {
+        match self {
+            Self::Replace(path) => folder(path).to_owned(),
+            _ => std::env::temp_dir(),
+        }
     }
 
     pub fn write(

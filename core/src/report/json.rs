@@ -1,19 +1,25 @@
-//! JSON, laid out line for line as libvmaf's, which some tools read with `grep`.
+//! JSON. Each line of libvmaf's is kept as it is, since some tools read them with `grep`. So new
+//! members go between those lines or after them all, never where they would add a comma to one.
 
 use std::io::{self, Write};
 
-use super::{Precision, Syntax, VERSION};
-use crate::{FrameScores, PoolMethod, Summary};
+use super::details::Details;
+use super::{FORMAT_VERSION, Precision, Syntax, VERSION};
+use crate::meter::Results;
+use crate::{FrameRecord, Pooled};
 
 pub struct Json {
     precision: Precision,
+    /// Whether it has the members of format version 2.
+    stands_alone: bool,
     has_frames: bool,
 }
 
 impl Json {
-    pub fn new(precision: Precision) -> Self {
+    pub fn new(precision: Precision, format_version: u32) -> Self {
         Self {
             precision,
+            stands_alone: format_version >= 2,
             has_frames: false,
         }
     }
@@ -31,47 +37,108 @@ impl Json {
 }
 
 impl Syntax for Json {
-    fn head(&self, out: &mut dyn Write, summary: &Summary) -> io::Result<()> {
-        write!(out, "{{\n  \"version\": \"{VERSION}\",\n  \"fps\": ")?;
-        number(out, Precision::Decimals(2), summary.fps)?;
+    fn head(&self, out: &mut dyn Write, results: &Results) -> io::Result<()> {
+        writeln!(out, "{{\n  \"version\": \"{VERSION}\",")?;
+        if self.stands_alone {
+            writeln!(out, "  \"format_version\": {FORMAT_VERSION},")?;
+        }
+        write!(out, "  \"fps\": ")?;
+        number(out, Precision::Decimals(2), results.fps.unwrap_or(f64::NAN))?;
         write!(out, ",\n  \"frames\": [")
     }
 
-    fn frame(&mut self, out: &mut dyn Write, frame: &FrameScores) -> io::Result<()> {
+    fn frame(&mut self, out: &mut dyn Write, frame: &FrameRecord) -> io::Result<()> {
         let comma = if self.has_frames { "," } else { "" };
         self.has_frames = true;
         write!(
             out,
             "{comma}\n    {{\n      \"frameNum\": {},\n",
-            frame.index()
+            frame.scores.index()
         )?;
+        if self.stands_alone {
+            member(out, "time", frame.time())?;
+            member(out, "reference_frame", frame.reference_frame)?;
+            member(out, "distorted_frame", frame.distorted_frame)?;
+            // JSON has only null for these, and ranges could not be merged without knowing which.
+            let mut infinite = frame
+                .scores
+                .iter()
+                .filter(|(_, value)| value.is_infinite())
+                .peekable();
+            let infinite = infinite.peek().is_some().then(|| {
+                indexmap::IndexMap::<_, _>::from_iter(
+                    infinite.map(|(key, value)| (key, value.to_string())),
+                )
+            });
+            member(out, "infinite", infinite)?;
+        }
         write!(out, "      \"metrics\": ")?;
-        self.numbers(out, 6, frame.iter())?;
+        self.numbers(out, 6, frame.scores.iter())?;
         write!(out, "\n    }}")
     }
 
-    fn tail(&self, out: &mut dyn Write, summary: &Summary) -> io::Result<()> {
+    fn tail(&self, out: &mut dyn Write, results: &Results) -> io::Result<()> {
         write!(out, "\n  ],\n  \"pooled_metrics\": ")?;
-        let metrics = summary.metrics.iter().map(|(key, pooled)| (key, pooled));
+        let metrics = results.metrics.iter().map(|(key, pooled)| (key, pooled));
         object(out, 2, metrics, |out, pooled| {
+            let percentiles = pooled.percentiles.filter(|_| self.stands_alone);
             self.numbers(
                 out,
                 4,
-                PoolMethod::ALL
-                    .iter()
-                    .map(|&m| (m.to_string(), pooled.get(m))),
+                Pooled {
+                    percentiles,
+                    ..*pooled
+                }
+                .named(),
             )
         })?;
         write!(out, ",\n  \"aggregate_metrics\": ")?;
         self.numbers(
             out,
             2,
-            summary.aggregates.iter().map(|(key, value)| (key, *value)),
+            results.aggregates.iter().map(|(key, value)| (key, *value)),
         )?;
-        // The receipt's members join the top level, and its closing brace ends the report.
-        let receipt = serde_json::to_string_pretty(&summary.receipt)?;
-        writeln!(out, ",{}", receipt.trim_start_matches('{'))
+        if let Some(receipt) = &results.receipt {
+            top_level_members(out, receipt)?;
+        }
+        if self.stands_alone {
+            top_level_members(out, &Details::of(results))?;
+        }
+        writeln!(out, "\n}}")
     }
+}
+
+/// A report of several distorted inputs is a list of the reports that each would have alone.
+pub fn write_renditions(
+    out: &mut dyn Write,
+    count: usize,
+    write_one: impl Fn(&mut dyn Write, usize) -> io::Result<()>,
+) -> io::Result<()> {
+    writeln!(
+        out,
+        "{{\"format_version\": {FORMAT_VERSION}, \"renditions\": ["
+    )?;
+    for position in 0..count {
+        write!(out, "{}", if position > 0 { "," } else { "" })?;
+        write_one(out, position)?;
+    }
+    writeln!(out, "]}}")
+}
+
+/// A line in a frame's object, if there is a value.
+fn member(out: &mut dyn Write, name: &str, value: Option<impl serde::Serialize>) -> io::Result<()> {
+    let Some(value) = value else {
+        return Ok(());
+    };
+    write!(out, "      \"{name}\": ")?;
+    serde_json::to_writer(&mut *out, &value)?;
+    writeln!(out, ",")
+}
+
+/// Adds the members of an object to those of the report itself.
+fn top_level_members(out: &mut dyn Write, object: &impl serde::Serialize) -> io::Result<()> {
+    let text = serde_json::to_string_pretty(object)?;
+    write!(out, ",{}", text[1..text.len() - 1].trim_end())
 }
 
 fn object<T>(

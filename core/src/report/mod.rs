@@ -1,12 +1,17 @@
-//! Reports in libvmaf's four formats, with the receipt.
+//! Reports in libvmaf's four formats, the log in JSON Lines, and the reading of them all.
 //!
 //! XML and JSON start with the frame rate, which is known last. So the frames are spooled to a
 //! nameless file, and the report is put together at the end.
 
 mod csv;
 mod destination;
+mod details;
 mod json;
+mod json_lines;
+mod merge;
 mod precision;
+mod read;
+mod stored;
 mod sub;
 mod xml;
 
@@ -17,11 +22,16 @@ use std::str::FromStr;
 
 use destination::Destination;
 pub use destination::OutputFile;
-pub(crate) use destination::own_output;
+pub(crate) use json_lines::{JsonLines, Line};
 pub use precision::Precision;
+pub use stored::{FrameRecord, StoredReport};
 
+use crate::error::bail;
+use crate::meter::Results;
 use crate::{Error, ErrorKind, FrameScores, Result, Summary};
 
+/// The version of the JSON formats. One that does not state it is version 1.
+const FORMAT_VERSION: u32 = 2;
 const VERSION: &str = concat!("vmaf-twin ", env!("CARGO_PKG_VERSION"));
 
 /// The file format of a [`Report`].
@@ -37,6 +47,8 @@ pub enum ReportFormat {
     Csv,
     /// MicroDVD subtitles, one for each frame.
     Sub,
+    /// A log, with a line for each frame, window and event. Only a [`Meter`](crate::Meter) writes it.
+    JsonLines,
 }
 
 impl FromStr for ReportFormat {
@@ -48,9 +60,12 @@ impl FromStr for ReportFormat {
             "json" => Ok(Self::Json),
             "csv" => Ok(Self::Csv),
             "sub" => Ok(Self::Sub),
+            "jsonl" => Ok(Self::JsonLines),
             _ => Err(Error::new(
                 ErrorKind::Request,
-                format!("unknown report format '{name}'; the formats are xml, json, csv and sub"),
+                format!(
+                    "unknown report format '{name}'; the formats are xml, json, csv and sub, or jsonl for a live log"
+                ),
             )),
         }
     }
@@ -58,56 +73,116 @@ impl FromStr for ReportFormat {
 
 /// A file format: what comes before the frames, each frame, and what comes after them.
 trait Syntax: Send + Sync {
-    fn head(&self, _out: &mut dyn Write, _summary: &Summary) -> io::Result<()> {
+    fn head(&self, _out: &mut dyn Write, _results: &Results) -> io::Result<()> {
         Ok(())
     }
 
-    fn frame(&mut self, out: &mut dyn Write, frame: &FrameScores) -> io::Result<()>;
+    fn frame(&mut self, out: &mut dyn Write, frame: &FrameRecord) -> io::Result<()>;
 
-    fn tail(&self, _out: &mut dyn Write, _summary: &Summary) -> io::Result<()> {
+    fn tail(&self, _out: &mut dyn Write, _results: &Results) -> io::Result<()> {
         Ok(())
     }
 }
 
-/// A report being written. Its memory does not grow with the stream, and dropping it unfinished
-/// leaves no trace.
-pub struct Report {
-    path: PathBuf,
+/// What a report holds for one distorted input.
+struct Section {
     syntax: Box<dyn Syntax>,
-    destination: Destination,
     /// The frames so far or, once one was lost, the reason.
     spool: io::Result<BufWriter<File>>,
+}
+
+/// A report being written. Its memory does not grow with the stream, and dropping it unfinished
+/// leaves no trace.
+///
+/// It holds what a [`Scorer`](crate::Scorer) knows. For a JSON report that stands alone, give an
+/// [`Output`](crate::meter::Output) to a [`Meter`](crate::Meter).
+pub struct Report {
+    path: PathBuf,
+    destination: Destination,
+    sections: Vec<Section>,
 }
 
 impl Report {
     /// Fails at once if the path cannot be written. An earlier report there stays whole until
     /// [`finish`](Self::finish).
     pub fn create(path: &Path, format: ReportFormat, precision: Precision) -> Result<Self> {
-        let (destination, spool) = Destination::open(path).map_err(|e| failure(path, &e))?;
-        let syntax: Box<dyn Syntax> = match format {
-            ReportFormat::Xml => Box::new(xml::Xml(precision)),
-            ReportFormat::Json => Box::new(json::Json::new(precision)),
-            ReportFormat::Csv => Box::new(csv::Csv(precision)),
-            ReportFormat::Sub => Box::new(sub::Sub(precision)),
+        Self::open(path, format, precision, 1, 1)
+    }
+
+    pub(crate) fn of_meter(
+        path: &Path,
+        format: ReportFormat,
+        precision: Precision,
+        renditions: usize,
+    ) -> Result<Self> {
+        Self::open(path, format, precision, FORMAT_VERSION, renditions)
+    }
+
+    fn open(
+        path: &Path,
+        format: ReportFormat,
+        precision: Precision,
+        version: u32,
+        renditions: usize,
+    ) -> Result<Self> {
+        let name = path.display();
+        let syntax = || -> Result<Box<dyn Syntax>> {
+            Ok(match format {
+                ReportFormat::Json => Box::new(json::Json::new(precision, version)),
+                ReportFormat::JsonLines => bail!(
+                    Request,
+                    "cannot write '{name}': only a meter writes JSON Lines"
+                ),
+                _ if renditions > 1 => {
+                    bail!(
+                        Request,
+                        "the report '{name}' must be JSON, to hold {renditions} distorted inputs"
+                    )
+                }
+                ReportFormat::Xml => Box::new(xml::Xml(precision)),
+                ReportFormat::Csv => Box::new(csv::Csv(precision)),
+                ReportFormat::Sub => Box::new(sub::Sub(precision)),
+            })
         };
-        let spool = Ok(BufWriter::new(spool));
+        let destination = Destination::open(path).map_err(|error| failure(path, &error))?;
+        let section = |_| {
+            let spool = tempfile::tempfile_in(destination.spool_folder())
+                .map_err(|error| failure(path, &error))?;
+            Ok(Section {
+                syntax: syntax()?,
+                spool: Ok(BufWriter::new(spool)),
+            })
+        };
         Ok(Self {
             path: path.to_owned(),
-            syntax,
+            sections: (0..renditions).map(section).collect::<Result<_>>()?,
             destination,
-            spool,
         })
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(crate) fn spool_folder(&self) -> PathBuf {
+        self.destination.spool_folder()
     }
 
     /// Adds a frame, unless subsampling left it out.
     pub fn add(&mut self, frame: &FrameScores) -> Result<()> {
-        if let Ok(spool) = &mut self.spool
-            && frame.is_scored()
-            && let Err(error) = self.syntax.frame(spool, frame)
+        self.add_record(0, &FrameRecord::new(frame.clone()))
+    }
+
+    pub(crate) fn add_record(&mut self, rendition: usize, frame: &FrameRecord) -> Result<()> {
+        let section = &mut self.sections[rendition];
+        if let Ok(spool) = &mut section.spool
+            && frame.scores.is_scored()
+            && let Err(error) = section.syntax.frame(spool, frame)
         {
-            self.spool = Err(error);
+            section.spool = Err(error);
         }
-        self.spool
+        section
+            .spool
             .as_ref()
             .map(drop)
             .map_err(|error| failure(&self.path, error))
@@ -115,20 +190,32 @@ impl Report {
 
     /// Writes the report to its path.
     pub fn finish(self, summary: &Summary) -> Result<()> {
-        let written = self.spool.and_then(|spool| {
-            let mut frames = spool.into_inner()?;
-            self.destination.write(|out| {
-                self.syntax.head(out, summary)?;
+        self.finish_with(&[Results::of_summary(summary.clone())])
+    }
+
+    /// Takes the results of each section.
+    pub(crate) fn finish_with(self, results: &[Results]) -> Result<()> {
+        let flush = |section: Section| Ok((section.syntax, section.spool?.into_inner()?));
+        let sections: io::Result<Vec<_>> = self.sections.into_iter().map(flush).collect();
+        let written = sections.and_then(|sections| {
+            let write_section = |out: &mut dyn Write, position: usize| {
+                let (syntax, frames) = &sections[position];
+                let mut frames: &File = frames;
+                syntax.head(out, &results[position])?;
                 frames.rewind()?;
                 io::copy(&mut frames, out)?;
-                self.syntax.tail(out, summary)
+                syntax.tail(out, &results[position])
+            };
+            self.destination.write(|out| match sections.len() {
+                1 => write_section(out, 0),
+                count => json::write_renditions(out, count, write_section),
             })
         });
         written.map_err(|error| failure(&self.path, &error))
     }
 }
 
-pub(crate) fn failure(path: &Path, error: &io::Error) -> Error {
+fn failure(path: &Path, error: &io::Error) -> Error {
     let message = format!("cannot write the report '{}': {error}", path.display());
     Error::new(ErrorKind::Io, message)
 }

@@ -3,12 +3,13 @@
 use std::io::{self, Write};
 
 use super::{Precision, Syntax};
-use crate::FrameScores;
+use crate::FrameRecord;
 
 pub struct Sub(pub Precision);
 
 impl Syntax for Sub {
-    fn frame(&mut self, out: &mut dyn Write, frame: &FrameScores) -> io::Result<()> {
+    fn frame(&mut self, out: &mut dyn Write, record: &FrameRecord) -> io::Result<()> {
+        let frame = &record.scores;
         let index = frame.index();
         write!(out, "{{{index}}}{{{}}}frame: {index}|", index + 1)?;
         for (key, value) in frame.iter() {

@@ -4,7 +4,8 @@ use std::fmt::{self, Display, Write as _};
 use std::io::{self, Write};
 
 use super::{Precision, Syntax, VERSION};
-use crate::{FrameScores, PoolMethod, Receipt, Summary};
+use crate::meter::Results;
+use crate::{FrameRecord, PoolMethod, Receipt};
 
 pub struct Xml(pub Precision);
 
@@ -23,25 +24,30 @@ impl Xml {
 }
 
 impl Syntax for Xml {
-    fn head(&self, out: &mut dyn Write, summary: &Summary) -> io::Result<()> {
-        let (width, height) = (summary.format.width(), summary.format.height());
+    fn head(&self, out: &mut dyn Write, results: &Results) -> io::Result<()> {
+        let (width, height) = results.size.unwrap_or_default();
         writeln!(out, r#"<VMAF version="{VERSION}">"#)?;
         writeln!(
             out,
             r#"  <params qualityWidth="{width}" qualityHeight="{height}" />"#
         )?;
-        writeln!(out, r#"  <fyi fps="{:.2}" />"#, summary.fps)?;
+        writeln!(
+            out,
+            r#"  <fyi fps="{:.2}" />"#,
+            results.fps.unwrap_or_default()
+        )?;
         writeln!(out, "  <frames>")
     }
 
-    fn frame(&mut self, out: &mut dyn Write, frame: &FrameScores) -> io::Result<()> {
+    fn frame(&mut self, out: &mut dyn Write, record: &FrameRecord) -> io::Result<()> {
+        let frame = &record.scores;
         write!(out, r#"    <frame frameNum="{}" "#, frame.index())?;
         self.numbers(out, frame.iter())
     }
 
-    fn tail(&self, out: &mut dyn Write, summary: &Summary) -> io::Result<()> {
+    fn tail(&self, out: &mut dyn Write, results: &Results) -> io::Result<()> {
         writeln!(out, "  </frames>\n  <pooled_metrics>")?;
-        for (key, pooled) in &summary.metrics {
+        for (key, pooled) in &results.metrics {
             write!(out, r#"    <metric name="{}" "#, Text(key))?;
             self.numbers(
                 out,
@@ -53,9 +59,12 @@ impl Syntax for Xml {
         write!(out, "  </pooled_metrics>\n  <aggregate_metrics ")?;
         self.numbers(
             out,
-            summary.aggregates.iter().map(|(key, value)| (key, *value)),
+            results.aggregates.iter().map(|(key, value)| (key, *value)),
         )?;
-        receipt(out, &summary.receipt)?;
+        results
+            .receipt
+            .iter()
+            .try_for_each(|ran| receipt(out, ran))?;
         writeln!(out, "</VMAF>")
     }
 }

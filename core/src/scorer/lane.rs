@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::backend::{Executor, Job, Kernels};
 use crate::dispatch::{Placed, Resolved};
-use crate::extractor::{Finisher, MAX_VARIANTS};
+use crate::extractor::{Finisher, MAX_VARIANTS, Reads};
 use crate::{Backend, Format, Result};
 
 /// One instance's finisher, and the values that it has made for frames not yet pulled.
@@ -38,7 +38,9 @@ pub(super) fn prepare(
                 .map(|&i| &resolved.instances[i].options)
                 .collect();
             let extraction = (extractor.prepare)(&options, format)?;
-            let sums = kernels.add(extraction.kernel, extractor.every_frame);
+            let reads = group.iter().map(|&i| resolved.instances[i].reads());
+            let reads = reads.fold(Reads::default(), Reads::and);
+            let sums = kernels.add(extraction.kernel, reads, extractor.every_frame);
             for (&instance, finisher) in group.iter().zip(extraction.finishers) {
                 units.push(Unit {
                     instance,
@@ -53,13 +55,18 @@ pub(super) fn prepare(
     Ok((kernels, units))
 }
 
+struct InFlight {
+    is_scored: bool,
+    /// Whether it counts towards the aggregates.
+    is_in_range: bool,
+}
+
 pub(super) struct Lane {
     pub backend: Backend,
     pub device_name: String,
     pub executor: Box<dyn Executor>,
     pub units: Vec<Unit>,
-    /// For each job in flight, whether its frame is scored.
-    in_flight: VecDeque<bool>,
+    in_flight: VecDeque<InFlight>,
     sums: Vec<i64>,
 }
 
@@ -84,24 +91,34 @@ impl Lane {
         self.in_flight.len()
     }
 
-    pub fn submit(&mut self, job: &Job) -> Result<()> {
+    pub fn submit(&mut self, job: &Job, is_in_range: bool) -> Result<()> {
         self.executor.submit(job)?;
-        self.in_flight.push_back(job.scored);
+        self.in_flight.push_back(InFlight {
+            is_scored: job.scored,
+            is_in_range,
+        });
         Ok(())
     }
 
     /// Finishes the jobs that are done, and waits until at most `may_remain` are left.
     pub fn collect(&mut self, may_remain: usize) -> Result<()> {
-        while let Some(&scored) = self.in_flight.front() {
+        while let Some(&InFlight {
+            is_scored,
+            is_in_range,
+        }) = self.in_flight.front()
+        {
             let wait = self.in_flight.len() > may_remain;
             if !self.executor.collect(wait, &mut self.sums)? {
                 break;
             }
             self.in_flight.pop_front();
             for unit in &mut self.units {
-                if scored || unit.every_frame {
-                    unit.finisher
-                        .push(&self.sums[unit.sums.clone()], &mut unit.queues);
+                if is_scored || unit.every_frame {
+                    let sums = &self.sums[unit.sums.clone()];
+                    unit.finisher.push(sums, &mut unit.queues);
+                    if is_in_range {
+                        unit.finisher.add_to_aggregates(sums);
+                    }
                 } else {
                     // A place holder, which is never read, keeps the queues in step.
                     unit.queues

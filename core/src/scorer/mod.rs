@@ -1,6 +1,5 @@
 //! The streaming scorer: push a pair, pull finished scores. Memory does not grow with the stream.
 
-pub mod for_c;
 mod lane;
 mod pacing;
 mod pooling;
@@ -11,12 +10,13 @@ mod table;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-pub(crate) use pooling::Pool;
-pub use pooling::{PoolMethod, Pooled, Summary};
+pub use pooling::{Percentiles, PoolMethod, Pooled, Summary};
 pub use scores::FrameScores;
+pub(crate) use start::Setup;
 
 use crate::backend::{Job, Source};
 use crate::error::bail;
+use crate::extractor::{Aggregate, Reads};
 use crate::{
     Backend, BorrowedDevice, Error, FeatureBackend, Format, Frame, FrameImport, Receipt, Request,
     Result, Warning,
@@ -26,7 +26,7 @@ use table::Table;
 
 /// What is done with a pair.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Turn {
+pub(crate) enum Role {
     Scored,
     /// Not scored, but read for the motion of a scored neighbour.
     Context,
@@ -44,10 +44,12 @@ pub struct Scorer {
     /// The receipt's lines, until the first pair has set them running.
     planned: Vec<FeatureBackend>,
     receipt: Receipt,
-    history: usize,
+    reads: Reads,
+    setup: Setup,
     /// The pairs that are pushed and not yet pulled.
-    pending: VecDeque<Turn>,
-    pulled: u64,
+    pending: VecDeque<Role>,
+    /// The index of the oldest of those.
+    next_pulled: u64,
     started: Option<Instant>,
     /// How long the stream took, once it has ended.
     duration: Option<Duration>,
@@ -58,49 +60,13 @@ pub struct Scorer {
 impl Scorer {
     /// Loads the models, starts the devices, and decides what runs where.
     pub fn new(request: &Request, format: Format) -> Result<Self> {
-        Self::start(request, format, None, false)
+        Self::start(request, format, None, Setup::default())
     }
 
     /// As [`Self::new`], for frames on a device of the host's. The twins run on that device, unless
     /// the request names another back end or a device. Frames from anywhere else work too, by a copy.
     pub fn on_device(request: &Request, format: Format, device: &BorrowedDevice) -> Result<Self> {
-        Self::start(request, format, Some(device), false)
-    }
-
-    /// With `in_background`, no kernel runs on the caller's thread.
-    pub(crate) fn start(
-        request: &Request,
-        format: Format,
-        device: Option<&BorrowedDevice>,
-        in_background: bool,
-    ) -> Result<Self> {
-        let start::Started {
-            lanes,
-            table,
-            planned,
-            warnings,
-            history,
-        } = start::start(request, format, device, in_background)?;
-        Ok(Self {
-            format,
-            subsample: request.subsample.max(1).into(),
-            lanes,
-            table,
-            warnings,
-            planned,
-            receipt: Receipt {
-                backend_used: Backend::Cpu,
-                device: crate::backend::cpu::name(),
-                frame_import: FrameImport::Direct,
-                feature_backends: Vec::new(),
-            },
-            history,
-            pending: VecDeque::new(),
-            pulled: 0,
-            started: None,
-            duration: None,
-            failure: None,
-        })
+        Self::start(request, format, Some(device), Setup::default())
     }
 
     /// The fallbacks, and any other part of the request that is not met as it asked.
@@ -110,25 +76,31 @@ impl Scorer {
 
     /// Starts work on the next pair. Blocks while too many pairs are in flight.
     pub fn push(&mut self, reference: Frame, distorted: Frame) -> Result<()> {
-        self.submit([reference, distorted], Turn::Scored)?;
+        self.submit([reference, distorted], Role::Scored)?;
         self.in_each_lane(|lane| lane.collect(lane.executor.lag()))
     }
 
-    /// Starts work on a pair for which there is room. Subsampling overrules `turn`.
-    pub(crate) fn submit(&mut self, [reference, distorted]: [Frame; 2], turn: Turn) -> Result<()> {
+    /// Starts work on a pair for which there is room. Subsampling and the range overrule `role`.
+    pub(crate) fn submit(&mut self, [reference, distorted]: [Frame; 2], role: Role) -> Result<()> {
         self.check(&reference, &distorted)?;
         self.started.get_or_insert_with(Instant::now);
-        let is_sampled = (self.pulled + self.pending.len() as u64).is_multiple_of(self.subsample);
-        let turn = if is_sampled { turn } else { Turn::Context };
+        let index = self.next_pulled + self.pending.len() as u64;
+        let role = if self.is_wanted(index) {
+            role
+        } else {
+            Role::Context
+        };
+        let is_in_range = self.setup.range.contains(&index);
         let import = reference.import.max(distorted.import);
         let job = Job {
             reference: Source::new(reference),
             distorted: Source::new(distorted),
-            scored: turn == Turn::Scored,
+            scored: role == Role::Scored,
+            index,
         };
         // Devices come first among the lanes, so they work while the CPU does.
-        self.in_each_lane(|lane| lane.submit(&job))?;
-        self.pending.push_back(turn);
+        self.in_each_lane(|lane| lane.submit(&job, is_in_range))?;
+        self.pending.push_back(role);
         self.update_receipt(import);
         Ok(())
     }
@@ -138,13 +110,13 @@ impl Scorer {
     /// After a device has failed, this first gives the scores that were finished before.
     pub fn pull(&mut self) -> Result<Option<FrameScores>> {
         let collected = self.in_each_lane(|lane| lane.collect(usize::MAX));
-        let take = |&turn| self.table.take(&mut self.lanes, self.pulled, turn);
+        let take = |&role| self.table.take(&mut self.lanes, self.next_pulled, role);
         let Some(mut scores) = self.pending.front().and_then(take) else {
             return collected.map(|()| None);
         };
         self.pending.pop_front();
-        scores.is_skipped = !scores.is_scored() && self.pulled.is_multiple_of(self.subsample);
-        self.pulled += 1;
+        scores.is_skipped = !scores.is_scored() && self.is_wanted(self.next_pulled);
+        self.next_pulled += 1;
         Ok(Some(scores))
     }
 
@@ -188,15 +160,37 @@ impl Scorer {
 
     /// The pooled scores of the pairs pulled so far.
     pub fn summary(&self) -> Summary {
-        let units = self.lanes.iter().flat_map(|lane| &lane.units);
+        let frames = self.next_pulled - self.setup.first_index;
+        let aggregates = self.aggregates().into_iter();
         Summary {
             format: self.format,
-            frames: self.pulled,
-            fps: self.pulled as f64 / self.elapsed().as_secs_f64().max(1e-9),
+            frames,
+            fps: frames as f64 / self.elapsed().as_secs_f64().max(1e-9),
             metrics: self.table.pooled(),
-            aggregates: units.flat_map(|unit| unit.finisher.aggregates()).collect(),
+            aggregates: aggregates.map(|(key, sums)| (key, sums.value())).collect(),
             receipt: self.receipt.clone(),
         }
+    }
+
+    /// One feature's value for a pair that cannot be pulled yet, because another feature of it is
+    /// waiting for a later pair. Call [`Self::wait`] first.
+    pub fn peek(&self, key: &str, index: u64) -> Option<f64> {
+        let ahead = index.checked_sub(self.next_pulled)?;
+        let value = self.table.peek(&self.lanes, key, ahead as usize);
+        value.filter(|_| self.is_wanted(index))
+    }
+
+    pub(crate) fn format(&self) -> Format {
+        self.format
+    }
+
+    pub(crate) fn aggregates(&self) -> Vec<(String, Aggregate)> {
+        let units = self.lanes.iter().flat_map(|lane| &lane.units);
+        units.flat_map(|unit| unit.finisher.aggregates()).collect()
+    }
+
+    fn is_wanted(&self, index: u64) -> bool {
+        index.is_multiple_of(self.subsample) && self.setup.range.contains(&index)
     }
 
     fn elapsed(&self) -> Duration {

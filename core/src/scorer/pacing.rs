@@ -1,13 +1,12 @@
 //! What a live stream needs to feed a scorer without ever waiting for it.
 
-use super::{Scorer, Turn};
+use super::{Role, Scorer};
 use crate::{Backend, BackendChoice, Request, Result};
 
 impl Scorer {
-    /// How many pairs before a scored one, and how many after it, bear on its values. Smoothed
-    /// motion looks back at frames whose own motion looks back as far again.
+    /// How many pairs before a scored one, and how many after it, bear on its values.
     pub(crate) fn context(&self) -> (usize, usize) {
-        (2 * self.history, self.table.delay)
+        (self.reads.context().0, self.table.delay)
     }
 
     /// Takes in what is finished. Returns whether a pair would start at once, and whether all are done.
@@ -24,7 +23,7 @@ impl Scorer {
 
     /// Numbers and counts a pair that is not read.
     pub(crate) fn omit(&mut self) {
-        self.pending.push_back(Turn::Omitted);
+        self.pending.push_back(Role::Omitted);
     }
 
     /// Goes on with the same stream on the CPU, after a device has failed. The pairs that were not
@@ -35,7 +34,7 @@ impl Scorer {
             device: None,
             ..request.clone()
         };
-        let mut successor = Self::start(&request, self.format, None, true)?;
+        let mut successor = Self::start(&request, self.format, None, self.setup.clone())?;
         for (line, before) in successor
             .planned
             .iter_mut()
@@ -47,8 +46,8 @@ impl Scorer {
             };
         }
         successor.table.inherit_pools(&self.table);
-        successor.pending = vec![Turn::Omitted; self.pending.len()].into();
-        (successor.pulled, successor.started) = (self.pulled, self.started);
+        successor.pending = vec![Role::Omitted; self.pending.len()].into();
+        (successor.next_pulled, successor.started) = (self.next_pulled, self.started);
         *self = successor;
         Ok(())
     }

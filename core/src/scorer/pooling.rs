@@ -64,9 +64,71 @@ pub struct Pooled {
     pub max: f64,
     pub mean: f64,
     pub harmonic_mean: f64,
+    /// Only a [`Meter`](crate::Meter) computes these, since they take every frame's value.
+    pub percentiles: Option<Percentiles>,
+}
+
+/// Percentiles by the nearest rank: each is the lowest value that this share of the frames does not
+/// exceed, so it is a value that some frame had. Values that are not a number are left out.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub struct Percentiles {
+    pub p1: f64,
+    pub p5: f64,
+    pub p25: f64,
+    pub median: f64,
+}
+
+impl Percentiles {
+    /// Each one's name in reports, and its share in percent.
+    pub(crate) const NAMED: [(&str, u64); 4] = [("p1", 1), ("p5", 5), ("p25", 25), ("median", 50)];
+
+    /// The position of each among `count` sorted values, of which there is at least one.
+    pub(crate) fn positions(count: u64) -> [u64; 4] {
+        Self::NAMED.map(|(_, percent)| (count * percent).div_ceil(100) - 1)
+    }
+
+    pub(crate) fn from_array([p1, p5, p25, median]: [f64; 4]) -> Self {
+        Self {
+            p1,
+            p5,
+            p25,
+            median,
+        }
+    }
+
+    pub(crate) fn to_array(self) -> [f64; 4] {
+        [self.p1, self.p5, self.p25, self.median]
+    }
 }
 
 impl Pooled {
+    /// Pools these values, if there are any.
+    pub fn of(values: impl IntoIterator<Item = f64>) -> Option<Self> {
+        let mut pool = Pool::default();
+        values.into_iter().for_each(|value| pool.add(value));
+        pool.pooled()
+    }
+
+    /// Each value under its name in JSON. The percentiles do not come last, where they would add a
+    /// comma to a line that libvmaf's reports have too.
+    pub(crate) fn named(&self) -> Vec<(String, f64)> {
+        let mut all = Vec::from_iter(
+            PoolMethod::ALL
+                .iter()
+                .map(|&method| (method.to_string(), self.get(method))),
+        );
+        if let Some(percentiles) = self.percentiles {
+            let (names, last) = (
+                Percentiles::NAMED.map(|(name, _)| name.to_owned()),
+                all.len() - 1,
+            );
+            all.splice(last..last, names.into_iter().zip(percentiles.to_array()));
+        }
+        all
+    }
+
     /// The value by one method.
     pub fn get(&self, method: PoolMethod) -> f64 {
         match method {
@@ -107,7 +169,7 @@ impl Summary {
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Pool {
+pub(super) struct Pool {
     count: u64,
     min: f64,
     max: f64,
@@ -135,6 +197,7 @@ impl Pool {
             max: self.max,
             mean: self.sum / count,
             harmonic_mean: count / self.reciprocal_sum - 1.0,
+            percentiles: None,
         })
     }
 }

@@ -1,3 +1,5 @@
+//! The values of one pair.
+
 use std::sync::Arc;
 
 /// The keys of a run, shared by all its frames.
@@ -14,17 +16,49 @@ pub struct FrameScores {
     pub(super) index: u64,
     pub(super) keys: Arc<Keys>,
     pub(super) values: Vec<f64>,
-    /// Whether it has no values because scoring could not keep up.
-    pub(crate) is_skipped: bool,
+    pub(super) is_skipped: bool,
 }
 
 impl FrameScores {
+    /// Values from elsewhere, for a [`Report`](crate::Report). None of them counts as a model's score.
+    pub fn new(index: u64, values: impl IntoIterator<Item = (String, f64)>) -> Self {
+        let (names, values): (Vec<_>, _) = values.into_iter().unzip();
+        let first_model = names.len();
+        Self {
+            index,
+            keys: Arc::new(Keys { names, first_model }),
+            values,
+            is_skipped: false,
+        }
+    }
+
+    /// Says which key has the first model's score. To save memory, it shares the keys of `earlier`
+    /// if they are the same.
+    pub(crate) fn with_model(mut self, model: Option<&str>, earlier: Option<&Self>) -> Self {
+        let names = &self.keys.names;
+        let first_model = names.iter().position(|name| Some(name.as_str()) == model);
+        let first_model = first_model.unwrap_or(names.len());
+        self.keys = match earlier.map(|earlier| &earlier.keys) {
+            Some(keys) if keys.names == *names && keys.first_model == first_model => keys.clone(),
+            _ => Arc::new(Keys {
+                names: names.clone(),
+                first_model,
+            }),
+        };
+        self
+    }
+
     /// The pair's position in the stream, from zero.
     pub fn index(&self) -> u64 {
         self.index
     }
 
-    /// False for a pair that subsampling left out, which has no values.
+    /// Whether it has no values because scoring could not keep up.
+    pub fn is_skipped(&self) -> bool {
+        self.is_skipped
+    }
+
+    /// False for a pair that subsampling left out or that was skipped, which has no values.
     pub fn is_scored(&self) -> bool {
         !self.values.is_empty()
     }
@@ -43,6 +77,13 @@ impl FrameScores {
         self.iter()
             .find(|(name, _)| *name == key)
             .map(|(_, value)| value)
+    }
+
+    pub(crate) fn model_key(&self) -> Option<&str> {
+        self.keys
+            .names
+            .get(self.keys.first_model)
+            .map(String::as_str)
     }
 
     /// The first model's score.

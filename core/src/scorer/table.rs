@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Turn;
+use super::Role;
 use super::lane::Lane;
 use super::pooling::Pool;
 use super::scores::Keys;
@@ -103,8 +103,8 @@ impl Table {
     }
 
     /// The scores of the oldest frame, if all its values are in.
-    pub fn take(&mut self, lanes: &mut [Lane], index: u64, turn: Turn) -> Option<FrameScores> {
-        let columns = if turn == Turn::Omitted {
+    pub fn take(&mut self, lanes: &mut [Lane], index: u64, role: Role) -> Option<FrameScores> {
+        let columns = if role == Role::Omitted {
             &[]
         } else {
             &self.columns[..]
@@ -119,7 +119,7 @@ impl Table {
         for column in columns {
             values.extend(lanes[column.lane].units[column.unit].queues[column.queue].pop_front());
         }
-        if turn == Turn::Scored {
+        if role == Role::Scored {
             self.predict(&mut values);
         } else {
             values.clear();

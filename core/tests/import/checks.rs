@@ -6,7 +6,7 @@ use vmaf_twin::{
     Backend, BackendChoice, BorrowedDevice, Chroma, ErrorKind, Format, Frame, FrameImport, Layout,
     Receipt, Request, Result, Scorer,
 };
-use vmaf_twin_testkit::{CallKind, Clip, Content, Fault, Host, Picture, Watch, score};
+use vmaf_twin_testkit::{CallKind, Clip, Content, Fault, Host, Picture, Watch, banded, score};
 
 /// The samples in the smallest plane. The sums that are read back take fewer bytes.
 pub const FRAME_SIZED: u64 = 50 * 38;
@@ -117,6 +117,39 @@ pub fn are_downloaded_once_for_the_cpu<H: Host>(watch: &Watch) {
         assert_eq!(
             trace.count(CallKind::Download),
             2 * planes * clip(depth).frames
+        );
+    }
+}
+
+/// cambi reads no reference, and motion no distorted picture.
+pub fn move_only_if_they_are_read<H: Host>(watch: &Watch) {
+    let host = H::open();
+    let device = host.lend();
+    let clip = banded((321, 203), 8, 6);
+    for feature in ["cambi", "motion"] {
+        let mut request = request();
+        request.features = vec![feature.parse().unwrap()];
+        watch.clear_trace();
+        assert_eq!(
+            check(&request, &device, clip, frames(clip, Picture::frame)),
+            (H::BACKEND, FrameImport::HostCopy)
+        );
+        assert_eq!(
+            watch.take_trace().copies(321 * 203).len(),
+            clip.frames,
+            "{feature}"
+        );
+
+        request.backend = BackendChoice::Named(Backend::Cpu);
+        let pairs = frames(clip, |picture| {
+            host.frame(&device, picture, Layout::SemiPlanar)
+        });
+        watch.clear_trace();
+        check(&request, &device, clip, pairs);
+        assert_eq!(
+            watch.take_trace().count(CallKind::Download),
+            2 * clip.frames,
+            "{feature}"
         );
     }
 }

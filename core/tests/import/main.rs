@@ -57,9 +57,13 @@ const VALIDATED: &str = "validated::";
 
 type Test = (&'static str, fn(&Watch));
 
-fn for_any_host<H: Host>() -> [Test; 6] {
+fn for_any_host<H: Host>() -> [Test; 7] {
     [
         ("are_read_in_place", checks::are_read_in_place::<H>),
+        (
+            "move_only_if_they_are_read",
+            checks::move_only_if_they_are_read::<H>,
+        ),
         (
             "are_downloaded_once_for_the_cpu",
             checks::are_downloaded_once_for_the_cpu::<H>,

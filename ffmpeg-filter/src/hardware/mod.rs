@@ -111,7 +111,7 @@ pub fn visible_part(frame: &OwnedFrame) -> Result<Input> {
 
 /// Whether holding many such frames could starve their source: its pool was given a size, or the
 /// frame is NVDEC's own surface, whose mapping is its second buffer.
-pub fn is_scarce(frame: &OwnedFrame) -> bool {
+pub fn is_from_fixed_pool(frame: &OwnedFrame) -> bool {
     frame.hardware_pool().is_some_and(|pool| {
         pool.initial_pool_size > 0
             || (pool.format == AVPixelFormat::AV_PIX_FMT_CUDA && !frame.buf[1].is_null())

@@ -13,7 +13,7 @@ use std::ffi::CStr;
 
 use gst::glib::GStr;
 pub use uploader::pace_uploader;
-use vmaf_twin::{BorrowedDevice, Frame, live::Side};
+use vmaf_twin::{BorrowedDevice, Frame, meter::Side};
 
 use crate::{input::VideoCaps, picture, reporter::Halt};
 
@@ -49,7 +49,7 @@ impl Memory {
 
 /// Whether the buffer's pool could run dry while frames wait. A decoder's device memory may be its
 /// own surfaces, whatever its pool says.
-pub fn is_scarce(buffer: &gst::Buffer, memory: Memory) -> bool {
+pub fn is_from_fixed_pool(buffer: &gst::Buffer, memory: Memory) -> bool {
     use gst::{glib::translate::from_glib_borrow, prelude::*};
     // SAFETY: a buffer holds a reference to its pool, if it has one, for as long as it is out.
     let pool = unsafe { from_glib_borrow::<_, Option<gst::BufferPool>>((*buffer.as_ptr()).pool) };
@@ -62,16 +62,10 @@ pub fn is_scarce(buffer: &gst::Buffer, memory: Memory) -> bool {
 
 /// One of GStreamer's contexts or devices, borrowed for the core.
 #[derive(Clone)]
-pub struct Device {
+struct Device {
     /// The `GstCudaContext` or `GstVulkanDevice`.
     object: gst::Object,
-    pub host: BorrowedDevice,
-}
-
-impl PartialEq for Device {
-    fn eq(&self, other: &Device) -> bool {
-        self.object == other.object
-    }
+    host: BorrowedDevice,
 }
 
 /// Each input's latest device.
@@ -87,7 +81,7 @@ impl Devices {
     }
 
     /// The device that an input says it will use, before it has sent a frame.
-    pub fn announced(&mut self, side: Side, memory: Memory) -> Option<Device> {
+    pub fn announced(&mut self, side: Side, memory: Memory) -> Option<BorrowedDevice> {
         let name = match memory {
             Memory::Cuda => cuda::CONTEXT,
             Memory::Vulkan => vulkan::DEVICE_CONTEXT,
@@ -103,28 +97,33 @@ impl Devices {
         side: Side,
         buffer: &gst::Buffer,
         video: &VideoCaps,
-    ) -> Result<(Frame, Option<Device>), Halt> {
+    ) -> Result<Frame, Halt> {
         let (memory, info) = (video.memory, &video.info);
         let misplaced = || {
             let text = format!("a buffer is not in the {} of its caps", memory.feature());
             Halt::failure(gst::StreamError::Format, text)
         };
         match memory {
-            Memory::System => Ok((picture::frame(buffer.clone(), info)?, None)),
+            Memory::System => picture::frame(buffer.clone(), info),
             Memory::Cuda => {
                 let surface = cuda::Surface::of(buffer).ok_or_else(misplaced)?;
                 let device = self.borrow(side, memory, surface.context())?;
-                Ok((surface.frame(&device.host, info)?, Some(device)))
+                surface.frame(&device, info)
             }
             Memory::Vulkan => {
                 let images = images::Images::of(buffer).ok_or_else(misplaced)?;
                 let device = self.borrow(side, memory, images.device())?;
-                Ok((images.frame(&device.host, info)?, Some(device)))
+                images.frame(&device, info)
             }
         }
     }
 
-    fn borrow(&mut self, side: Side, memory: Memory, object: gst::Object) -> Result<Device, Halt> {
+    fn borrow(
+        &mut self,
+        side: Side,
+        memory: Memory,
+        object: gst::Object,
+    ) -> Result<BorrowedDevice, Halt> {
         let mut known = self.known.iter().flatten();
         let device = match known.find(|device| device.object == object) {
             Some(device) => device.clone(),
@@ -137,7 +136,7 @@ impl Devices {
                 object,
             },
         };
-        Ok(self.known[side as usize].insert(device).clone())
+        Ok(self.known[side as usize].insert(device).host.clone())
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use serde_json::Value;
-use vmaf_twin::{Chroma, Format, Frame, Layout, Request, Scorer, live::Side};
+use vmaf_twin::{Chroma, Format, Frame, Layout, Request, Scorer, meter::Side};
 
 use crate::program::lines;
 use crate::video::{HEIGHT, Video, WIDTH};

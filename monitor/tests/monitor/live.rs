@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, OnceLock};
 
 use serde_json::Value;
-use vmaf_twin::live::Side::{self, Distorted, Reference};
+use vmaf_twin::meter::Side::{self, Distorted, Reference};
 
 use crate::audit::{Audit, check_counts};
 use crate::net::{self, free_port};

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
-use vmaf_twin::live::Side;
+use vmaf_twin::meter::Side;
 
 use crate::net;
 

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use serde_json::{Value, json};
-use vmaf_twin::live::Side::{Distorted, Reference};
+use vmaf_twin::meter::Side::{Distorted, Reference};
 
 use crate::net::{self, free_port};
 use crate::program::{Monitor, Process, lines};

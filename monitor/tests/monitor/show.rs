@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Instant;
 
-use vmaf_twin::live::Side;
+use vmaf_twin::meter::Side;
 
 use crate::{
     net::Sender,

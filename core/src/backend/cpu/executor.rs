@@ -8,22 +8,24 @@ use std::sync::{Arc, OnceLock};
 
 use bytemuck::allocation::try_zeroed_vec;
 
-use super::leaders::Leaders;
+use super::pair_threads::PairThreads;
 use super::{Cpu, Work};
 use crate::backend::{Executor, History, Job, Kernels, MAX_HISTORY};
 use crate::error::bail;
 use crate::frame::HostFrame;
 use crate::{Error, FrameImport, Result};
 
-const MAX_LAG: usize = 16;
-/// Up to this many threads, the time that leaders take to wake costs more than they save.
+const MAX_DEFAULT_LAG: usize = 16;
+/// Up to this many threads, [`PairThreads`] take longer to wake than they save.
 const FEW_THREADS: usize = 4;
 
-fn lag(cpu: &Cpu) -> usize {
-    match cpu.threads() {
+/// How many pairs stay in flight when the next is submitted.
+fn lag(cpu: &Cpu, pairs_in_flight: Option<usize>) -> usize {
+    match (pairs_in_flight, cpu.threads()) {
         _ if cpu.pool.is_none() => 0,
-        ..=FEW_THREADS => 1,
-        threads => MAX_LAG.min(threads / 2),
+        (Some(pairs), _) => pairs - 1,
+        (None, ..=FEW_THREADS) => 1,
+        (None, threads) => MAX_DEFAULT_LAG.min(threads / 2),
     }
 }
 
@@ -40,7 +42,8 @@ type Done = (u64, Option<Slot>);
 
 pub(crate) struct CpuExecutor {
     cpu: Cpu,
-    leaders: Option<Leaders>,
+    lag: usize,
+    pair_threads: Option<PairThreads>,
     kernels: Arc<Kernels>,
     history: History<HostFrame>,
     distorted_history: History<HostFrame>,
@@ -54,14 +57,16 @@ pub(crate) struct CpuExecutor {
 }
 
 impl CpuExecutor {
-    pub fn new(cpu: Cpu, kernels: Kernels) -> Result<Self> {
-        let leaders = (cpu.threads() > FEW_THREADS).then(|| Leaders::new(lag(&cpu) + 1));
-        let (sender, receiver) = sync_channel(MAX_LAG + 1);
+    pub fn new(cpu: Cpu, kernels: Kernels, pairs_in_flight: Option<usize>) -> Result<Self> {
+        let lag = lag(&cpu, pairs_in_flight);
+        let pair_threads = (cpu.threads() > FEW_THREADS).then(|| PairThreads::new(lag + 1));
+        let (sender, receiver) = sync_channel(lag + 1);
         Ok(Self {
-            leaders: leaders.transpose()?,
+            pair_threads: pair_threads.transpose()?,
             cpu,
-            history: History::new(kernels.history()),
-            distorted_history: History::new(kernels.distorted_history()),
+            lag,
+            history: History::new(kernels.reads.earlier_references),
+            distorted_history: History::new(kernels.reads.earlier_distorted.into()),
             kernels: Arc::new(kernels),
             free: Vec::new(),
             outcomes: VecDeque::new(),
@@ -155,12 +160,14 @@ fn compute(cpu: &Cpu, kernels: &Kernels, job: &HostJob, slot: &mut Slot) {
 
 impl Executor for CpuExecutor {
     fn lag(&self) -> usize {
-        lag(&self.cpu)
+        self.lag
     }
 
     fn submit(&mut self, job: &Job) -> Result<()> {
-        let (reference, distorted) = (job.reference.on_host()?, job.distorted.on_host()?);
-        if !(job.reference.frame.is_on_host() && job.distorted.frame.is_on_host()) {
+        // An input that no kernel reads is not downloaded: the other takes its place.
+        let read = &[&job.reference, &job.distorted][self.kernels.reads.inputs()];
+        let (reference, distorted) = (read[0].on_host()?, read[read.len() - 1].on_host()?);
+        if !read.iter().all(|source| source.frame.is_on_host()) {
             self.costliest_import = FrameImport::HostCopy;
         }
         let earlier = self.history.advance(&reference);
@@ -171,7 +178,7 @@ impl Executor for CpuExecutor {
             earlier,
             earlier_distorted,
             scored: job.scored,
-            frame: self.submitted,
+            frame: job.index,
         };
         let (mut slot, number) = (self.slot()?, self.submitted);
         let (cpu, kernels, sender) = (self.cpu.clone(), self.kernels.clone(), self.sender.clone());
@@ -185,8 +192,8 @@ impl Executor for CpuExecutor {
         };
         self.outcomes.push_back(None);
         self.submitted += 1;
-        match (&mut self.leaders, &self.cpu.pool) {
-            (Some(leaders), _) => leaders.give(Box::new(task)),
+        match (&mut self.pair_threads, &self.cpu.pool) {
+            (Some(pair_threads), _) => pair_threads.give(Box::new(task)),
             (None, Some(pool)) => pool.spawn_fifo(task),
             (None, None) => task(),
         }

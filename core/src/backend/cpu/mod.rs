@@ -1,22 +1,23 @@
 //! The CPU back end: threads, instruction sets, and the reading of samples.
 
 mod executor;
-mod leaders;
+mod pair_threads;
 mod samples;
 pub(crate) mod simd;
+mod threads;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 pub(crate) use executor::CpuExecutor;
+use rayon::ThreadPool;
 use rayon::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 pub(crate) use samples::{ROWS_AHEAD, Samples, reflect};
 use simd::Isa;
+pub use threads::Threads;
 
 use super::MAX_HISTORY;
-use crate::error::error;
 use crate::frame::HostFrame;
 use crate::{Error, Result};
 
@@ -36,34 +37,22 @@ pub(crate) fn name() -> String {
 #[derive(Clone)]
 pub(crate) struct Cpu {
     pub isa: Isa,
-    /// With one thread there is no pool: the caller computes.
     pool: Option<Arc<ThreadPool>>,
 }
 
 impl Cpu {
     pub fn new(threads: usize, cpumask: u64) -> Result<Self> {
-        Self::start(threads, cpumask, false)
+        let count = Threads::resolve_count(threads)?;
+        let pool = (count > 1).then(|| Threads::new(count)).transpose()?;
+        Ok(Self::on(pool, cpumask))
     }
 
-    /// With `in_background`, even a single thread is not the caller's.
-    pub fn start(threads: usize, cpumask: u64, in_background: bool) -> Result<Self> {
-        let threads = match threads {
-            0 => std::thread::available_parallelism().map_or(1, usize::from),
-            given => given,
-        };
-        let builder = ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .stack_size(WORKER_STACK_BYTES)
-            .thread_name(|index| format!("vmaf-{index}"));
-        let pool = (threads > 1 || in_background)
-            .then(|| builder.build())
-            .transpose();
-        let pool =
-            pool.map_err(|cause| error!(Device, "cannot start {threads} threads: {cause}"))?;
-        Ok(Self {
+    /// Without threads, the caller computes.
+    pub fn on(threads: Option<Threads>, cpumask: u64) -> Self {
+        Self {
             isa: Isa::best(cpumask),
-            pool: pool.map(Arc::new),
-        })
+            pool: threads.map(|threads| threads.0),
+        }
     }
 
     pub fn threads(&self) -> usize {

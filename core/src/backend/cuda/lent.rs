@@ -1,4 +1,4 @@
-//! A context and memory of ours, for a C program to put its pictures in.
+//! A context and memory of ours, for a program to put its pictures in.
 
 use std::ptr::null_mut;
 use std::sync::Arc;
@@ -9,17 +9,19 @@ use crate::backend::gpu::{self, Selection};
 use crate::error::bail;
 use crate::{Backend, BorrowedDevice, Result};
 
-/// The first card's primary context.
-pub fn primary_cuda_device() -> Result<BorrowedDevice> {
-    let first = Selection {
-        wanted: None,
-        hardware_only: false,
-    };
-    let device = gpu::open(Backend::Cuda, first)?;
-    Ok(BorrowedDevice {
-        importer: device.clone(),
-        device,
-    })
+impl BorrowedDevice {
+    /// The primary context of the first CUDA card, for a program that has no context of its own.
+    pub fn primary_cuda() -> Result<Self> {
+        let first = Selection {
+            wanted: None,
+            hardware_only: false,
+        };
+        let device = gpu::open(Backend::Cuda, first)?;
+        Ok(Self {
+            importer: device.clone(),
+            device,
+        })
+    }
 }
 
 /// Memory on a CUDA device. Its copies are in the order of the default stream.
@@ -48,6 +50,10 @@ impl CudaMemory {
     }
 
     /// Returns once the bytes have arrived, so that a later write on any stream comes after them.
+    ///
+    /// # Panics
+    ///
+    /// If they do not fit in the memory from `offset` on.
     pub fn write(&self, offset: usize, bytes: &[u8]) -> Result<()> {
         let (to, from) = (self.address_of(offset, bytes.len()), bytes.as_ptr().cast());
         let _current = Current::push(&self.context)?;
@@ -59,6 +65,10 @@ impl CudaMemory {
     }
 
     /// Fills `bytes` from the device.
+    ///
+    /// # Panics
+    ///
+    /// If the memory ends before they are filled.
     pub fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<()> {
         let (from, count) = (self.address_of(offset, bytes.len()), bytes.len());
         let to = bytes.as_mut_ptr().cast();

@@ -17,13 +17,18 @@ use std::sync::{Arc, Mutex, PoisonError};
 use cudarc::driver::result::device;
 use cudarc::driver::sys::{self, CUresult};
 
-use super::Executor;
 use super::cpu::Cpu;
 use super::gpu::{Code, Device, DeviceFeature, DeviceInfo, GpuExecutor, Program, Selection};
+use super::{Driver, Executor};
 use crate::error::error;
 use crate::{Backend, Result};
 use driver::{Current, call, describe};
-pub use lent::{CudaMemory, primary_cuda_device};
+pub use lent::CudaMemory;
+
+pub(super) const DRIVER: Driver = Driver {
+    device_names: || devices().map(|(_, names)| names),
+    open,
+};
 
 /// A CUDA context that something else keeps alive, with our kernels in it.
 struct Context {
@@ -64,7 +69,7 @@ fn name_of(device: sys::CUdevice) -> Result<String, String> {
     device::get_name(device).map_err(|cause| cause.to_string())
 }
 
-pub(super) fn devices() -> Result<(Vec<sys::CUdevice>, Vec<String>), String> {
+fn devices() -> Result<(Vec<sys::CUdevice>, Vec<String>), String> {
     load_driver()?;
     let devices = device::get_count()
         .and_then(|count| (0..count).map(device::get).collect::<Result<Vec<_>, _>>())
@@ -77,7 +82,7 @@ pub(super) fn devices() -> Result<(Vec<sys::CUdevice>, Vec<String>), String> {
     Ok((devices, names))
 }
 
-pub(super) fn open(selection: &Selection) -> Result<Arc<dyn Device>, String> {
+fn open(selection: &Selection) -> Result<Arc<dyn Device>, String> {
     let (devices, names) = devices()?;
     let chosen = selection.pick(&names)?;
     let mut raw = null_mut();
@@ -129,10 +134,8 @@ impl Context {
         // SAFETY: both texts end with a zero byte, and each call writes one value.
         unsafe {
             if module.is_null() {
-                call!(
-                    self,
-                    cuModuleLoadData(&mut module, code.ptx.as_ptr().cast())
-                )?;
+                let ptx = [code.built_for(Backend::Cuda), b"\0"].concat();
+                call!(self, cuModuleLoadData(&mut module, ptx.as_ptr().cast()))?;
                 modules.insert(code.symbol, module);
             }
             call!(

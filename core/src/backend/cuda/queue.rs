@@ -9,7 +9,7 @@ use super::Context;
 use super::driver::{Current, DeviceMemory, Event, Pinned, Stream, call};
 use super::import::{CudaPicture, borrowed};
 use super::pass::Pass;
-use crate::backend::gpu::{PICTURES, Picture, Program, Queue, SLOTS, Submission, Surface};
+use crate::backend::gpu::{PICTURES, Picture, Program, Queue, Submission, Surface};
 use crate::{Format, Frame, FrameImport, Layout, Result};
 
 /// `Picture` in prelude.cu.
@@ -86,7 +86,7 @@ impl CudaQueue {
             passes: passes.collect::<Result<_>>()?,
             feed: context.stream()?,
             fed: context.event()?,
-            slots: (0..SLOTS)
+            slots: (0..program.slots)
                 .map(|_| Slot::new(&context, &program))
                 .collect::<Result<_>>()?,
             context,
@@ -164,7 +164,7 @@ impl Queue for CudaQueue {
         // The arguments are the three of prelude.cu.
         unsafe {
             let mut awaited = None;
-            for picture in &submission.pictures[..2] {
+            for picture in submission.new_pictures() {
                 match picture {
                     Picture::Uploaded(surface) => {
                         let CudaSurface {

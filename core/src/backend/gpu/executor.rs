@@ -3,7 +3,9 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::{Picture, Program, Queue, SLOTS, Submission, Surface, staging};
+use arrayvec::ArrayVec;
+
+use super::{Picture, Program, Queue, Submission, Surface, staging};
 use crate::backend::cpu::Cpu;
 use crate::backend::{Executor, History, Job, Source};
 use crate::error::error;
@@ -30,8 +32,8 @@ impl<Q: Queue> GpuExecutor<Q> {
             program: program.clone(),
             cpu,
             surfaces: Vec::new(),
-            history: History::new(program.history),
-            distorted_history: History::new(program.distorted_history),
+            history: History::new(program.reads.earlier_references),
+            distorted_history: History::new(program.reads.earlier_distorted.into()),
             in_flight: VecDeque::new(),
             oldest_slot: 0,
             costliest_import: FrameImport::Direct,
@@ -58,11 +60,9 @@ impl<Q: Queue> GpuExecutor<Q> {
         })
     }
 
-    fn import(&mut self, sources: [&Source; 2]) -> Result<[Picture<Q::Surface>; 2]> {
-        let mut pictures = [
-            self.picture(&sources[0].frame)?,
-            self.picture(&sources[1].frame)?,
-        ];
+    fn import(&mut self, sources: &[&Source]) -> Result<ArrayVec<Picture<Q::Surface>, 2>> {
+        let pictures = sources.iter().map(|source| self.picture(&source.frame));
+        let mut pictures: ArrayVec<_, 2> = pictures.collect::<Result<_>>()?;
         let mut uploads = [None, None];
         for ((upload, picture), source) in uploads.iter_mut().zip(&mut pictures).zip(sources) {
             if let Picture::Uploaded(surface) = picture {
@@ -83,18 +83,21 @@ impl<Q: Queue> GpuExecutor<Q> {
 
 impl<Q: Queue> Executor for GpuExecutor<Q> {
     fn lag(&self) -> usize {
-        SLOTS - 1
+        self.program.slots - 1
     }
 
     fn submit(&mut self, job: &Job) -> Result<()> {
-        let [reference, distorted] = self.import([&job.reference, &job.distorted])?;
+        let new = self.program.reads.inputs();
+        let imported = self.import(&[&job.reference, &job.distorted][new.clone()])?;
+        let [reference, distorted] = [0, imported.len() - 1].map(|input| imported[input].clone());
         let [one_back, two_back] = self.history.advance(&reference);
         let [earlier_distorted, _] = self.distorted_history.advance(&distorted);
         let submission = Submission {
             pictures: [reference, distorted, one_back, two_back, earlier_distorted],
+            new,
             scored: job.scored,
         };
-        let slot = (self.oldest_slot + self.in_flight.len()) % SLOTS;
+        let slot = (self.oldest_slot + self.in_flight.len()) % self.program.slots;
         let submitted = self.queue.submit(slot, &submission);
         // Kept after a failure too, since a part of the work may have started.
         self.in_flight.push_back(submission);
@@ -107,7 +110,7 @@ impl<Q: Queue> Executor for GpuExecutor<Q> {
         };
         ready.clone_into(sums);
         self.in_flight.pop_front();
-        self.oldest_slot = (self.oldest_slot + 1) % SLOTS;
+        self.oldest_slot = (self.oldest_slot + 1) % self.program.slots;
         Ok(true)
     }
 

@@ -10,6 +10,7 @@ mod program;
 mod staging;
 
 use std::any::Any;
+use std::ops::Range;
 use std::sync::Arc;
 
 pub(crate) use executor::GpuExecutor;
@@ -20,9 +21,6 @@ pub(crate) use program::{Code, Entry, Launch, Passes, Program};
 use super::cpu::Cpu;
 use super::{Executor, MAX_HISTORY};
 use crate::{Frame, FrameImport, Layout, Result};
-
-/// How many pairs a device has in flight.
-pub(crate) const SLOTS: usize = 4;
 
 /// How many pictures the kernels of one pair can read.
 pub(crate) const PICTURES: usize = 3 + MAX_HISTORY;
@@ -78,12 +76,30 @@ impl<S> Clone for Picture<S> {
 /// What the kernels of one pair read.
 pub(crate) struct Submission<S> {
     /// The reference, the distorted picture, the earlier references, newest first, then the
-    /// earlier distorted picture. The surfaces of the first two are still to be filled.
+    /// earlier distorted picture. An input that no kernel reads has the other in its place.
     pub pictures: [Picture<S>; PICTURES],
+    /// The positions of the pictures that come with this pair. Their surfaces are still to be filled.
+    pub new: Range<usize>,
     pub scored: bool,
 }
 
-/// One program on one device, with an arena for each of [`SLOTS`] pairs.
+impl<S> Submission<S> {
+    pub fn new_pictures(&self) -> &[Picture<S>] {
+        &self.pictures[self.new.clone()]
+    }
+}
+
+impl<S> Clone for Submission<S> {
+    fn clone(&self) -> Self {
+        Self {
+            pictures: self.pictures.clone(),
+            new: self.new.clone(),
+            scored: self.scored,
+        }
+    }
+}
+
+/// One program on one device, with an arena for each of its [`Program::slots`].
 /// Dropping it waits for the work in flight.
 pub(crate) trait Queue: Send + 'static {
     type Surface: Surface;

@@ -3,7 +3,6 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Device;
-use crate::backend::{cuda, vulkan};
 use crate::error::{error, listed};
 use crate::{Backend, Result};
 
@@ -55,11 +54,10 @@ pub(crate) fn open(backend: Backend, selection: Selection) -> Result<Arc<dyn Dev
     if let Some((_, device)) = known {
         return Ok(device.clone());
     }
-    let device = match backend {
-        Backend::Cuda => cuda::open(&selection),
-        Backend::Vulkan => vulkan::open(&selection),
-        Backend::Cpu => Err("it has no device".into()),
-    }
+    let device = (backend
+        .driver()
+        .ok_or_else(|| "it has no device".to_owned()))
+    .and_then(|driver| (driver.open)(&selection))
     .map_err(|cause| error!(Unavailable, "the {backend} backend cannot start: {cause}"))?;
     open.push((selection, device.clone()));
     Ok(device)

@@ -2,8 +2,8 @@
 
 use super::{Passes, Program, Selection, open};
 use crate::backend::cpu::{Cpu, Work};
-use crate::backend::{Job, Kernels, Source};
-use crate::extractor::Kernel;
+use crate::backend::{Job, Kernels};
+use crate::extractor::{Kernel, Reads};
 use crate::{Backend, Chroma, Format, Frame, Layout};
 
 struct Probe<F>(usize, F);
@@ -30,7 +30,7 @@ pub(crate) fn sums(
 ) -> Vec<i64> {
     let format = Format::new(16, 16, Chroma::Yuv400, 8).unwrap();
     let mut kernels = Kernels::default();
-    kernels.add(Box::new(Probe(count, add_passes)), true);
+    kernels.add(Box::new(Probe(count, add_passes)), Reads::LUMA, true);
     let device = open(
         backend,
         Selection {
@@ -40,16 +40,13 @@ pub(crate) fn sums(
     )
     .unwrap();
     let mut executor = device
-        .executor(Program::new(&kernels, format), Cpu::new(1, 0).unwrap())
+        .executor(
+            Program::new(&kernels, format, None),
+            Cpu::new(1, 0).unwrap(),
+        )
         .unwrap();
-    let unread = || Source::new(Frame::packed(format, Layout::Planar, [0; 256]).unwrap());
-    executor
-        .submit(&Job {
-            reference: unread(),
-            distorted: unread(),
-            scored: true,
-        })
-        .unwrap();
+    let unread = Frame::packed(format, Layout::Planar, [0; 256]).unwrap();
+    executor.submit(&Job::of_one(&unread)).unwrap();
     let mut sums = Vec::new();
     assert!(executor.collect(true, &mut sums).unwrap());
     sums

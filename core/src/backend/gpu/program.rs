@@ -9,15 +9,26 @@ use std::marker::PhantomData;
 use bytemuck::Pod;
 
 use crate::backend::Kernels;
+use crate::extractor::Reads;
 use crate::frame::PlaneSize;
-use crate::{Format, Layout};
+use crate::{Backend, Format, Layout};
+
+/// How many pairs a device has in flight, unless a setting says otherwise.
+const DEFAULT_SLOTS: usize = 4;
 
 /// One build of a kernel, for each back end.
 pub(crate) struct Code {
     pub symbol: &'static CStr,
-    /// With a zero byte at its end.
-    pub ptx: &'static str,
-    pub spirv: &'static [u8],
+    /// In the order of [`Backend::DEVICES`]. That of a back end which the build left out is empty.
+    pub builds: [&'static [u8]; Backend::DEVICES.len()],
+}
+
+impl Code {
+    pub fn built_for(&self, backend: Backend) -> &'static [u8] {
+        let mut builds = Backend::DEVICES.iter().zip(self.builds);
+        let build = builds.find(|(target, _)| **target == backend);
+        build.map_or(&[], |(_, bytes)| bytes)
+    }
 }
 
 /// A kernel's entry point with parameters `P`: its build for 8-bit samples first, for wider last.
@@ -48,25 +59,24 @@ pub(crate) struct Program {
     pub arena_words: usize,
     /// Words that an arena starts with, each with its position. All the others start as zero.
     pub tables: Vec<(usize, Vec<u32>)>,
-    pub history: usize,
-    pub distorted_history: usize,
-    pub reads_chroma: bool,
+    pub reads: Reads,
+    /// How many pairs may be in flight.
+    pub slots: usize,
 }
 
 impl Program {
-    pub fn new(kernels: &Kernels, format: Format) -> Self {
+    pub fn new(kernels: &Kernels, format: Format, pairs_in_flight: Option<usize>) -> Self {
         let mut program = Self {
             format,
             launches: Vec::new(),
             sums: kernels.sums(),
             arena_words: 2 * kernels.sums(),
             tables: Vec::new(),
-            history: kernels.history(),
-            distorted_history: kernels.distorted_history(),
-            reads_chroma: kernels
-                .entries
-                .iter()
-                .any(|entry| entry.kernel.reads_chroma()),
+            reads: Reads {
+                chroma: kernels.reads.chroma && format.has_chroma(),
+                ..kernels.reads
+            },
+            slots: pairs_in_flight.unwrap_or(DEFAULT_SLOTS),
         };
         for entry in &kernels.entries {
             let (first_sum, every_frame) = (entry.sums.start, entry.every_frame);
@@ -85,7 +95,7 @@ impl Program {
     pub fn planes(&self, layout: Layout) -> impl Iterator<Item = PlaneSize> + Clone + use<> {
         self.format
             .planes(layout)
-            .take(if self.reads_chroma { 3 } else { 1 })
+            .take(if self.reads.chroma { 3 } else { 1 })
     }
 
     /// Each of those planes' start and pitch in staging memory, and the size of it all.

@@ -17,13 +17,17 @@ use std::sync::{Arc, Mutex};
 
 use ash::prelude::VkResult;
 use ash::vk;
-pub(super) use open::{device_names, open};
 
-use super::Executor;
 use super::cpu::Cpu;
 use super::gpu::{Device, DeviceFeature, DeviceInfo, GpuExecutor, Program};
+use super::{Driver, Executor};
 use crate::error::error;
 use crate::{Backend, Result};
+
+pub(super) const DRIVER: Driver = Driver {
+    device_names: open::device_names,
+    open: open::open,
+};
 
 /// A device and one of its compute queues, with our kernels on it.
 struct Context {

@@ -101,12 +101,12 @@ fn names(instance: &ash::Instance, candidates: &[(vk::PhysicalDevice, u32)]) -> 
     candidates.iter().map(name).collect()
 }
 
-pub(in crate::backend) fn device_names() -> Result<Vec<String>, String> {
+pub(super) fn device_names() -> Result<Vec<String>, String> {
     let own = new_instance()?;
     Ok(names(&own.instance, &candidates(&own.instance, false)))
 }
 
-pub(in crate::backend) fn open(selection: &Selection) -> Result<Arc<dyn Device>, String> {
+pub(super) fn open(selection: &Selection) -> Result<Arc<dyn Device>, String> {
     let mut own = new_instance()?;
     let instance = own.instance.clone();
     let candidates = candidates(&instance, selection.hardware_only);

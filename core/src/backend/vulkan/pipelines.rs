@@ -96,7 +96,7 @@ impl Context {
         code: &Code,
         layout: vk::PipelineLayout,
     ) -> Result<vk::Pipeline> {
-        let words: Vec<u32> = bytemuck::pod_collect_to_vec(code.spirv);
+        let words: Vec<u32> = bytemuck::pod_collect_to_vec(code.built_for(crate::Backend::Vulkan));
         // SAFETY: the code is glslc's, for this layout, and the plan has checked its features.
         unsafe {
             let made = self

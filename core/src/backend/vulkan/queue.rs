@@ -14,7 +14,7 @@ use super::memory::{Buffer, MappedBuffer};
 use super::pipelines::{BINDINGS, Compiled};
 use super::surface::VulkanSurface;
 use super::{Context, Owned};
-use crate::backend::gpu::{Launch, PICTURES, Picture, Program, Queue, SLOTS, Submission};
+use crate::backend::gpu::{Launch, PICTURES, Picture, Program, Queue, Submission};
 use crate::error::bail;
 use crate::{Frame, FrameImport, Layout, Result};
 
@@ -53,7 +53,7 @@ impl VulkanQueue {
             );
         }
         let compiled = context.compile(&program)?;
-        let slots = (0..SLOTS)
+        let slots = (0..program.slots)
             .map(|_| Slot::new(&context, &program, &compiled))
             .collect::<Result<_>>()?;
         Ok(Self {
@@ -72,7 +72,7 @@ impl VulkanQueue {
         component: usize,
         held: &Held,
     ) -> vk::DescriptorImageInfo {
-        let component = if self.program.reads_chroma {
+        let component = if self.program.reads.chroma {
             component
         } else {
             0
@@ -113,22 +113,21 @@ impl VulkanQueue {
             .for_each(|(slot, _)| self.slots[*slot].carrier = carrier);
         self.slots[carrier].commands.begin()?;
         let commands = &self.slots[carrier].commands;
-        let all_pictures = pairs
-            .iter()
-            .flat_map(|(_, pair)| pair.pictures.iter().enumerate());
-        let of_host = all_pictures.filter_map(|(position, picture)| match picture {
+        let all_pictures = pairs.iter().flat_map(|(_, pair)| {
+            let is_new = |position| pair.new.contains(&position);
+            (0..).map(is_new).zip(&pair.pictures)
+        });
+        let of_host = all_pictures.filter_map(|(is_new, picture)| match picture {
             Picture::Borrowed(frame) => Some((frame.device_picture()?, Reading::Kernels)),
-            Picture::Copied(_, frame) if position < 2 => {
-                Some((frame.device_picture()?, Reading::Copy))
-            }
+            Picture::Copied(_, frame) if is_new => Some((frame.device_picture()?, Reading::Copy)),
             _ => None,
         });
         // SAFETY: the slots are idle, and the commands recording. The executor keeps the pictures until they are done.
         unsafe {
             let held = Held::take(commands, of_host)?;
-            for (slot, Submission { pictures, .. }) in pairs {
+            for (slot, pair) in pairs {
                 let components: [_; 3 * PICTURES] = std::array::from_fn(|index| {
-                    self.descriptor(&pictures[index / 3], index % 3, &held)
+                    self.descriptor(&pair.pictures[index / 3], index % 3, &held)
                 });
                 let write = vk::WriteDescriptorSet::default()
                     .dst_set(self.slots[*slot].descriptors)
@@ -137,7 +136,7 @@ impl VulkanQueue {
                     &[write.descriptor_type(BINDINGS[1].0).image_info(&components)],
                     &[],
                 );
-                for picture in &pictures[..2] {
+                for picture in pair.new_pictures() {
                     match picture {
                         Picture::Borrowed(_) => {}
                         Picture::Uploaded(surface) => {
@@ -317,14 +316,7 @@ impl Queue for VulkanQueue {
         if self.is_idle()? {
             return self.run(&[(slot, submission)]);
         }
-        let Submission { pictures, scored } = submission;
-        self.waiting = Some((
-            slot,
-            Submission {
-                pictures: pictures.clone(),
-                scored: *scored,
-            },
-        ));
+        self.waiting = Some((slot, submission.clone()));
         Ok(())
     }
 

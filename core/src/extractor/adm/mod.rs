@@ -42,7 +42,7 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
         Feature::plain("integer_adm_scale2"),
         Feature::plain("integer_adm_scale3"),
     ],
-    twins: Some(Twins::new("adm_cuda", "adm_vulkan")),
+    twins: Some(Twins::COMPLETE),
     check: |options| sensitivity::weights(options).map(drop),
     ..ExtractorInfo::new("adm", prepare)
 };

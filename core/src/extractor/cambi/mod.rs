@@ -16,7 +16,7 @@ use std::collections::VecDeque;
 use heatmaps::Heatmaps;
 use params::{Measurement, SCALES};
 
-use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins, append};
+use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Reads, Twins, append};
 use crate::backend::cpu::Work;
 use crate::backend::gpu::Passes;
 use crate::{Format, Result};
@@ -30,9 +30,13 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
     tolerance: 1e-6,
     twin_tolerance: 1e-6,
     features: &[FEATURE],
+    reads: |options| Reads {
+        reference: options.flag(&options::FULL_REF),
+        ..Reads::LUMA
+    },
     twins: Some(Twins {
         cpu_only_options: &[options::HEATMAPS_PATH],
-        ..Twins::new("cambi_cuda", "cambi_vulkan")
+        ..Twins::COMPLETE
     }),
     ..ExtractorInfo::new("cambi", prepare)
 };

@@ -10,7 +10,7 @@ mod params;
 
 use std::collections::VecDeque;
 
-use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins, append};
+use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Reads, Twins, append};
 use crate::backend::DeviceFeature;
 use crate::backend::cpu::Work;
 use crate::backend::gpu::Passes;
@@ -24,9 +24,10 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
     tolerance: 1e-4,
     twin_tolerance: 1e-4,
     features: &[FEATURE],
+    reads: |_| Reads::LUMA.with_chroma(true),
     twins: Some(Twins {
         needs: &[DeviceFeature::Int64, DeviceFeature::Float64],
-        ..Twins::new("ciede_cuda", "ciede_vulkan")
+        ..Twins::COMPLETE
     }),
     ..ExtractorInfo::new("ciede", prepare)
 };
@@ -46,10 +47,6 @@ struct Ciede(Format);
 impl Kernel for Ciede {
     fn sums(&self) -> usize {
         1
-    }
-
-    fn reads_chroma(&self) -> bool {
-        true
     }
 
     fn add_passes(&self, passes: &mut Passes) {

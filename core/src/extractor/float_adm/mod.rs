@@ -33,7 +33,7 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
         Feature::new("VMAF_feature_adm_scale2_score", "adm_scale2"),
         Feature::new("VMAF_feature_adm_scale3_score", "adm_scale3"),
     ],
-    twins: Some(Twins::new("float_adm_cuda", "float_adm_vulkan")),
+    twins: Some(Twins::COMPLETE),
     ..ExtractorInfo::new("float_adm", prepare)
 };
 

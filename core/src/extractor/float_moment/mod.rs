@@ -24,7 +24,7 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
         Feature::plain("float_moment_ref2nd"),
         Feature::plain("float_moment_dis2nd"),
     ],
-    twins: Some(Twins::new("float_moment_cuda", "float_moment_vulkan")),
+    twins: Some(Twins::COMPLETE),
     ..ExtractorInfo::new("float_moment", prepare)
 };
 

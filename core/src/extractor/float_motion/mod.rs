@@ -12,7 +12,7 @@ use std::collections::VecDeque;
 use super::float::{Border, Filter, Method, Rescaler, from_fixed, prescaled_size, scored_size};
 use super::motion::Window;
 use super::motion::options::FORCE_ZERO;
-use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins};
+use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Reads, Twins};
 use crate::backend::cpu::Work;
 use crate::backend::gpu::Passes;
 use crate::error::bail;
@@ -30,7 +30,8 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
     tolerance: 1e-4,
     twin_tolerance: 1e-4,
     features: &[MOTION, MOTION2, MOTION3],
-    twins: Some(Twins::new("float_motion_cuda", "float_motion_vulkan")),
+    reads: |options| Reads::references(1).with_chroma(options.flag(&options::ADD_UV)),
+    twins: Some(Twins::COMPLETE),
     every_frame: true,
     ..ExtractorInfo::new("float_motion", prepare)
 };
@@ -111,14 +112,6 @@ struct Differences {
 impl Kernel for Differences {
     fn sums(&self) -> usize {
         Term::SUMS * self.terms.len()
-    }
-
-    fn history(&self) -> usize {
-        1
-    }
-
-    fn reads_chroma(&self) -> bool {
-        self.terms.iter().any(|term| term.component > 0)
     }
 
     fn scratch_words(&self) -> usize {

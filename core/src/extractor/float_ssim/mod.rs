@@ -34,7 +34,7 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
     tolerance: 1e-4,
     twin_tolerance: 1e-4,
     features: &[SSIM],
-    twins: Some(Twins::new("float_ssim_cuda", "float_ssim_vulkan")),
+    twins: Some(Twins::COMPLETE),
     ..ExtractorInfo::new("float_ssim", prepare_single_scale)
 };
 
@@ -44,7 +44,7 @@ pub(super) const MULTI_SCALE_INFO: ExtractorInfo = ExtractorInfo {
     options: options::MULTI_SCALE,
     min_size: (SIDE as u32) << (EXPONENTS.len() - 1),
     features: &[MS_SSIM],
-    twins: Some(Twins::new("float_ms_ssim_cuda", "float_ms_ssim_vulkan")),
+    twins: Some(Twins::COMPLETE),
     prepare: |variants, format| {
         Ok(extraction(
             Pyramid::halving(format, EXPONENTS.len()),

@@ -34,7 +34,7 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
         Feature::new("VMAF_feature_vif_scale2_score", "vif_scale2"),
         Feature::new("VMAF_feature_vif_scale3_score", "vif_scale3"),
     ],
-    twins: Some(Twins::new("float_vif_cuda", "float_vif_vulkan")),
+    twins: Some(Twins::COMPLETE),
     check,
     ..ExtractorInfo::new("float_vif", prepare)
 };

@@ -11,7 +11,7 @@ mod params;
 
 use std::collections::VecDeque;
 
-use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins, append};
+use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Reads, Twins, append};
 use crate::backend::MAX_HISTORY;
 use crate::backend::cpu::Work;
 use crate::backend::gpu::Passes;
@@ -30,7 +30,8 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
     options: options::ALL,
     min_size: 3,
     features: &[SAD, MOTION, MOTION2, MOTION3],
-    twins: Some(Twins::new("motion_cuda", "motion_vulkan")),
+    reads: |options| Reads::references(distance(options)),
+    twins: Some(Twins::COMPLETE),
     every_frame: true,
     ..ExtractorInfo::new("motion", |variants, format| {
         prepare(
@@ -46,7 +47,7 @@ pub(super) const V2_INFO: ExtractorInfo = ExtractorInfo {
     name: "motion_v2",
     options: options::WITHOUT_DEBUG,
     features: &[SAD_V2, MOTION2_V2, MOTION3_V2],
-    twins: Some(Twins::new("motion_v2_cuda", "motion_v2_vulkan")),
+    twins: Some(Twins::COMPLETE),
     prepare: |variants, format| {
         prepare(
             variants,
@@ -56,6 +57,11 @@ pub(super) const V2_INFO: ExtractorInfo = ExtractorInfo {
     },
     ..INFO
 };
+
+/// How far apart the compared frames are.
+fn distance(options: &Options) -> usize {
+    1 + usize::from(options.flag(&options::FIVE_FRAME_WINDOW))
+}
 
 /// The keys are those of motion2, motion3 and the motion itself, then the one that `debug` adds.
 fn prepare(
@@ -92,10 +98,6 @@ impl Kernel for Differences {
         MAX_HISTORY
     }
 
-    fn history(&self) -> usize {
-        self.distances.last().copied().unwrap_or(0)
-    }
-
     fn add_passes(&self, passes: &mut Passes) {
         for distance in &self.distances {
             gpu::add_pass(passes, distance - 1, self.format);
@@ -110,7 +112,7 @@ impl Kernel for Differences {
 }
 
 pub(super) struct Window {
-    /// How far apart the compared frames are. As many frames at the start have no motion.
+    /// The first `distance` frames of a stream have no motion.
     distance: usize,
     pixels: f64,
     weight: f64,
@@ -129,7 +131,7 @@ impl Window {
     pub fn new(options: &Options, format: Format, keys: &'static [&'static str]) -> Self {
         let is_zero = options.flag(&options::FORCE_ZERO);
         Self {
-            distance: 1 + usize::from(options.flag(&options::FIVE_FRAME_WINDOW)),
+            distance: distance(options),
             pixels: format.pixels() as f64,
             weight: if is_zero {
                 0.0

@@ -13,7 +13,9 @@ use std::collections::VecDeque;
 pub(super) use options::ENABLE_MSE;
 
 use super::float::scored_size;
-use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins, append};
+use super::{
+    Aggregate, Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Reads, Twins, append,
+};
 use crate::backend::cpu::Work;
 use crate::backend::gpu::Passes;
 use crate::{Format, Result};
@@ -27,7 +29,8 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
         Feature::plain("psnr_cb"),
         Feature::plain("psnr_cr"),
     ],
-    twins: Some(Twins::new("psnr_cuda", "psnr_vulkan")),
+    reads: |options| Reads::LUMA.with_chroma(options.flag(&options::ENABLE_CHROMA)),
+    twins: Some(Twins::COMPLETE),
     every_frame: true,
     ..ExtractorInfo::new("psnr", |variants, format| prepare(variants, format, None))
 };
@@ -41,7 +44,8 @@ pub(super) const FLOAT_INFO: ExtractorInfo = ExtractorInfo {
     min_size: 1,
     tolerance: 1e-4,
     features: &[FLOAT_FEATURE],
-    twins: Some(Twins::new("float_psnr_cuda", "float_psnr_vulkan")),
+    twins: Some(Twins::COMPLETE),
+    reads: |_| Reads::LUMA,
     every_frame: false,
     prepare: |variants, format| prepare(variants, format, Some(FLOAT_FEATURE.key)),
     ..INFO
@@ -81,10 +85,6 @@ struct SquaredErrors {
 impl Kernel for SquaredErrors {
     fn sums(&self) -> usize {
         self.components
-    }
-
-    fn reads_chroma(&self) -> bool {
-        self.components > 1
     }
 
     fn add_passes(&self, passes: &mut Passes) {
@@ -180,9 +180,7 @@ impl Finisher for Decibels {
     }
 
     fn push(&mut self, sums: &[i64], queues: &mut [VecDeque<f64>]) {
-        self.frames += 1;
         for (component, queues) in queues.chunks_mut(self.outputs().len()).enumerate() {
-            self.totals[component] += sums[component] as u128;
             let mse = sums[component] as f64 / self.samples(component);
             append(
                 queues,
@@ -194,16 +192,22 @@ impl Finisher for Decibels {
         }
     }
 
-    fn aggregates(&self) -> Vec<(String, f64)> {
-        let apsnr = |(component, &total): (usize, &u128)| {
-            let samples = self.samples(component) * self.frames as f64;
-            let value =
-                10.0 * (self.peak_squared.log10() + samples.log10() - (total as f64).log10());
-            let ceiling = (10.0 * (self.peak_squared * samples * 2.0).log10()).ceil();
-            (
-                format!("apsnr_{}", COMPONENTS[component]),
-                value.min(ceiling),
-            )
+    fn add_to_aggregates(&mut self, sums: &[i64]) {
+        self.frames += 1;
+        for (total, &sum) in self.totals.iter_mut().zip(sums) {
+            *total += sum as u128;
+        }
+    }
+
+    fn aggregates(&self) -> Vec<(String, Aggregate)> {
+        let apsnr = |(component, &squared_error): (usize, &u128)| {
+            let sums = Aggregate::Psnr {
+                peak_squared: self.peak_squared,
+                samples_in_a_frame: self.samples(component),
+                frames: self.frames,
+                squared_error,
+            };
+            (format!("apsnr_{}", COMPONENTS[component]), sums)
         };
         let wanted = self.with_apsnr && self.frames > 0;
         self.totals

@@ -13,7 +13,7 @@ use std::collections::VecDeque;
 
 use super::float::scored_size;
 use super::{
-    Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins, append, keys_of,
+    Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Reads, Twins, append, keys_of,
 };
 use crate::backend::cpu::Work;
 use crate::backend::gpu::Passes;
@@ -34,7 +34,8 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
     tolerance: 5e-4,
     twin_tolerance: 5e-4,
     features: &FEATURES,
-    twins: Some(Twins::new("psnr_hvs_cuda", "psnr_hvs_vulkan")),
+    reads: |options| Reads::LUMA.with_chroma(options.flag(&options::ENABLE_CHROMA)),
+    twins: Some(Twins::COMPLETE),
     ..ExtractorInfo::new("psnr_hvs", prepare)
 };
 
@@ -80,10 +81,6 @@ impl VisibleErrors {
 impl Kernel for VisibleErrors {
     fn sums(&self) -> usize {
         2 * self.components
-    }
-
-    fn reads_chroma(&self) -> bool {
-        self.components > 1
     }
 
     fn add_passes(&self, passes: &mut Passes) {

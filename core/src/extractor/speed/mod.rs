@@ -19,7 +19,7 @@ use std::collections::VecDeque;
 
 use super::float::check_kernel_scale;
 use super::{
-    Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins, append, keys_of,
+    Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Reads, Twins, append, keys_of,
 };
 use crate::backend::cpu::Work;
 use crate::backend::gpu::Passes;
@@ -33,7 +33,7 @@ pub(super) const CHROMA_INFO: ExtractorInfo = ExtractorInfo {
     least_size: Some(|options, chroma| {
         <[u32; 2]>::from(chroma.shifts()).map(|shift| least_plane(options) << shift)
     }),
-    doubt: |options, format| doubt("speed_chroma", Subject::Chroma, options, format),
+    caveat: |options, format| caveat("speed_chroma", Subject::Chroma, options, format),
     needs_chroma: true,
     tolerance: 1e-4,
     twin_tolerance: 1e-4,
@@ -52,7 +52,8 @@ pub(super) const CHROMA_INFO: ExtractorInfo = ExtractorInfo {
             "speed_chroma_uv",
         ),
     ],
-    twins: Some(Twins::new("speed_chroma_cuda", "speed_chroma_vulkan")),
+    reads: |_| Reads::LUMA.with_chroma(true),
+    twins: Some(Twins::COMPLETE),
     check: |options| {
         check_kernel_scale(
             options::KERNELSCALE.name,
@@ -69,13 +70,18 @@ pub(super) const TEMPORAL_INFO: ExtractorInfo = ExtractorInfo {
     name: "speed_temporal",
     options: options::OF_TEMPORAL,
     least_size: Some(|options, _| [least_plane(options); 2]),
-    doubt: |options, format| doubt("speed_temporal", change(options), options, format),
+    caveat: |options, format| caveat("speed_temporal", change(options), options, format),
     needs_chroma: false,
     features: &[Feature::new(
         "Speed_temporal_feature_speed_temporal_score",
         "speed_temporal",
     )],
-    twins: Some(Twins::new("speed_temporal_cuda", "speed_temporal_vulkan")),
+    twins: Some(Twins::COMPLETE),
+    reads: |_| Reads {
+        earlier_references: 1,
+        earlier_distorted: true,
+        ..Reads::LUMA
+    },
     every_frame: true,
     prepare: |variants, format| prepare(&TEMPORAL_INFO, variants, format, change),
     ..CHROMA_INFO
@@ -87,7 +93,7 @@ fn change(options: &Options) -> Subject {
     }
 }
 
-fn doubt(name: &str, subject: Subject, options: &Options, format: Format) -> Option<String> {
+fn caveat(name: &str, subject: Subject, options: &Options, format: Format) -> Option<String> {
     let (width, height) = (format.width(), format.height());
     Plan::new(subject, options, format).is_barely_regular().then(|| {
         format!(
@@ -126,18 +132,6 @@ struct Speed(Vec<Plan>);
 impl Kernel for Speed {
     fn sums(&self) -> usize {
         self.0.iter().map(Plan::sums).sum()
-    }
-
-    fn history(&self) -> usize {
-        self.reads_earlier_distorted().into()
-    }
-
-    fn reads_earlier_distorted(&self) -> bool {
-        !self.reads_chroma()
-    }
-
-    fn reads_chroma(&self) -> bool {
-        self.0.iter().any(|plan| plan.subject == Subject::Chroma)
     }
 
     fn scratch_words(&self) -> usize {

@@ -22,7 +22,10 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
     tolerance: 1e-6,
     twin_tolerance: 1e-6,
     features: &[FEATURE],
-    twins: Some(Twins::new("integer_ssim_cuda", "integer_ssim_vulkan")),
+    twins: Some(Twins {
+        stem: Some("integer_ssim"),
+        ..Twins::COMPLETE
+    }),
     ..ExtractorInfo::new("ssim", prepare)
 };
 

@@ -16,7 +16,7 @@ mod weights;
 
 use std::collections::VecDeque;
 
-use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins, append};
+use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Reads, Twins, append};
 use crate::backend::cpu::Work;
 use crate::backend::gpu::Passes;
 use crate::{Format, OptionInfo, Result};
@@ -42,7 +42,8 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
     tolerance: 0.05,
     twin_tolerance: 5e-3,
     features: &[FEATURE],
-    twins: Some(Twins::new("ssimulacra2_cuda", "ssimulacra2_vulkan")),
+    reads: |_| Reads::LUMA.with_chroma(true),
+    twins: Some(Twins::COMPLETE),
     ..ExtractorInfo::new("ssimulacra2", prepare)
 };
 
@@ -79,10 +80,6 @@ struct Pyramid {
 impl Kernel for Pyramid {
     fn sums(&self) -> usize {
         self.sizes.len() * SUMS_OF_SCALE
-    }
-
-    fn reads_chroma(&self) -> bool {
-        self.format.has_chroma()
     }
 
     fn scratch_words(&self) -> usize {

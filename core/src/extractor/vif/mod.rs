@@ -46,7 +46,7 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
             "integer_vif_scale3",
         ),
     ],
-    twins: Some(Twins::new("vif_cuda", "vif_vulkan")),
+    twins: Some(Twins::COMPLETE),
     ..ExtractorInfo::new("vif", prepare)
 };
 

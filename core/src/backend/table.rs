@@ -1,0 +1,28 @@
+//! The table of device back ends. The build script shares this file.
+
+/// Calls the macro `$with` with a row for each device back end, in the order in which `auto` tries them.
+///
+/// A row has the variant of `Backend`, and its name. The name is also that of its folder here, of
+/// its Cargo feature, and the ending of its twins' names. The rest says how its kernels are compiled.
+macro_rules! with_device_backends {
+    ($with:ident) => {
+        $with! {
+            /// An NVIDIA card, through its driver.
+            Cuda, cuda {
+                compiler: "clang",
+                // Maxwell and later. Only operations that are written as fused are fused.
+                flags: "-x cuda --cuda-device-only --cuda-gpu-arch=sm_52 -nocudainc -nocudalib -S -O3 \
+                        -std=c++17 -ffp-contract=off -fwrapv -Wall -Werror -Wno-unknown-cuda-version",
+                prelude: "prelude.cu",
+            }
+            /// Any card with a Vulkan driver.
+            Vulkan, vulkan {
+                compiler: "glslc",
+                flags: "--target-env=vulkan1.1 -O -Werror",
+                prelude: "prelude.comp",
+            }
+        }
+    };
+}
+
+pub(crate) use with_device_backends;

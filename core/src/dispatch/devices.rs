@@ -1,0 +1,75 @@
+//! Opens the devices that a request needs.
+
+use std::sync::Arc;
+
+use super::Resolved;
+use crate::backend::gpu::{self, Device, Selection};
+use crate::error::{bail, listed_with};
+use crate::{Backend, BackendChoice, BorrowedDevice, Request, Result};
+
+impl Backend {
+    /// The first back end that has a hardware device, or the CPU if none has.
+    pub fn first_hardware() -> Self {
+        first_hardware(&None).map_or(Self::Cpu, |device| device.info().backend)
+    }
+}
+
+fn first_hardware(wanted: &Option<String>) -> Option<Arc<dyn Device>> {
+    let selection = Selection {
+        wanted: wanted.clone(),
+        hardware_only: true,
+    };
+    let open = |&backend| gpu::open(backend, selection.clone()).ok();
+    Backend::DEVICES.iter().find_map(open)
+}
+
+/// The back end that the request's choice comes to, and the devices that the plan may use.
+pub(crate) fn open_devices(
+    request: &Request,
+    resolved: &Resolved,
+    host: Option<&BorrowedDevice>,
+) -> Result<(Backend, Vec<Arc<dyn Device>>)> {
+    let selection = || Selection {
+        wanted: request.device.clone(),
+        hardware_only: false,
+    };
+    let mut devices = Vec::new();
+    let host = host.filter(|_| request.device.is_none());
+    match (request.backend, host) {
+        (BackendChoice::Named(Backend::Cpu), _) => return Ok((Backend::Cpu, devices)),
+        (BackendChoice::Named(backend), Some(host)) if backend == host.backend() => {
+            return Ok((backend, vec![host.device.clone()]));
+        }
+        (BackendChoice::Named(backend), _) => {
+            return Ok((backend, vec![gpu::open(backend, selection())?]));
+        }
+        (_, Some(host)) => devices.push(host.device.clone()),
+        (BackendChoice::FirstHardware, None) if request.gpumask == 0 => {
+            devices.extend(first_hardware(&request.device));
+        }
+        _ => {}
+    }
+    let chosen = devices
+        .first()
+        .map_or(Backend::Cpu, |device| device.info().backend);
+    for backend in resolved
+        .instances
+        .iter()
+        .filter_map(|instance| instance.named_twin)
+    {
+        if devices
+            .iter()
+            .all(|device| device.info().backend != backend)
+        {
+            devices.push(gpu::open(backend, selection())?);
+        }
+    }
+    if let (Some(wanted), []) = (&request.device, devices.as_slice()) {
+        bail!(
+            Unavailable,
+            "device '{wanted}' cannot be used: name its backend too, {}",
+            listed_with("or", Backend::DEVICES)
+        );
+    }
+    Ok((chosen, devices))
+}

@@ -1,0 +1,284 @@
+//! Accounts for every frame of one distorted input and its reference, and tells the host and the log.
+
+use std::collections::VecDeque;
+
+use super::shared::Shared;
+use super::time::seconds;
+use super::windows::Windows;
+use super::{
+    Counts, Event, InputInfo, Outcome, Pair, Pairing, Results, Settings, Side, TimedEvent, Timing,
+    Unmatched,
+};
+use crate::report::Line;
+use crate::warning::warning;
+use crate::{FrameRecord, Result, Warning, WarningKind};
+
+/// Warnings that name a format or a reason could otherwise pile up in a stream that never ends.
+const MOST_WARNINGS_KEPT: usize = 100;
+
+/// What starts afresh with each measurement.
+#[derive(Default)]
+struct Totals {
+    counts: Counts,
+    /// Each input's frames, and the number of the latest. A host may push one frame several times.
+    frames: [(u64, Option<u64>); 2],
+    /// The input that went on after the other had ended.
+    longer_input: Option<Side>,
+    /// How many of its frames the host has left unread, if it has left any.
+    unread: Option<u64>,
+    /// Why the measurement does not cover all of the inputs.
+    incomplete: Option<Warning>,
+}
+
+pub(super) struct Ledger<T> {
+    /// The distorted input's position in the meter's list.
+    rendition: usize,
+    pub distorted: InputInfo,
+    pub outcomes: VecDeque<Outcome<T>>,
+    /// Those that hold for any later measurement too.
+    warnings: Vec<Warning>,
+    totals: Totals,
+    windows: Option<Windows>,
+    /// Of each input's latest frame that was paired or given up, in seconds.
+    latest_times: [Option<f64>; 2],
+    /// From a stall until the lock that ends it.
+    has_stalled: bool,
+}
+
+impl<T> Ledger<T> {
+    pub fn new(settings: &Settings, rendition: usize, distorted: InputInfo) -> Self {
+        Self {
+            rendition,
+            distorted,
+            outcomes: VecDeque::new(),
+            warnings: Vec::new(),
+            totals: Totals::default(),
+            windows: Windows::new(settings),
+            latest_times: [None; 2],
+            has_stalled: false,
+        }
+    }
+
+    /// Forgets the frames so far. The warnings stay, so that a seek does not repeat them.
+    pub fn restart(&mut self, settings: &Settings) {
+        *self = Self {
+            warnings: std::mem::take(&mut self.warnings),
+            ..Self::new(
+                settings,
+                self.rendition,
+                std::mem::take(&mut self.distorted),
+            )
+        };
+    }
+
+    pub fn warn(&mut self, warning: Warning) {
+        if self.keep(&warning) {
+            self.outcomes.push_back(Outcome::Warning(warning));
+        }
+    }
+
+    /// Keeps a warning for the results, and returns whether it is new.
+    fn keep(&mut self, warning: &Warning) -> bool {
+        let is_new = !self.warnings.contains(warning);
+        if is_new && self.warnings.len() < MOST_WARNINGS_KEPT {
+            self.warnings.push(warning.clone());
+        }
+        is_new
+    }
+
+    pub fn mark_incomplete(&mut self, reason: &str) {
+        let warning = warning!(
+            Incomplete,
+            "the scores do not cover all of the video: {reason}"
+        );
+        self.totals.incomplete.get_or_insert(warning);
+    }
+
+    /// This input goes on, although the other has ended.
+    pub fn note_longer_input(&mut self, side: Side) {
+        self.totals.longer_input = Some(side);
+    }
+
+    /// The host leaves the rest of this input unread.
+    pub fn note_unread(&mut self, side: Side, frames: u64) {
+        self.note_longer_input(side);
+        self.totals.unread = Some(frames);
+    }
+
+    /// A pair goes to the scorer.
+    pub fn add_pair(&mut self, shared: &mut Shared, timings: [Timing; 2]) -> Result<()> {
+        self.totals.longer_input = None;
+        self.latest_times = timings.map(Timing::seconds);
+        self.windows
+            .iter_mut()
+            .for_each(|windows| windows.add_pair(timings));
+        if self.has_stalled {
+            let offset = seconds(timings[1].lag_behind(timings[0]));
+            self.add_event(shared, Event::Locked { offset })?;
+        }
+        Ok(())
+    }
+
+    pub fn add_scores(&mut self, shared: &mut Shared, pair: Pair<T>) -> Result<()> {
+        self.totals.counts.add_pair(&pair.scores);
+        if let Some(reference) = &pair.reference {
+            self.count_frame(Side::Reference, reference.number);
+        }
+        self.count_frame(Side::Distorted, pair.distorted.number);
+        self.windows
+            .iter_mut()
+            .for_each(|windows| windows.add_scores(&pair.scores));
+        // This pair may have closed the window before its own, which comes first.
+        self.announce_windows(shared)?;
+        let Pair {
+            scores,
+            reference,
+            distorted,
+            receipt,
+        } = pair;
+        let record = FrameRecord {
+            scores,
+            reference_time: reference.as_ref().and_then(|frame| frame.timing.seconds()),
+            distorted_time: distorted.timing.seconds(),
+            reference_frame: reference.as_ref().map(|frame| frame.number),
+            distorted_frame: Some(distorted.number),
+            unix_time: None,
+        };
+        if record.scores.is_scored() {
+            shared
+                .outputs
+                .add_frame(self.rendition, &record, &receipt)?;
+        }
+        let scores = record.scores;
+        let fate = match scores.is_scored() {
+            true => "scored",
+            false if scores.is_skipped() => "skipped",
+            false => "left out by subsampling",
+        };
+        log::trace!("pair {} is {fate}", scores.index());
+        self.outcomes.push_back(Outcome::Scored(Pair {
+            scores,
+            reference,
+            distorted,
+            receipt,
+        }));
+        Ok(())
+    }
+
+    pub fn add_unmatched(&mut self, shared: &mut Shared, frame: Unmatched<T>) -> Result<()> {
+        let (side, number, timing) = (frame.side, frame.origin.number, frame.origin.timing);
+        log::trace!("{side} frame {number} has no partner");
+        self.totals.counts.add_unmatched(side, 1);
+        // Not through `count_frame`: pairs with lower numbers may still be in flight.
+        self.totals.frames[side as usize].0 += 1;
+        self.latest_times[side as usize] = timing.seconds();
+        self.windows
+            .iter_mut()
+            .for_each(|windows| windows.add_unmatched(side, timing));
+        self.outcomes.push_back(Outcome::Unmatched(frame));
+        self.announce_windows(shared)
+    }
+
+    fn count_frame(&mut self, side: Side, number: u64) {
+        let (count, latest) = &mut self.totals.frames[side as usize];
+        *count += u64::from(latest.replace(number) != Some(number));
+    }
+
+    pub fn add_event(&mut self, shared: &mut Shared, event: Event) -> Result<()> {
+        log::debug!("{event}");
+        match event {
+            Event::Stalled { .. } => self.has_stalled = true,
+            Event::Locked { .. } => self.has_stalled = false,
+            _ => {}
+        }
+        // The host has the event itself, but a report must tell of it too.
+        if event.is_disruption() {
+            self.keep(&warning!(Disruption, "{event}"));
+        }
+        let [reference_time, distorted_time] = self.latest_times;
+        let event = TimedEvent {
+            event,
+            reference_time,
+            distorted_time,
+        };
+        let logged = shared.outputs.log(self.rendition, &Line::from(&event));
+        self.outcomes.push_back(Outcome::Event(event));
+        logged
+    }
+
+    fn announce_windows(&mut self, shared: &mut Shared) -> Result<()> {
+        while let Some((window, crossing)) = self.windows.as_mut().and_then(Windows::pull) {
+            self.outcomes.push_back(Outcome::Window(window));
+            shared.outputs.log(self.rendition, &Line::from(&window))?;
+            crossing.map_or(Ok(()), |event| self.add_event(shared, event))?;
+        }
+        Ok(())
+    }
+
+    /// Closes the last window of a measurement.
+    pub fn close_window(&mut self, shared: &mut Shared) -> Result<()> {
+        if let Some(windows) = &mut self.windows {
+            windows.truncate();
+            windows.close();
+        }
+        self.announce_windows(shared)
+    }
+
+    /// Adds the counts and the warnings to the scorer's part of the results, and starts afresh.
+    pub fn conclude(&mut self, shared: &Shared, mut results: Results) -> Results {
+        let mut totals = std::mem::take(&mut self.totals);
+        let mut new = Vec::from_iter(self.uneven_lengths(shared, &totals, results.pairs));
+        new.extend(totals.counts.warnings().chain(results.warnings));
+        self.outcomes
+            .extend(new.iter().cloned().map(Outcome::Warning));
+
+        // The warning about the frame counts stands for these, so they are added only now.
+        if let Some((side, frames)) = totals.longer_input.zip(totals.unread) {
+            totals.counts.add_unmatched(side, frames);
+            totals.frames[side as usize].0 += frames;
+        }
+        let counted = |info: &InputInfo, side: Side| InputInfo {
+            frames: totals.frames[side as usize].0,
+            ..info.clone()
+        };
+        results.reference = shared
+            .reference
+            .as_ref()
+            .map(|info| counted(info, Side::Reference));
+        results.distorted = Some(counted(&self.distorted, Side::Distorted));
+        results.complete = Some(totals.incomplete.is_none());
+        results.counts = totals.counts;
+        results.warnings = self
+            .warnings
+            .iter()
+            .cloned()
+            .chain(new)
+            .chain(totals.incomplete)
+            .collect();
+        self.warnings
+            .retain(|warning| warning.kind() != WarningKind::Disruption);
+        results
+    }
+
+    fn uneven_lengths(&self, shared: &Shared, totals: &Totals, pairs: u64) -> Option<Warning> {
+        let infos = [shared.reference.as_ref()?, &self.distorted];
+        let longer = totals.longer_input?;
+        let [shorter, longer] =
+            [longer.other(), longer].map(|side| infos[side as usize].title(side));
+        let finding = format!("the frame counts differ: {shorter} ended before {longer}");
+        match (shared.settings.pairing, totals.unread) {
+            // Pairing by content expects that, and has counted the frames.
+            (Pairing::Content, None) => None,
+            (Pairing::Content, Some(_)) => Some(warning!(
+                FrameCounts,
+                "{finding}, whose rest was not read; pairs scored: {pairs}"
+            )),
+            _ => Some(warning!(
+                FrameCounts,
+                "{finding}; pairs scored: {pairs}. If frames were dropped on the way, the later ones \
+                 met the wrong reference: use {}content",
+                shared.settings.pairing_option
+            )),
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! What only the host of a live stream, or of small buffer pools, needs of the meter.
+
+use super::pacer::Pacer;
+use super::stall::StallDetector;
+use super::time::{Decision, by_timestamp};
+use super::{Buffering, Event, Input, Meter, Pairing, Side, Timing};
+use crate::{BorrowedDevice, Format, Result};
+
+/// For hosts that schedule frames themselves.
+impl<T: Clone + Send + 'static> Meter<T> {
+    /// Starts the scorers ahead of the first pair, so that a fault shows early, and says how many
+    /// frames they will keep. `devices` are those that the frames will lie on, the reference's first.
+    pub fn prepare(&mut self, format: Format, devices: &[BorrowedDevice]) -> Result<Buffering> {
+        let device = self.shared.pick_device(devices.iter().cloned());
+        let mut buffering = Buffering::default();
+        for rendition in &mut self.renditions {
+            buffering = rendition.prepare(&mut self.shared, format, device.clone())?;
+        }
+        Ok(buffering)
+    }
+
+    /// Blocks until every pushed pair is computed, so that the meter holds as few frames as it can.
+    /// A measurement that may skip never blocks.
+    pub fn wait(&mut self) -> Result<()> {
+        self.for_all(|rendition, shared| rendition.pace(shared, Pacer::wait))
+    }
+
+    /// Whether a later [`poll`](Self::poll) could give more without another frame.
+    pub fn is_busy(&self) -> bool {
+        self.renditions
+            .iter()
+            .any(|rendition| rendition.pacer().is_some_and(Pacer::is_busy))
+    }
+
+    /// Says whether the frames come in real time. It decides what [`Overload::Auto`](super::Overload)
+    /// means for the measurements that begin from now on.
+    pub fn set_live(&mut self, is_live: bool) {
+        self.shared.is_live = is_live;
+    }
+
+    /// Whether pairs are skipped when scoring cannot keep up.
+    pub fn may_skip(&self) -> bool {
+        let current = self
+            .renditions
+            .iter()
+            .find_map(|rendition| rendition.pacer());
+        current.map_or(self.shared.would_skip(), Pacer::may_skip)
+    }
+
+    /// For a host that can see each input's next frame without taking it: which of these two would
+    /// be left without a partner. The host can [`pass`](Self::pass) that one and keep the other.
+    /// Only pairing by timestamp ever names one.
+    pub fn look_ahead(
+        &mut self,
+        rendition: usize,
+        reference: Timing,
+        distorted: Timing,
+    ) -> Option<Side> {
+        let Decision::Unmatched(side) = by_timestamp(reference, distorted) else {
+            return None;
+        };
+        (self.shared.settings.pairing == Pairing::Timestamp).then_some(())?;
+        self.renditions
+            .get_mut(rendition)?
+            .warn_of_timestamps(&self.shared);
+        Some(side)
+    }
+
+    /// Counts a frame as unmatched without taking its picture, as when its partner's input has stalled.
+    pub fn pass(&mut self, input: impl Into<Input>, timing: Timing, tag: T) -> Result<()> {
+        let input = input.into();
+        let origin = self.number(input, timing, tag)?;
+        self.for_input(input, |rendition, shared| {
+            rendition.add_unmatched(shared, input.side(), origin.clone(), None)
+        })
+    }
+
+    /// Says that an input is alive: a frame with this timing has come, or is waiting to be read.
+    pub fn note_activity(&mut self, input: impl Into<Input>, timing: Timing) {
+        if let Ok(state) = self.state(input.into()) {
+            state.stall = Some(StallDetector::after(timing));
+        }
+    }
+
+    /// Raises [`Event::Stalled`], once, if an input has had no [activity](Self::note_activity) for a
+    /// second, or for three frames if that is longer. Returns whether it is stalled.
+    pub fn check_stall(&mut self, input: impl Into<Input>) -> Result<bool> {
+        let input = input.into();
+        let stall = self
+            .state(input)?
+            .stall
+            .get_or_insert_with(|| StallDetector::after(Timing::default()));
+        let (is_new, is_stalled) = (stall.has_just_stalled(), stall.pause().is_some());
+        if is_new {
+            let event = Event::Stalled {
+                input: input.side(),
+            };
+            self.for_input(input, |rendition, shared| {
+                rendition.add_event(shared, event.clone())
+            })?;
+        }
+        Ok(is_stalled)
+    }
+
+    /// Forgets every frame and outcome so far, as after a seek. Reports start again, and logs go on.
+    pub fn restart(&mut self) {
+        log::debug!("restarting");
+        self.renditions
+            .iter_mut()
+            .for_each(|rendition| rendition.restart(&self.shared));
+        self.shared.outputs.restart();
+        self.states
+            .fill_with(|| super::InputState::new(&self.shared));
+    }
+}

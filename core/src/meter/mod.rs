@@ -1,0 +1,310 @@
+//! The [`Meter`], on which the command, the element and the filter are built, with its settings and
+//! its outcomes.
+//!
+//! ```text
+//! frames -> pairing -> pacing -> scorer -> counts, windows, events -> outcomes, reports and logs
+//! ```
+
+mod counts;
+mod event;
+mod input;
+mod inspector;
+mod ledger;
+mod live;
+mod measurement;
+mod outcome;
+mod outputs;
+mod pacer;
+mod pairing;
+pub(crate) mod percentiles;
+mod rendition;
+mod results;
+mod settings;
+mod shared;
+mod stall;
+pub(crate) mod time;
+mod windows;
+
+use std::ops::Range;
+
+pub use counts::Counts;
+pub use event::{Event, TimedEvent};
+pub use input::{Input, InputInfo, Side};
+pub use inspector::Inspector;
+pub use outcome::{Buffering, Origin, Outcome, Pair, Unmatched};
+pub use results::{ModelInfo, Results};
+pub use settings::{Output, Overload, Pairing, Settings};
+pub use time::Timing;
+pub use windows::{Statistics, Window};
+
+use crate::error::error;
+use crate::{Frame, Result, Warning};
+use pacer::Pacer;
+use rendition::Rendition;
+use shared::Shared;
+use stall::StallDetector;
+
+/// Measures any number of distorted videos against one reference, or against none.
+///
+/// [`push`](Self::push) each input's frames, [`end`](Self::end) it after its last, and
+/// [`poll`](Self::poll) the outcomes as you go. [`finish`](Self::finish) writes the reports. Each
+/// frame carries a tag of your own type `T`, which comes back in its outcome. As long as the
+/// outcomes are polled, memory does not grow with the stream.
+///
+/// ```
+/// use vmaf_twin::meter::{Input, InputInfo, Outcome, Settings, Timing};
+/// use vmaf_twin::{Chroma, Format, Frame, Layout, Meter};
+///
+/// let format = Format::new(320, 240, Chroma::Yuv420, 8)?;
+/// let grey = |level| Frame::packed(format, Layout::Planar, vec![level; 320 * 240 * 3 / 2]);
+///
+/// let mut settings = Settings::default();
+/// settings.request.models.clear();
+/// settings.request.features.push("psnr=enable_mse=true".parse()?);
+///
+/// let mut meter = Meter::new(settings, Some(InputInfo::named("a")), vec![InputInfo::named("b")])?;
+/// meter.push(Input::Reference, grey(100)?, Timing::default(), ())?;
+/// meter.push(Input::Distorted(0), grey(102)?, Timing::default(), ())?;
+/// meter.finish()?;
+/// while let Some((_, outcome)) = meter.poll()? {
+///     if let Outcome::Concluded(results) = outcome {
+///         assert_eq!(results.get("mse_y").map(|pooled| pooled.mean), Some(4.0));
+///     }
+/// }
+/// # Ok::<(), vmaf_twin::Error>(())
+/// ```
+pub struct Meter<T = ()> {
+    shared: Shared,
+    /// One for each distorted input.
+    renditions: Vec<Rendition<T>>,
+    /// The reference's, then each distorted input's.
+    states: Vec<InputState>,
+}
+
+struct InputState {
+    next_number: u64,
+    /// From when the host first asks about stalls.
+    stall: Option<StallDetector>,
+}
+
+impl InputState {
+    fn new(shared: &Shared) -> Self {
+        Self {
+            next_number: shared.needed.start,
+            stall: None,
+        }
+    }
+}
+
+impl<T: Clone + Send + 'static> Meter<T> {
+    /// Checks the settings and opens the outputs. Without a reference, only metrics that need none,
+    /// such as cambi, can be asked for.
+    pub fn new(
+        settings: Settings,
+        reference: Option<InputInfo>,
+        distorted: Vec<InputInfo>,
+    ) -> Result<Self> {
+        let shared = Shared::new(settings, reference, distorted.len())?;
+        let renditions = distorted.into_iter().enumerate();
+        Ok(Self {
+            renditions: renditions
+                .map(|(position, info)| Rendition::new(&shared, position, info))
+                .collect(),
+            states: (0..=shared.renditions)
+                .map(|_| InputState::new(&shared))
+                .collect(),
+            shared,
+        })
+    }
+
+    /// The frames to push for the [range](Settings::range): it, and those around it that motion needs.
+    /// Without a range, that is all of them.
+    pub fn frames_needed(&self) -> Range<u64> {
+        self.shared.needed.clone()
+    }
+
+    /// The input to read next, for a host that may choose: then the fewest frames wait. `None` once
+    /// every input has ended, or the range has all that it needs.
+    pub fn wants(&self) -> Option<Input> {
+        let renditions = self.renditions.iter().enumerate();
+        let open = renditions.filter(|(_, rendition)| !rendition.is_satisfied(&self.shared));
+        let wishes = open.filter_map(|(position, rendition)| match rendition.pairer.wants()? {
+            Side::Reference => Some(Input::Reference),
+            Side::Distorted => Some(Input::Distorted(position)),
+        });
+        // A reference goes to every rendition, so it comes only when none is behind.
+        wishes.min_by_key(|&input| input == Input::Reference)
+    }
+
+    /// Takes an input's next frame. Unless the meter may skip, this blocks while too many pairs are in
+    /// flight. An input that has ended may return.
+    pub fn push(
+        &mut self,
+        input: impl Into<Input>,
+        frame: Frame,
+        timing: Timing,
+        tag: T,
+    ) -> Result<()> {
+        let input = input.into();
+        let origin = self.number(input, timing, tag)?;
+        log::trace!(
+            "{input:?} has frame {} at {:?} s",
+            origin.number,
+            timing.seconds()
+        );
+        let pause = self
+            .state(input)?
+            .stall
+            .as_ref()
+            .and_then(StallDetector::pause);
+        self.for_input(input, |rendition, shared| {
+            if let Some(pause) = pause {
+                rendition.pairer.note_pause(input.side(), pause);
+            }
+            rendition.push(shared, input.side(), frame.clone(), origin.clone())
+        })
+    }
+
+    /// Says that an input has no more frames.
+    pub fn end(&mut self, input: impl Into<Input>) -> Result<()> {
+        let input = input.into();
+        self.for_input(input, |rendition, shared| {
+            rendition.end(shared, input.side())
+        })
+    }
+
+    /// Ends an input that has frames left, because the other has ended and the host will not read
+    /// them. If their number is known, they are counted as unmatched.
+    pub fn end_unread(&mut self, input: impl Into<Input>, frames: Option<u64>) -> Result<()> {
+        let input = input.into();
+        self.end(input)?;
+        self.for_input(input, |rendition, shared| {
+            rendition.note_unread(shared, input.side(), frames.unwrap_or(0));
+            Ok(())
+        })
+    }
+
+    /// Whether no more pairs can follow, because an input has ended and none of its frames wait.
+    pub fn is_exhausted(&self) -> bool {
+        self.renditions
+            .iter()
+            .all(|rendition| rendition.pairer.is_exhausted())
+    }
+
+    /// The next outcome, if one is ready, with the position of the distorted input that it is about.
+    /// It never blocks.
+    pub fn poll(&mut self) -> Result<Option<(usize, Outcome<T>)>> {
+        for (position, rendition) in self.renditions.iter_mut().enumerate() {
+            if rendition.ledger.outcomes.is_empty() {
+                rendition.pull_scores(&mut self.shared)?;
+            }
+            if let Some(outcome) = rendition.ledger.outcomes.pop_front() {
+                return Ok(Some((position, outcome)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// What the reports will say of an input, for what the host learns of it late.
+    pub fn info_mut(&mut self, input: impl Into<Input>) -> Option<&mut InputInfo> {
+        match input.into() {
+            Input::Reference => self.shared.reference.as_mut(),
+            Input::Distorted(position) => {
+                Some(&mut self.renditions.get_mut(position)?.ledger.distorted)
+            }
+        }
+    }
+
+    /// Adds a warning of the host's own. It comes back as an outcome, and goes into the reports.
+    pub fn warn(&mut self, warning: Warning) {
+        self.renditions
+            .iter_mut()
+            .for_each(|rendition| rendition.ledger.warn(warning.clone()));
+    }
+
+    /// Says that the run was interrupted, or an input damaged, so that the reports are not `complete`.
+    pub fn mark_incomplete(&mut self, reason: &str) {
+        self.renditions
+            .iter_mut()
+            .for_each(|rendition| rendition.ledger.mark_incomplete(reason));
+    }
+
+    /// Ends every input and waits for the scorers, so that the outcome of every frame can be polled.
+    pub fn flush(&mut self) -> Result<()> {
+        self.for_all(|rendition, shared| {
+            Side::BOTH
+                .into_iter()
+                .try_for_each(|side| rendition.end(shared, side))?;
+            rendition.pace(shared, Pacer::finish)
+        })
+    }
+
+    /// Scores what is left and writes the reports. Poll afterwards, up to each input's
+    /// [`Outcome::Concluded`], which comes even if a report could not be written. A meter that is
+    /// dropped without this writes no report.
+    pub fn finish(&mut self) -> Result<()> {
+        self.flush()?;
+        self.for_all(|rendition, shared| {
+            while rendition.pull_scores(shared)? {}
+            Ok(())
+        })?;
+        self.finish_at_polled()
+    }
+
+    /// As [`finish`](Self::finish), but drops the pairs whose scores have not been polled. It is for a
+    /// host whose consumer wants no more frames, so that the reports cover just those that it got.
+    pub fn finish_at_polled(&mut self) -> Result<()> {
+        let logged = self.for_all(|rendition, shared| rendition.ledger.close_window(shared));
+        let renditions = self.renditions.iter_mut();
+        let results = Vec::from_iter(renditions.map(|rendition| rendition.conclude(&self.shared)));
+        let written = self.shared.outputs.conclude(&results);
+        for (rendition, results) in self.renditions.iter_mut().zip(results) {
+            rendition
+                .ledger
+                .outcomes
+                .push_back(Outcome::Concluded(results.into()));
+        }
+        written.and(logged)
+    }
+
+    fn state(&mut self, input: Input) -> Result<&mut InputState> {
+        let state = match input {
+            Input::Reference => self.shared.reference.as_ref().and(self.states.first_mut()),
+            Input::Distorted(position) => self.states[1..].get_mut(position),
+        };
+        state.ok_or_else(|| error!(Request, "this meter has no input {input:?}"))
+    }
+
+    fn number(&mut self, input: Input, timing: Timing, tag: T) -> Result<Origin<T>> {
+        let state = self.state(input)?;
+        let number = timing.number.unwrap_or(state.next_number);
+        state.next_number = number.saturating_add(1);
+        Ok(Origin {
+            number,
+            timing,
+            tag,
+        })
+    }
+
+    /// Does something for each rendition that an input bears on.
+    fn for_input(
+        &mut self,
+        input: Input,
+        mut work: impl FnMut(&mut Rendition<T>, &mut Shared) -> Result<()>,
+    ) -> Result<()> {
+        self.state(input)?;
+        match input {
+            Input::Reference => self.for_all(work),
+            Input::Distorted(position) => work(&mut self.renditions[position], &mut self.shared),
+        }
+    }
+
+    fn for_all(
+        &mut self,
+        mut work: impl FnMut(&mut Rendition<T>, &mut Shared) -> Result<()>,
+    ) -> Result<()> {
+        self.renditions
+            .iter_mut()
+            .try_for_each(|rendition| work(rendition, &mut self.shared))
+    }
+}

@@ -1,0 +1,360 @@
+//! Takes one distorted input and the reference from their frames to their results.
+
+use super::ledger::Ledger;
+use super::measurement::Measurement;
+use super::pacer::Pacer;
+use super::pairing::{Matched, Pairer, pairer};
+use super::percentiles::Spool;
+use super::shared::Shared;
+use super::time::SECOND;
+use super::{
+    Buffering, Event, InputInfo, Inspector, Origin, Outcome, Pairing, Results, Side, Timing,
+    Unmatched,
+};
+use crate::error::bail;
+use crate::warning::warning;
+use crate::{BorrowedDevice, Format, Frame, Result};
+
+/// A pair's motion waits for the next pair. In a live stream it stops waiting after this much video
+/// without one.
+const LONGEST_HOLE: i64 = SECOND;
+
+pub(super) struct Rendition<T> {
+    pub pairer: Box<dyn Pairer<T>>,
+    pub ledger: Ledger<T>,
+    inspector: Inspector,
+    /// From the first pair on.
+    measurement: Option<Measurement<T>>,
+    /// Started ahead of its first pair.
+    prepared: Option<Measurement<T>>,
+    /// How much of each input has had no partner since the latest pair, in nanoseconds.
+    holes: [i64; 2],
+}
+
+impl<T: Clone + Send + 'static> Rendition<T> {
+    pub fn new(shared: &Shared, position: usize, distorted: InputInfo) -> Self {
+        let settings = &shared.settings;
+        let advice = format!("use {}content", settings.pairing_option);
+        Self {
+            pairer: pairer(settings, shared.reference.is_some()),
+            ledger: Ledger::new(settings, position, distorted),
+            inspector: Inspector::new((settings.pairing != Pairing::Content).then_some(advice)),
+            measurement: None,
+            prepared: None,
+            holes: [0; 2],
+        }
+    }
+
+    /// Forgets the frames so far.
+    pub fn restart(&mut self, shared: &Shared) {
+        self.pairer = pairer(&shared.settings, shared.reference.is_some());
+        self.ledger.restart(&shared.settings);
+        (self.measurement, self.holes) = (None, [0; 2]);
+    }
+
+    pub fn pacer(&self) -> Option<&Pacer> {
+        self.measurement
+            .as_ref()
+            .map(|measurement| &measurement.pacer)
+    }
+
+    fn next_index(&self, shared: &Shared) -> u64 {
+        self.measurement
+            .as_ref()
+            .map_or(shared.needed.start, |measurement| measurement.next_index)
+    }
+
+    /// Whether it has all the pairs that its range needs.
+    pub fn is_satisfied(&self, shared: &Shared) -> bool {
+        self.next_index(shared) >= shared.needed.end
+    }
+
+    /// Frames without a partner belong to the range of the pair before them, so that each is counted
+    /// by just one of several ranges.
+    fn owns_unmatched(&self, shared: &Shared) -> bool {
+        let previous = self.next_index(shared).saturating_sub(1);
+        shared.settings.scored_range().contains(&previous)
+    }
+
+    pub fn prepare(
+        &mut self,
+        shared: &mut Shared,
+        format: Format,
+        device: Option<BorrowedDevice>,
+    ) -> Result<Buffering> {
+        if let Some(current) = self
+            .measurement
+            .as_ref()
+            .filter(|current| current.format() == format)
+        {
+            return Ok(current.buffering(shared));
+        }
+        let measurement = self.take_prepared(shared, format, device)?;
+        Ok(self.prepared.insert(measurement).buffering(shared))
+    }
+
+    fn take_prepared(
+        &mut self,
+        shared: &mut Shared,
+        format: Format,
+        device: Option<BorrowedDevice>,
+    ) -> Result<Measurement<T>> {
+        let prepared = self
+            .prepared
+            .take()
+            .filter(|prepared| prepared.suits(shared, format, device.as_ref()));
+        prepared.map_or_else(|| Measurement::start(shared, format, device), Ok)
+    }
+
+    pub fn push(
+        &mut self,
+        shared: &mut Shared,
+        side: Side,
+        frame: Frame,
+        origin: Origin<T>,
+    ) -> Result<()> {
+        if self.is_satisfied(shared) {
+            return Ok(());
+        }
+        if let Err(failure) = self.pairer.push(side, frame, origin) {
+            Event::of_failure(&failure).map_or(Ok(()), |loss| self.add_event(shared, loss))?;
+            return Err(failure);
+        }
+        self.take_matches(shared)
+    }
+
+    pub fn end(&mut self, shared: &mut Shared, side: Side) -> Result<()> {
+        self.pairer.end(side);
+        self.take_matches(shared)
+    }
+
+    pub fn note_unread(&mut self, shared: &Shared, side: Side, frames: u64) {
+        if self.owns_unmatched(shared) {
+            self.ledger.note_unread(side, frames);
+        }
+    }
+
+    fn take_matches(&mut self, shared: &mut Shared) -> Result<()> {
+        while let Some(matched) = self.pairer.pull() {
+            match matched {
+                Matched::Pair(pair) => self.score(shared, pair)?,
+                Matched::Unmatched(side, origin) => {
+                    self.add_unmatched(shared, side, origin, None)?
+                }
+                Matched::TooEarly(side, origin) => {
+                    self.warn_of_timestamps(shared);
+                    self.add_unmatched(shared, side, origin, None)?;
+                }
+                Matched::Event(event) => self.add_event(shared, event)?,
+            }
+        }
+        match self.pairer.is_exhausted() {
+            true => self.pace(shared, Pacer::interrupt),
+            false => Ok(()),
+        }
+    }
+
+    pub fn warn_of_timestamps(&mut self, shared: &Shared) {
+        let option = shared.settings.pairing_option;
+        self.ledger.warn(warning!(
+            Timestamps,
+            "a frame has no partner at its running time and is not scored; if the inputs' \
+             timestamps are unrelated, set {option}order or {option}content"
+        ));
+    }
+
+    pub fn add_unmatched(
+        &mut self,
+        shared: &mut Shared,
+        side: Side,
+        origin: Origin<T>,
+        formats: Option<[Format; 2]>,
+    ) -> Result<()> {
+        if !self.owns_unmatched(shared) {
+            return Ok(());
+        }
+        if self.pairer.has_ended(side.other()) {
+            self.ledger.note_longer_input(side);
+        }
+        let hole = &mut self.holes[side as usize];
+        *hole = hole.saturating_add(origin.timing.duration.unwrap_or(Timing::USUAL_DURATION));
+        let is_long = shared.is_live && *hole > LONGEST_HOLE;
+        self.ledger.add_unmatched(
+            shared,
+            Unmatched {
+                side,
+                origin,
+                formats,
+            },
+        )?;
+        match is_long
+            && self
+                .measurement
+                .as_ref()
+                .is_some_and(Measurement::has_pairs_in_flight)
+        {
+            true => self.pace(shared, Pacer::interrupt),
+            false => Ok(()),
+        }
+    }
+
+    pub fn add_event(&mut self, shared: &mut Shared, event: Event) -> Result<()> {
+        if event.breaks_stream() {
+            self.pace(shared, Pacer::interrupt)?;
+        }
+        self.ledger.add_event(shared, event)
+    }
+
+    fn score(&mut self, shared: &mut Shared, pair: [(Frame, Origin<T>); 2]) -> Result<()> {
+        if self.is_satisfied(shared) {
+            return Ok(());
+        }
+        let frames = pair.each_ref().map(|(frame, _)| frame);
+        let formats @ [format, distorted] = frames.map(Frame::format);
+        if format != distorted {
+            if !shared.settings.allow_format_mismatch {
+                bail!(
+                    Picture,
+                    "the reference is {format}, but the distorted video is {distorted}"
+                );
+            }
+            let mut each = Side::BOTH.into_iter().zip(pair);
+            return each.try_for_each(|(side, (_, origin))| {
+                self.add_unmatched(shared, side, origin, Some(formats))
+            });
+        }
+        if self.measurement.as_ref().map(Measurement::format) != Some(format) {
+            let device = shared.pick_device(frames.into_iter().flat_map(Frame::device));
+            self.begin(shared, format, device)?;
+        }
+        if shared.reference.is_some() {
+            for warning in self.inspector.inspect(frames) {
+                self.ledger.warn(warning);
+            }
+        }
+        let (index, [reference, distorted]) = (
+            self.next_index(shared),
+            pair.each_ref().map(|(_, origin)| origin),
+        );
+        log::trace!(
+            "pair {index} is reference frame {} and distorted frame {}",
+            reference.number,
+            distorted.number
+        );
+        self.holes = [0; 2];
+        if shared.settings.scored_range().contains(&index) {
+            self.ledger
+                .add_pair(shared, [reference.timing, distorted.timing])?;
+        }
+        self.with_measurement(shared, |measurement, _| measurement.push(pair))
+    }
+
+    /// Begins a measurement, and concludes the one before if the format has changed.
+    fn begin(
+        &mut self,
+        shared: &mut Shared,
+        format: Format,
+        device: Option<BorrowedDevice>,
+    ) -> Result<()> {
+        let earlier = self.measurement.as_ref().map(Measurement::format);
+        if let Some(earlier) = earlier {
+            if shared.renditions > 1 || shared.settings.range.is_some() {
+                bail!(
+                    Picture,
+                    "the video changes from {earlier} to {format}, which needs a meter with one distorted input and no range"
+                );
+            }
+            self.pace(shared, Pacer::finish)?;
+            while self.pull_scores(shared)? {}
+            self.ledger.close_window(shared)?;
+            let results = [self.conclude(shared)];
+            let written = shared.outputs.conclude(&results);
+            self.ledger
+                .outcomes
+                .extend(results.map(|results| Outcome::Concluded(results.into())));
+            written?;
+        }
+        let mut measurement = self.take_prepared(shared, format, device)?;
+        shared.outputs.open_reports()?;
+        measurement.values = shared
+            .outputs
+            .spool_folder(&shared.settings)
+            .map(|folder| Spool::new(&folder));
+        if earlier.is_some() {
+            let file = shared
+                .outputs
+                .first_path()
+                .map(|path| format!(", written to {}", path.display()));
+            let file = file.unwrap_or_default();
+            self.ledger.warn(warning!(
+                FormatChange,
+                "the video goes on as {format}, in a new measurement{file}"
+            ));
+        }
+        self.ledger
+            .outcomes
+            .push_back(Outcome::Started(format, measurement.buffering(shared)));
+        for warning in measurement.pacer.scorer().warnings() {
+            self.ledger.warn(warning.clone());
+        }
+        self.measurement = Some(measurement);
+        Ok(())
+    }
+
+    /// Does something with the measurement, if one has begun, and reports a device that it lost.
+    fn with_measurement<R: Default>(
+        &mut self,
+        shared: &mut Shared,
+        work: impl FnOnce(&mut Measurement<T>, &Shared) -> Result<R>,
+    ) -> Result<R> {
+        let Some(measurement) = &mut self.measurement else {
+            return Ok(R::default());
+        };
+        let done = work(measurement, shared);
+        let logged = (measurement.pacer.take_loss())
+            .map_or(Ok(()), |loss| self.ledger.add_event(shared, loss));
+        done.and_then(|result| logged.map(|()| result))
+    }
+
+    pub fn pace(&mut self, shared: &mut Shared, work: fn(&mut Pacer) -> Result<()>) -> Result<()> {
+        self.with_measurement(shared, |measurement, _| work(&mut measurement.pacer))
+    }
+
+    /// Takes the next pair's scores to the ledger, and returns whether they were ready.
+    pub fn pull_scores(&mut self, shared: &mut Shared) -> Result<bool> {
+        let pair = self.with_measurement(shared, Measurement::pull)?;
+        pair.map_or(Ok(false), |pair| {
+            self.ledger.add_scores(shared, pair).map(|()| true)
+        })
+    }
+
+    /// Ends the measurement with the pairs that have been pulled.
+    pub fn conclude(&mut self, shared: &Shared) -> Results {
+        let (measurement, has_reference) = (self.measurement.take(), shared.reference.is_some());
+        let seen = measurement
+            .as_ref()
+            .and_then(|measurement| Some((measurement.format(), measurement.descriptions?)));
+        let scored = measurement.map(|measurement| measurement.conclude(has_reference));
+        let mut results = self.ledger.conclude(shared, scored.unwrap_or_default());
+        for (side, info) in [&mut results.reference, &mut results.distorted]
+            .into_iter()
+            .enumerate()
+        {
+            if let Some((info, (format, descriptions))) = info.as_mut().zip(seen) {
+                info.format.get_or_insert(format);
+                info.description.get_or_insert(descriptions[side]);
+            }
+        }
+        log::debug!(
+            "the measurement is over after {} pairs: {:?}",
+            results.pairs,
+            results.counts
+        );
+        Results {
+            models: shared.models.clone(),
+            pairing: has_reference.then_some(shared.settings.pairing),
+            range: shared.settings.range.clone(),
+            ..results
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! What a measurement comes to: all that a report says, apart from its frames.
+
+use std::ops::Range;
+
+use super::{Counts, InputInfo, Pairing};
+use crate::extractor::Aggregate;
+use crate::{Pooled, Receipt, Summary, Warning};
+
+/// The result for one distorted input. In a [`StoredReport`](crate::StoredReport), whatever its
+/// format or version does not hold is `None`, empty or zero.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Results {
+    /// False if the run was interrupted, or an input was damaged.
+    pub complete: Option<bool>,
+    /// Each key with its pooled values, in the order of the frames' scores.
+    pub metrics: Vec<(String, Pooled)>,
+    /// Values that exist only for the whole stream, such as `apsnr_y`.
+    pub aggregates: Vec<(String, f64)>,
+    /// The pairs, with those that subsampling left out.
+    pub pairs: u64,
+    /// What became of the frames.
+    pub counts: Counts,
+    /// Every warning that bears on these scores.
+    pub warnings: Vec<Warning>,
+    /// `None` in a meter without a reference.
+    pub reference: Option<InputInfo>,
+    /// The distorted input.
+    pub distorted: Option<InputInfo>,
+    /// The width and height at which the pictures were scored.
+    pub size: Option<(u32, u32)>,
+    /// The models, in the order of the request.
+    pub models: Vec<ModelInfo>,
+    /// How frames found their partners.
+    pub pairing: Option<Pairing>,
+    /// The first pair's distorted time less its reference time, in seconds.
+    pub offset: Option<f64>,
+    /// The pairs that were asked for, if that was not the whole stream.
+    pub range: Option<Range<u64>>,
+    /// Pairs per second of wall time.
+    pub fps: Option<f64>,
+    /// What ran where. `None` if there was no pair.
+    pub receipt: Option<Receipt>,
+    /// What [`Self::aggregates`] are computed from.
+    pub(crate) aggregate_sums: Vec<(String, Aggregate)>,
+}
+
+/// Which model gave a score.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ModelInfo {
+    /// The key of its score.
+    pub key: String,
+    /// The built-in model's version, or the file's path.
+    pub source: String,
+    /// The checksum of its file, in hexadecimal.
+    pub sha256: String,
+}
+
+impl Results {
+    /// The pooled values of one key of [`Self::metrics`].
+    pub fn get(&self, key: &str) -> Option<&Pooled> {
+        let found = self.metrics.iter().find(|(name, _)| name == key);
+        found.map(|(_, pooled)| pooled)
+    }
+
+    /// The pooled values of the first model's score.
+    pub fn score(&self) -> Option<&Pooled> {
+        self.get(&self.models.first()?.key)
+    }
+
+    /// The part that a scorer knows.
+    pub(crate) fn of_summary(summary: Summary) -> Self {
+        Self {
+            metrics: summary.metrics,
+            aggregates: summary.aggregates,
+            pairs: summary.frames,
+            size: Some((summary.format.width(), summary.format.height())),
+            fps: Some(summary.fps),
+            receipt: Some(summary.receipt),
+            ..Self::default()
+        }
+    }
+}

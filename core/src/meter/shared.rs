@@ -1,0 +1,110 @@
+//! What all the distorted inputs of a meter have in common.
+
+use std::ops::Range;
+
+use super::outputs::Outputs;
+use super::pacer::Pacer;
+use super::{InputInfo, ModelInfo, Overload, Settings};
+use crate::dispatch::Resolved;
+use crate::error::bail;
+use crate::scorer::Setup;
+use crate::{BackendChoice, BorrowedDevice, Format, Result, Threads};
+
+pub(super) struct Shared {
+    pub settings: Settings,
+    pub reference: Option<InputInfo>,
+    pub models: Vec<ModelInfo>,
+    /// The range with the pairs around it that motion needs, or all of the stream.
+    pub needed: Range<u64>,
+    pub outputs: Outputs,
+    pub is_live: bool,
+    pub renditions: usize,
+}
+
+impl Shared {
+    pub fn new(
+        settings: Settings,
+        reference: Option<InputInfo>,
+        renditions: usize,
+    ) -> Result<Self> {
+        let resolved = Resolved::new(&settings.request)?;
+        settings.check_limits()?;
+        if renditions == 0 {
+            bail!(Request, "there is no distorted input to measure");
+        }
+        if reference.is_none()
+            && let Some(subject) = resolved.first_to_ask(|instance| instance.reads().reference)
+        {
+            bail!(Request, "{subject} needs a reference, and there is none");
+        }
+        if renditions > 1
+            && let Some(subject) =
+                resolved.first_to_ask(|instance| instance.options.path().is_some())
+        {
+            bail!(
+                Request,
+                "{subject} would write the files of every distorted input to one folder"
+            );
+        }
+        let models = resolved.models.iter().zip(&settings.request.models);
+        let models = models.map(|(bound, spec)| ModelInfo {
+            key: bound.name.clone(),
+            source: spec.source(),
+            sha256: bound.model.sha256.clone(),
+        });
+        let (range, (before, after)) = (settings.scored_range(), resolved.reads().context());
+        Ok(Self {
+            models: models.collect(),
+            // One more pair shows whether the stream goes on after the range.
+            needed: range.start.saturating_sub(before as u64)
+                ..range.end.saturating_add(after.max(1) as u64),
+            outputs: Outputs::open(&settings, renditions)?,
+            settings,
+            reference,
+            is_live: false,
+            renditions,
+        })
+    }
+
+    /// Whether a measurement that begins now would skip pairs under overload.
+    pub fn would_skip(&self) -> bool {
+        match self.settings.overload {
+            Overload::Auto => self.is_live && self.settings.range.is_none(),
+            overload => overload == Overload::Skip,
+        }
+    }
+
+    /// Of the devices that the frames lie on, the one to score on: that of the back end which the
+    /// request names, or else the first.
+    pub fn pick_device(
+        &self,
+        devices: impl IntoIterator<Item = BorrowedDevice>,
+    ) -> Option<BorrowedDevice> {
+        let is_named = |device: &BorrowedDevice| {
+            self.settings.request.backend == BackendChoice::Named(device.backend())
+        };
+        devices.into_iter().min_by_key(|device| !is_named(device))
+    }
+
+    pub fn start_pacer(
+        &mut self,
+        format: Format,
+        device: Option<&BorrowedDevice>,
+    ) -> Result<Pacer> {
+        let may_skip = self.would_skip();
+        let Settings {
+            request, threads, ..
+        } = &mut self.settings;
+        // With one thread the caller computes, unless it must never wait.
+        if threads.is_none() && (may_skip || Threads::resolve_count(request.threads)? > 1) {
+            *threads = Some(Threads::new(request.threads)?);
+        }
+        let setup = Setup {
+            threads: threads.clone(),
+            pairs_in_flight: self.settings.pairs_in_flight,
+            first_index: self.needed.start,
+            range: self.settings.scored_range(),
+        };
+        Pacer::new(&self.settings.request, format, device, setup, may_skip)
+    }
+}
