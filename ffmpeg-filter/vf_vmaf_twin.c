@@ -110,7 +110,8 @@ static int on_pair(FFFrameSync *sync)
                           current_frame(sync, DISTORTED), current_frame(sync, REFERENCE));
 }
 
-/* Returns whether the search for the partner of the frame at `wanted` ends at this reference. */
+/* Sets a reference's *pts to `wanted` if it is the partner of the distorted frame at that time.
+ * Returns whether the search can stop: this reference is the partner, or is already later. */
 static int try_as_partner(const TwinContext *s, int64_t *pts, int64_t wanted)
 {
     if (s->options.pairing == VMAF_TWIN_BY_ORDER ||
@@ -183,7 +184,8 @@ static int read_with_framesync(AVFilterContext *ctx)
     TwinContext *s = ctx->priv;
     int ret;
 
-    /* framesync may stop at one input's end without a look at the other, whose surplus is worth a warning. */
+    /* framesync may stop at one input's end without checking the other. Check it here,
+     * so that we can warn about its leftover frames. */
     for (int input = 0; input < 2; input++) {
         if (has_more(ctx, input) || !ff_outlink_get_status(ctx->inputs[input]))
             continue;
@@ -197,8 +199,8 @@ static int read_with_framesync(AVFilterContext *ctx)
 
     align_reference(ctx);
     ret = ff_framesync_activate(&s->sync);
-    /* At the end framesync has marked the output as ended. A link hands over its frames before its
-     * status, so the held ones are still in time, but only within this call. */
+    /* At EOF framesync has already marked the output as ended. A link delivers its frames before its
+     * status, so the frames that we still hold can go out, but only during this call. */
     return ret < 0 || !s->sync.eof ? ret : drain(ctx);
 }
 
@@ -246,8 +248,9 @@ static int activate(AVFilterContext *ctx)
         return end_output(s);
     }
 
-    /* One frame at a time, so that a trim downstream can stop us at its end. None on a mere request:
-     * ffmpeg makes one just before it rebuilds a graph, which uninit() would take for such an end. */
+    /* Send one frame at a time, so that a trim filter downstream can stop us at its last frame. Send none
+     * on a request without new input: ffmpeg makes such a request just before it rebuilds a graph, and
+     * uninit() would then mistake the rebuild for a stop from downstream. */
     if (s->has_new_input && (ret = pass_on_frame(ctx))) {
         s->has_just_sent = 1;
         ff_filter_set_ready(ctx, 100);
@@ -303,7 +306,7 @@ static av_cold void uninit(AVFilterContext *ctx)
 {
     TwinContext *s = ctx->priv;
 
-    /* A sink can see the end that our last frame caused before we are woken to see it. */
+    /* If our last frame ended the stream downstream, the graph may be freed before activate() sees that. */
     if (s->has_just_sent)
         end_output(s);
     vmaf_twin_close(s->twin);

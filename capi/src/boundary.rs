@@ -33,7 +33,8 @@ impl Failure {
         Self::new(libc::EINVAL, message)
     }
 
-    /// For an answer that programs expect when they probe, and that libvmaf does not log.
+    /// Logs this failure only at debug level. For errors that programs expect when they probe, which
+    /// libvmaf does not log.
     pub fn quiet(self) -> Self {
         let level = Level::Debug;
         Self { level, ..self }
@@ -68,7 +69,7 @@ pub fn given<T>(argument: Option<T>, name: &str) -> Result<T> {
     argument.ok_or_else(|| Failure::invalid(format!("the argument '{name}' is NULL")))
 }
 
-/// A `const char *`. Only C makes one, and it vouches that it is null or ends with a zero byte.
+/// A `const char *`. Only C callers create one, and they guarantee that it is null or ends with a zero byte.
 #[repr(transparent)]
 #[derive(Clone, Copy)]
 pub struct Text(*const c_char);

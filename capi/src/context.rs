@@ -24,15 +24,15 @@ pub struct Context {
     /// The models as they were given. The request has each under a name of its own.
     models: Vec<ModelSpec>,
     /// What `VMAF_BACKEND` asks for.
-    wish: Option<BackendChoice>,
+    wanted_backend: Option<BackendChoice>,
     cuda: Option<BorrowedDevice>,
     stream: Option<Stream>,
     is_flushed: bool,
     history: History,
     pub pool: Option<Arc<Pool>>,
     pub cuda_pool: Option<Arc<Pool>>,
-    /// The strings that the program was lent.
-    lent: HashSet<CString>,
+    /// Strings that the program has pointers to. They must live as long as the context.
+    c_strings: HashSet<CString>,
 }
 
 fn backend_from_environment() -> Result<Option<BackendChoice>> {
@@ -53,14 +53,14 @@ impl Context {
         Ok(Self {
             request,
             models: Vec::new(),
-            wish: backend_from_environment()?,
+            wanted_backend: backend_from_environment()?,
             cuda: None,
             stream: None,
             is_flushed: false,
             history: History::default(),
             pool: None,
             cuda_pool: None,
-            lent: HashSet::new(),
+            c_strings: HashSet::new(),
         })
     }
 
@@ -128,10 +128,10 @@ impl Context {
         (self.stream.as_ref()).is_none_or(|stream| stream.chroma_reader.is_some())
     }
 
-    /// The request with its back end. `wish` is what stands for `VMAF_BACKEND`.
-    fn placed_request(&self, wish: Option<BackendChoice>) -> Result<Request> {
+    /// The request with its back end filled in. `wanted_backend` is treated as the value of `VMAF_BACKEND`.
+    fn placed_request(&self, wanted_backend: Option<BackendChoice>) -> Result<Request> {
         let mut request = self.request.clone();
-        request.backend = match (wish, &self.cuda) {
+        request.backend = match (wanted_backend, &self.cuda) {
             (Some(BackendChoice::FirstHardware), None) if request.gpumask == 0 => {
                 match Backend::first_hardware() {
                     Backend::Cpu => BackendChoice::FollowFrames,
@@ -139,7 +139,7 @@ impl Context {
                 }
             }
             (Some(named @ BackendChoice::Named(_)), _) => named,
-            // As in libvmaf, a CUDA state moves the models' features and no others.
+            // As in libvmaf, importing a CUDA state moves only the models' features to the GPU.
             (None, Some(_)) => BackendChoice::FirstHardware,
             _ => BackendChoice::FollowFrames,
         };
@@ -152,11 +152,14 @@ impl Context {
         let stream = match &mut self.stream {
             Some(stream) => stream,
             None => {
-                let (request, device) = (self.placed_request(self.wish)?, self.cuda.as_ref());
+                let (request, device) = (
+                    self.placed_request(self.wanted_backend)?,
+                    self.cuda.as_ref(),
+                );
                 started.insert(Stream::start(&request, pair[0].format, device, index)?)
             }
         };
-        // A first pair that is refused settles nothing.
+        // Store a new stream only after this push succeeds, so that a refused first pair changes nothing.
         stream.push(pair, index)?;
         let collected = stream.collect(&mut self.history);
         self.stream = self.stream.take().or(started);
@@ -219,7 +222,7 @@ impl Context {
                 self.history.record(name, index, score);
                 Ok(score)
             }
-            // The score itself may have been imported, unless it is that of a model of the same name.
+            // Fall back on an imported score, unless a model of the same name may have stored it.
             Err(failure) if self.models.iter().any(|used| used.name() == name) => Err(failure),
             Err(failure) => self.history.get(name, index).ok_or(failure),
         }
@@ -281,14 +284,14 @@ impl Context {
         match &self.stream {
             Some(stream) => Ok(stream.scorer.receipt().feature_backends.clone()),
             None if self.models.is_empty() && self.request.features.is_empty() => Ok(Vec::new()),
-            None => self.placement(&self.placed_request(self.wish)?, None),
+            None => self.placement(&self.placed_request(self.wanted_backend)?, None),
         }
     }
 
     /// Where a feature would run if it were looked up on this context's back end.
     pub fn twin(&self, spec: FeatureSpec, format: Option<Format>) -> Result<FeatureBackend> {
         let imported = (self.cuda.as_ref()).map(|device| BackendChoice::Named(device.backend()));
-        let mut request = self.placed_request(self.wish.or(imported))?;
+        let mut request = self.placed_request(self.wanted_backend.or(imported))?;
         (request.models, request.features) = (Vec::new(), vec![spec]);
         self.placement(&request, format)?
             .pop()
@@ -306,8 +309,8 @@ impl Context {
     /// A C string that lives as long as the context.
     pub fn lend(&mut self, text: &str) -> Result<*const c_char> {
         let text = CString::new(text).map_err(|_| Failure::bug())?;
-        self.lent.insert(text.clone());
-        Ok(self.lent.get(&text).ok_or_else(Failure::bug)?.as_ptr())
+        self.c_strings.insert(text.clone());
+        Ok(self.c_strings.get(&text).ok_or_else(Failure::bug)?.as_ptr())
     }
 }
 

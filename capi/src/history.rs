@@ -47,7 +47,7 @@ impl History {
                 columns.push((key, values));
             }
         }
-        // CSV knows a value by its place in the row.
+        // CSV identifies a value by its column, so a missing one needs a placeholder.
         let gap = (format == ReportFormat::Csv).then_some(f64::NAN);
         for index in indices {
             let row = columns.iter().filter_map(|&(key, values)| {

@@ -6,8 +6,8 @@ use crate::boundary::{Failure, Result};
 
 pub struct Model {
     pub spec: ModelSpec,
-    /// Overloads may come one option at a time and make sense only together, so a fault in them
-    /// waits here until the model is used.
+    /// Overloads may come one option at a time and be valid only together, so an error in them is
+    /// stored here and reported when the model is used.
     predictor: vmaf_twin::Result<Predictor>,
 }
 

@@ -15,7 +15,7 @@ pub struct Stream {
     inspector: Inspector,
     first_index: u32,
     pushed: u64,
-    /// Who needs U and V. Known only with a CUDA device, whose pictures may lack them.
+    /// The name of a feature that reads U and V. Set only with a CUDA device, whose pictures may lack them.
     pub chroma_reader: Option<String>,
 }
 
@@ -74,7 +74,7 @@ impl Stream {
     /// Moves the scores that are ready into the history.
     pub fn collect(&mut self, history: &mut History) -> Result {
         while let Some(scores) = self.scorer.pull()? {
-            // Each was pushed under an index that fits.
+            // This cannot overflow, since each pair was pushed with a `u32` index.
             let index = self.first_index + scores.index() as u32;
             for (key, value) in scores.iter() {
                 history.record(key, index, value);

@@ -5,8 +5,8 @@ use gst_video::{VideoInfo, VideoMeta};
 
 use crate::hardware::Memory;
 
-/// Tells upstream that we keep `held` buffers. Buffers that go on through `src_pad` must suit
-/// downstream, and are kept there too.
+/// Tells upstream that we hold `held` buffers. If they are passed on through `src_pad`, the answer also
+/// covers downstream's requirements and the buffers that it holds.
 pub fn answer(query: &mut gst::query::Allocation, held: u32, src_pad: Option<&gst::Pad>) -> bool {
     let (Some(caps), needs_pool) = query.get_owned() else {
         return false;

@@ -1,4 +1,4 @@
-//! What only a live stream needs: to be woken while an input is silent, and to notice that.
+//! Support for live streams: waking the element while an input sends nothing, and detecting that stall.
 
 use std::time::Duration;
 
@@ -12,9 +12,10 @@ use crate::input::{Input, Meter};
 const WHILE_SCORING: ClockTime = ClockTime::from_mseconds(2);
 const WHILE_IDLE: ClockTime = ClockTime::from_mseconds(20);
 
-/// The aggregator takes a stream for a file unless its latency query succeeds, so two answers are
-/// mended. An input whose demuxer has had no data cannot give one; it is asked again at its first
-/// buffer. And an input's maximum may be less than the other's minimum, but our pads queue that much.
+/// Fixes up two kinds of latency answer, because the aggregator treats a stream as not live if its
+/// latency query fails. An input whose demuxer has had no data cannot answer, so we answer for it; it
+/// is asked again at its first buffer. And one input's maximum latency may be below the other's
+/// minimum, so we remove the maximum: our pads queue enough to cover it.
 pub fn mend_latency_answers(pad: &AggregatorPad) {
     let asked = gst::PadProbeType::QUERY_UPSTREAM | gst::PadProbeType::PUSH;
     pad.add_probe(asked, |pad, probed| {
@@ -36,7 +37,7 @@ pub fn mend_latency_answers(pad: &AggregatorPad) {
 /// When the aggregator should call us although a pad has no buffer.
 #[derive(Clone, Copy, Default)]
 pub struct Alarm {
-    /// In the aggregator's terms: it adds its latency.
+    /// A running time, to which the aggregator adds its latency.
     time: ClockTime,
     /// The inputs whose buffers we would take at once.
     is_eager: [bool; 2],
@@ -86,7 +87,7 @@ impl Liveness {
         self.now.is_some()
     }
 
-    /// Whether this input's frames come in their own time, and must not be made to wait.
+    /// Whether this input is live: its frames arrive in real time, so it must not be blocked.
     pub fn is_live_input(&self, side: Side) -> bool {
         self.is_live() && self.inputs[side as usize] != Some(false)
     }
@@ -114,7 +115,7 @@ impl Liveness {
         Ok(())
     }
 
-    /// Whether a frame may go on without a partner. A file's frames keep to the clock.
+    /// Whether a frame may be passed on without a partner. A file's frame must first be due by the clock.
     pub fn is_due(&self, side: Side, timing: Timing) -> bool {
         self.is_live_input(side) || self.lead(timing).is_none_or(|lead| lead <= 0)
     }

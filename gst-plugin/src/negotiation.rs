@@ -17,11 +17,11 @@ const SIZE: &[&str] = &["width", "height"];
 const FORMAT: &[&str] = &["format"];
 const SIZE_AND_FORMAT: &[&str] = &["width", "height", "format"];
 
-/// How long an input that can adapt waits for the other's first caps. It must not be for ever,
-/// since one thread may feed both.
+/// How long an input that can adapt waits for the other's first caps. There must be a timeout, since
+/// one thread may feed both inputs.
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
-/// What upstream offers to change.
+/// Which of the video's properties upstream is able to change.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Freedom {
     None,
@@ -46,7 +46,7 @@ impl Freedom {
     }
 }
 
-/// `caps` with nothing said but `fields`.
+/// `caps` with every field removed except `fields`.
 fn restrict(caps: &gst::CapsRef, fields: &[&str]) -> gst::Caps {
     let keep = |structure: &gst::StructureRef| {
         let kept = structure
@@ -89,7 +89,8 @@ struct State {
 }
 
 impl State {
-    /// Then one thread may feed both inputs, and the other's caps cannot come while it waits.
+    /// Whether both inputs have the same stream ID. One thread may then feed both, so it must not wait
+    /// on one input for the other's caps.
     fn has_one_source(&self) -> bool {
         matches!(&self.stream_ids, [Some(reference), Some(distorted)] if reference == distorted)
     }
@@ -127,9 +128,9 @@ impl Negotiation {
         self.update(|state| state.may_wait = false);
     }
 
-    /// Holds back an input that can adapt until the other has caps. Otherwise the faster decoder
-    /// would decide which video is scaled, and with that the score. The input with more freedom
-    /// adapts; of two equals, the distorted one.
+    /// Blocks an input that can adapt until the other has caps. Otherwise the faster decoder would
+    /// decide which video is scaled, and so change the score. The input with more `Freedom` adapts,
+    /// or the distorted one if they are equal.
     pub fn await_other(&self, side: Side, offer: &gst::CapsRef) {
         let (freedom, other) = (Freedom::of(offer), side.other() as usize);
         if freedom == Freedom::None {
@@ -154,9 +155,9 @@ impl Negotiation {
 
     /// The part of `possible` that is most like the other input.
     ///
-    /// An input that cannot match is still let in, so that the error names both formats where a
-    /// refusal would only say "not negotiated". A scaler takes any size that spares it work,
-    /// so it is given the best choice alone.
+    /// An input that cannot match is still accepted, so that our error can name both formats; a refusal
+    /// would only say "not negotiated". A scaler picks any offered size that saves it work, so it is
+    /// offered only the best match.
     pub fn answer(
         &self,
         side: Side,
@@ -176,7 +177,7 @@ impl Negotiation {
             preferred_first.make_mut().append(possible);
             return preferred_first;
         };
-        // Uploaders take our first choice, and offer to pass system memory through.
+        // List device memory first: uploaders can also pass system memory through, and take our first choice.
         let [mut possible, in_system] = split_by_memory(&intersect(offer, &possible));
         possible.make_mut().append(in_system);
         [SIZE_AND_FORMAT, SIZE, FORMAT]
@@ -187,8 +188,9 @@ impl Negotiation {
     }
 }
 
-/// Whether the question on `side` comes from before a tee that has no caps yet, and may lead to the
-/// other input too. Behind an encoder, that input has no stream to tell by, and may not be linked.
+/// Whether the caps query on `side` comes through a tee that has no caps yet and may feed the other
+/// input too. If that input is behind an encoder, it has no stream ID to compare yet, and may not be
+/// linked.
 pub fn may_feed_both(side: Side, pads: &[impl IsA<gst::Pad>; 2]) -> bool {
     let [reference, distorted] = pads.each_ref().map(|pad| fork_without_caps(pad.as_ref()));
     reference.is_some() && (side == Side::Reference || reference == distorted)
@@ -200,8 +202,9 @@ fn fork_without_caps(pad: &gst::Pad) -> Option<gst::Pad> {
     std::iter::successors(upstream(pad), upstream).find(|sink| links(sink).count() > 1)
 }
 
-/// Leaves device memory out of `possible` if a converter for system memory feeds `pad`. It would
-/// let the decoder before it choose device memory, which it can only pass through.
+/// Removes device memory from `possible` if `pad` is fed by a converter that works only in system
+/// memory. Otherwise the decoder before it could choose device memory, which the converter can only
+/// pass through.
 pub fn convertible(pad: &gst::Pad, possible: gst::Caps, offer: Option<&gst::CapsRef>) -> gst::Caps {
     let needs_system = upstream::sources(pad).find_map(|src| {
         let [on_device, _] = split_by_memory(&src.pad_template_caps());
@@ -220,7 +223,7 @@ pub fn convertible(pad: &gst::Pad, possible: gst::Caps, offer: Option<&gst::Caps
     }
 }
 
-/// Asks what feeds `pad` for the size and format of `caps`. False if it cannot make them.
+/// Asks upstream of `pad` to renegotiate to the size and format of `caps`. False if it cannot.
 pub fn ask_to_follow(pad: &gst::Pad, caps: &gst::CapsRef) -> bool {
     let offer = pad.peer_query_caps(Some(&like(caps, SIZE)));
     !offer.is_empty() && pad.push_event(gst::event::Reconfigure::new())

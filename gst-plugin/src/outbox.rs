@@ -24,14 +24,14 @@ struct Held {
     /// The events that came between the previous frame and this one.
     events: Vec<gst::Event>,
     input: Input,
-    /// Since when it has waited for its scores, or `None` once it is free to leave.
+    /// When the frame began to wait for its scores, or `None` once it may be sent.
     waits_since: Option<Instant>,
 }
 
 #[derive(Default)]
 pub struct Outbox {
     frames: VecDeque<Held>,
-    /// How many have left.
+    /// How many frames have been sent.
     sent: u64,
     /// The events that came after the last frame.
     events: Vec<gst::Event>,
@@ -46,7 +46,7 @@ impl Outbox {
         self.frames.len()
     }
 
-    /// Returns the ticket that frees it.
+    /// Queues a frame. Returns the ticket to pass to [`Self::resolve`].
     pub fn add_frame(&mut self, input: Input) -> u64 {
         let events = std::mem::take(&mut self.events);
         self.frames.push_back(Held {
@@ -58,7 +58,7 @@ impl Outbox {
     }
 
     pub fn add_event(&mut self, event: gst::Event) {
-        // A long pause comes as many gaps, of which the latest says all.
+        // A long pause arrives as many gap events, and only the latest is needed.
         let is_gap = |event: &gst::Event| event.type_() == gst::EventType::Gap;
         if is_gap(&event) {
             self.events.pop_if(|last| is_gap(last));
@@ -66,7 +66,7 @@ impl Outbox {
         self.events.push(event);
     }
 
-    /// Frees a frame to leave, with its scores if it has any. It may have had to leave already.
+    /// Lets a frame be sent, with its scores if it has any. Does nothing if it was already sent without them.
     pub fn resolve(&mut self, ticket: u64, scores: Option<&gst::StructureRef>) {
         let position = ticket.checked_sub(self.sent);
         if let Some(held) = position.and_then(|position| self.frames.get_mut(position as usize)) {
@@ -77,14 +77,14 @@ impl Outbox {
         }
     }
 
-    /// Frees the frames that have waited for longer than this.
+    /// Lets the frames that have waited for more than `longest` be sent without scores.
     pub fn expire(&mut self, longest: Duration) {
         for held in &mut self.frames {
             held.waits_since.take_if(|since| since.elapsed() > longest);
         }
     }
 
-    /// Sends all that waits for nothing, and as much more as it takes to hold at most `limit` frames.
+    /// Sends the frames that are ready, in order, and unready ones too while more than `limit` are held.
     pub fn send(
         &mut self,
         element: &gst_base::Aggregator,
@@ -141,7 +141,7 @@ impl Outbox {
         }
         element.finish_buffer(input.buffer)?;
         self.flowing = true;
-        // What is left came before the stream's first frame. Gaps there are in the past by now.
+        // Any remaining events came before the stream's first frame, so their gaps are out of date.
         events.retain(|event| event.type_() != gst::EventType::Gap);
         send_events(element, &mut events);
         Ok(())

@@ -1,4 +1,4 @@
-//! One attempt at a feed: a pipeline of its own, whose failure touches nothing else.
+//! One connection attempt to a feed. It has its own pipeline, so a failure affects nothing else.
 
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -13,16 +13,17 @@ use crate::{
     source::Source,
 };
 
-/// Room for a feed's bursts, where they are still compressed. The kernel may grant less.
+/// Buffer sizes that absorb a feed's bursts before decoding. The kernel may grant a smaller socket buffer.
 const SOCKET_BYTES: i32 = 4 << 20;
 const QUEUE_BYTES: u32 = 32 << 20;
 const QUEUE_FRAMES: u32 = 120;
 
-/// What the streaming thread knows.
+/// The connection's state, as its streaming thread last recorded it.
 #[derive(Clone, Copy)]
 pub struct Progress {
     pub has_frames: bool,
-    /// `None` while a frame is being handed over, which is no fault of the feed.
+    /// When the wait for the next frame began. `None` while a frame is being pushed, which is not the
+    /// feed's delay.
     awaited_since: Option<Instant>,
 }
 
@@ -39,7 +40,7 @@ pub struct Connection {
 }
 
 impl Connection {
-    /// A feed that cannot be opened says so on the bus.
+    /// If the feed cannot be opened, the error is posted on the bus.
     pub fn open(source: &Source, inlet: &Inlet) -> Result<Connection> {
         let decoder = gst::ElementFactory::make("uridecodebin")
             .property("uri", source.uri())
@@ -57,7 +58,7 @@ impl Connection {
         pipeline.connect_deep_element_added(|_, _, element| make_room(element));
         pipeline.add_many([&decoder, &converter, sink.upcast_ref()])?;
         converter.link(&sink)?;
-        // The first video stream gets the link, and after it one that takes its place.
+        // Link the first video stream. A later one is linked only if it replaces the first.
         decoder.connect_pad_added(move |_, pad| {
             let _ = converter.static_pad("sink").map(|sink| pad.link(&sink));
         });
@@ -122,11 +123,11 @@ fn make_room(element: &gst::Element) {
 
 enum Timing {
     Live(Slew),
-    /// The feed does not come in real time by itself.
+    /// The feed does not arrive in real time, so we pace it.
     Played(Pace),
 }
 
-/// Takes decoded frames to the element, at their time.
+/// Timestamps decoded frames, and pushes each to the element when it is due.
 struct Courier {
     inlet: Inlet,
     timing: Timing,
@@ -159,7 +160,7 @@ impl Courier {
         flow
     }
 
-    /// Returns the progress before.
+    /// Updates the progress, and returns its previous value.
     fn note(&self, awaited_since: Option<Instant>) -> Progress {
         let progress = Progress {
             has_frames: true,

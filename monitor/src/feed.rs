@@ -85,7 +85,8 @@ impl Feed {
         Ok(())
     }
 
-    /// The cause is often in the detail, whose first line is a place in GStreamer's source.
+    /// Describes an error. Its cause is often in `detail`, after a first line that locates it in
+    /// GStreamer's source.
     fn describe(&self, error: &glib::Error, detail: Option<glib::GString>) -> String {
         let text = error.message().trim_end_matches('.');
         let text = match detail.as_ref().and_then(|detail| detail.lines().nth(1)) {
@@ -98,7 +99,7 @@ impl Feed {
         self.source.scrub(&text)
     }
 
-    /// A feed that is away for a night must not fill the screen with one complaint.
+    /// Prints `text` unless it was printed recently, so that a long outage does not fill the screen.
     fn say_once(&self, said: &mut Vec<String>, text: String) {
         const REMEMBERED: usize = 16;
         if !said.contains(&text) {

@@ -94,7 +94,7 @@ fn run(flags: &Flags) -> Result<()> {
         }
         let outcome = watch(&scoring, &mut metrics, &screen, &must_stop, &failures);
         let was_stopped = must_stop.swap(true, Ordering::Relaxed);
-        // This frees a feed that waits for the element.
+        // This unblocks any feed that is waiting to push to the element.
         drop(scoring);
         outcome.map(|()| was_stopped)
     })?;
@@ -103,7 +103,7 @@ fn run(flags: &Flags) -> Result<()> {
     Ok(())
 }
 
-/// Passes on what the element says, until it has said all.
+/// Passes the element's messages to the metrics and the screen, until the stream ends or fails.
 fn watch(
     scoring: &Scoring,
     metrics: &mut Metrics,

@@ -15,7 +15,7 @@ const STATISTICS: [&str; 5] = [
     "percentile-1",
     "percentile-5",
 ];
-/// Their series exist from the start, or `increase` would miss the first of each.
+/// Each event's series is created at the start, or Prometheus's `increase` would miss its first occurrence.
 const EVENTS: [&str; 7] = [
     "locked",
     "lost",
@@ -135,7 +135,7 @@ impl Metrics {
     }
 
     fn record_frame(&mut self, frame: Message) {
-        // Only pairing by content announces its first pair.
+        // Only pairing by content sends `locked` for its first pair, so the first score sets the gauge too.
         if self.scored.get() == 0 {
             self.is_locked.set(1);
         }

@@ -1,26 +1,26 @@
-//! Keeps bursts out of the frames' times.
+//! Smooths the timestamps of frames that arrive in bursts.
 
 use gst::{ClockTime, prelude::*};
 
 /// A step in time that is this much longer than a frame is a jump, not a run of dropped frames.
 const LONGEST_HOLE: ClockTime = ClockTime::from_seconds(2);
-/// A frame that had to be awaited for this long shows that the feed had run dry.
-const DRY: ClockTime = ClockTime::from_mseconds(500);
+/// Waiting this long for a frame counts as a buffer underrun.
+const UNDERRUN: ClockTime = ClockTime::from_mseconds(500);
 const USUAL_DURATION: ClockTime =
     ClockTime::from_nseconds(vmaf_twin::meter::Timing::USUAL_DURATION as u64);
 
 /// Spreads out the frames of a feed that is not live to GStreamer, such as HLS, as a player would.
 #[derive(Default)]
 pub struct Pace {
-    /// The latest frame's own time, and when it was due.
+    /// The latest frame's timestamp, and when it was due.
     latest: Option<(Option<ClockTime>, ClockTime)>,
 }
 
 impl Pace {
-    /// When a frame is due that came `now`, after it was `awaited` for some time.
+    /// When to deliver a frame that arrived at `now`, after a wait of `awaited`.
     ///
-    /// A feed that ran dry goes on from now, so that it has that much in hand for the next burst.
-    /// Time that we lost ourselves is made up, or the delay would only ever grow.
+    /// After an underrun the schedule restarts from now, which buffers that much more for the next
+    /// burst. Delay that we caused ourselves is caught up, or the latency would only ever grow.
     pub fn due(
         &mut self,
         time: Option<ClockTime>,
@@ -34,14 +34,18 @@ impl Pace {
             let step = step.filter(|step| step.saturating_sub(duration) <= LONGEST_HOLE);
             was_due.saturating_add(step.unwrap_or(duration))
         });
-        let due = if awaited >= DRY { due.max(now) } else { due };
+        let due = if awaited >= UNDERRUN {
+            due.max(now)
+        } else {
+            due
+        };
         self.latest = Some((time, due));
         due
     }
 }
 
-/// A live feed's demuxer bends its times towards their arrival. After a burst it does that so fast
-/// that frames fall together, and pairing would take them for surplus ones.
+/// Keeps a live feed's timestamps apart. Its demuxer adjusts them towards the arrival times, and after
+/// a burst so quickly that frames get almost the same time. Pairing would treat those as extra frames.
 #[derive(Default)]
 pub struct Slew {
     latest: Option<ClockTime>,
@@ -61,7 +65,7 @@ impl Slew {
 mod tests {
     use super::*;
 
-    /// Each frame is its own time, when it came and how long it was awaited, in milliseconds.
+    /// Each frame is given as its timestamp, its arrival time and the wait for it, in milliseconds.
     fn dues<const N: usize>(frames: [[u64; 3]; N]) -> [u64; N] {
         let (mut pace, frame) = (Pace::default(), Some(ClockTime::from_mseconds(40)));
         frames.map(|frame_times| {

@@ -27,7 +27,8 @@ pub fn make() -> Result<gst::Element> {
     Ok(scaler)
 }
 
-/// GStreamer scales each field apart, which blurs and shifts the picture so that the score can halve.
+/// Marks the video as progressive. GStreamer scales interlaced fields separately, which blurs and
+/// shifts the picture enough to halve the score.
 pub fn as_progressive(mut caps: gst::Caps) -> gst::Caps {
     for structure in caps.make_mut().iter_mut() {
         structure.remove_fields(["interlace-mode", "field-order"]);
@@ -39,8 +40,8 @@ fn depth(video: &VideoInfo) -> u32 {
     video.comp_depth(0)
 }
 
-/// GStreamer deepens a sample by repeating its bits. Limited range is deepened by a shift, so that
-/// adds contrast, which VMAF rewards.
+/// GStreamer raises the bit depth by repeating a sample's bits, but limited range calls for a plain
+/// shift. This removes the added contrast, which would raise the VMAF score.
 fn undo_stretch(buffer: &mut gst::BufferRef, video: &VideoInfo, first_depth: u32) {
     let shift = video.format_info().shift()[0];
     let Ok(mut frame) = VideoFrameRef::from_buffer_ref_writable(buffer, video) else {

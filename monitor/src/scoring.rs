@@ -7,11 +7,11 @@ use vmaf_twin::meter::Side;
 
 use crate::{flags::Flags, metrics::FeedMetrics, scaler};
 
-/// Decoded frames that may wait for the element. Then the decoder waits, and nothing is dropped.
+/// How many decoded frames may queue for the element. Beyond that the decoder blocks, and nothing is dropped.
 const WAITING_FRAMES: u64 = 8;
 
-/// Time since the monitor started. All live pipelines share it, so that frames' times go on
-/// through a reconnection, and their difference is the delay between the feeds.
+/// Time since the monitor started. All live pipelines share it, so that timestamps continue across a
+/// reconnection, and the difference between the feeds' timestamps is their delay.
 #[derive(Clone)]
 pub struct Timeline {
     clock: gst::Clock,

@@ -40,7 +40,7 @@ impl Source {
         self.uri.starts_with("file://")
     }
 
-    /// GStreamer's messages quote this URI, and others that it led to.
+    /// Removes secrets from a GStreamer message, which may quote this URI and others that it led to.
     pub fn scrub(&self, text: &str) -> String {
         let text = text.replace(&self.uri, &self.name);
         let words: Vec<_> = text.split_whitespace().map(without_secrets).collect();
@@ -60,7 +60,8 @@ fn without_secrets(uri: &str) -> String {
     let (authority, tail) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
     let host = authority.rsplit('@').next().unwrap_or_default();
     let port = host.rsplit_once(':').filter(|_| !host.ends_with(']'));
-    // Then this is no host, but the start of a password with a character that should be escaped.
+    // An invalid port with a later '@' means that `host` is really the user and the start of a password
+    // that contains an unescaped character.
     if tail.contains('@') && port.is_some_and(|(_, port)| port.parse::<u16>().is_err()) {
         return format!("{scheme}://");
     }

@@ -10,7 +10,7 @@ use crate::boundary::{Failure, Result};
 /// As wide as the pitches that the driver itself hands out.
 const ROW_ALIGNMENT: usize = 512;
 
-/// Samples that no video has in a row.
+/// Written to each chroma plane, to detect later that it was not filled. No real video has these samples.
 const MARKER: &[u8; 32] = b"\xf7\x09vmaf-twin: not filled in yet\x03\xfb";
 
 pub struct CudaPlanes {

@@ -8,7 +8,8 @@ use vmaf_twin::Format;
 use super::{Plane, lay_out};
 use crate::boundary::{Failure, Result};
 
-/// libvmaf's, for the first byte and for each row's samples. Programs' vector code may rely on it.
+/// libvmaf's alignment: in bytes for the start, and in samples for each row. Programs' SIMD code may
+/// rely on it.
 const ALIGNMENT: usize = 32;
 
 pub struct HostMemory {

@@ -141,8 +141,8 @@ impl vmaf_twin::HostPlanes for Filled {
     }
 }
 
-/// Pictures that come back when they are let go. It grows where libvmaf's would wait, because
-/// programs size it for what libvmaf holds, and the scorer keeps more in flight.
+/// A pool to which pictures return when they are released. When empty it grows, whereas libvmaf's
+/// blocks: programs size it for libvmaf, and our scorer keeps more frames in flight.
 pub struct Pool {
     pub format: Format,
     device: Option<BorrowedDevice>,

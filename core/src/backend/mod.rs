@@ -109,10 +109,10 @@ pub(crate) trait Executor: Send {
     /// Gives the sums of the oldest job, or false if it is not done and `wait` is not set.
     fn collect(&mut self, wait: bool, sums: &mut Vec<i64>) -> Result<bool>;
 
-    /// Lets go of the earlier frames, once every job is collected.
+    /// Releases the earlier frames that were kept. Every job must have been collected first.
     fn forget_history(&mut self);
 
-    /// The costliest copy that it has made.
+    /// The most expensive kind of frame copy that this executor has made.
     fn costliest_import(&self) -> FrameImport;
 }
 
@@ -130,7 +130,7 @@ impl<T: Clone> History<T> {
         }
     }
 
-    /// Records a frame, and returns those before it. Where the stream has none, it stands in itself.
+    /// Records a frame, and returns those before it. `current` takes the place of any that do not exist.
     pub fn advance(&mut self, current: &T) -> [T; MAX_HISTORY] {
         let earlier = self
             .newest_first

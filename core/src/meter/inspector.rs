@@ -1,4 +1,4 @@
-//! Looks at the pairs for signs that their scores are not the ones that the user wants.
+//! Checks pairs for signs of a mistake in the inputs that would make the scores misleading.
 
 use super::Side;
 use super::pairing::Fingerprint;
@@ -6,19 +6,20 @@ use crate::extractor::fingerprint::{GRID, span};
 use crate::warning::warning;
 use crate::{ColorRange, Frame, Warning};
 
-/// Pictures are looked at in runs of this many pairs, with as many left out between them.
+/// Pairs are sampled in runs: this many are checked, then as many are left out.
 const RUN: usize = 8;
-/// The first pairs are all looked at, and together, since one input may start well after the other.
+/// This many pairs at the start are all checked, as one run, since one input may start well after the other.
 const OPENING: usize = 8 * RUN;
-/// How many pairs of a run must show a sign.
+/// How many pairs of a run must show a problem before it is reported.
 const ENOUGH: usize = 3;
-/// Of each row of cells. A few are enough, and cost next to nothing beside a device's scoring.
+/// Pixel rows read for each row of fingerprint cells. A few are enough, and cost little even beside GPU
+/// scoring.
 const ROWS_READ: usize = 2;
-/// Less than this, as a mean squared difference, may be an encoder's doing.
+/// A mean squared difference below this may come from compression, not from another colour range.
 const LEAST_RANGE_DIFFERENCE: f32 = 9.0;
-/// The same as a level, for a frame that may be out of step.
+/// A pair whose distance level is below this may differ only by compression, so it is not out of step.
 const LEAST_SLIP_LEVEL: f32 = 0.0;
-/// An explanation must leave no more than this share of the difference.
+/// A suspected cause is accepted only if correcting for it leaves at most this share of the difference.
 const MOST_LEFT: f32 = 0.25;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,7 +37,7 @@ enum Sign {
 pub struct Inspector {
     advice: Option<String>,
     pairs: u64,
-    /// The pairs of the opening, and after it those of one run.
+    /// Fingerprints of the first `OPENING` pairs, and later of the current run.
     sampled: Vec<[Fingerprint; 2]>,
     seen: Vec<Sign>,
 }
@@ -79,7 +80,7 @@ impl Inspector {
                 misplaced_bits(Side::Reference, pair[0], first)
                     .or_else(|| misplaced_bits(Side::Distorted, pair[1], second))
             });
-            // A short video must not go unchecked.
+            // Check after the first few pairs too, so that a short video is not missed.
             if pairs == 1 || all.len().is_multiple_of(RUN) || pairs == RUN as u64 / 2 {
                 note(&mut self.seen, Sign::Range, &|| stretched(latest_run(all)));
                 note(&mut self.seen, Sign::Slip, &|| {
@@ -91,7 +92,7 @@ impl Inspector {
     }
 }
 
-/// A fingerprint of some rows of luma, and every bit that is set in their stored samples.
+/// A fingerprint made from a few rows of luma, and the bitwise OR of those rows' stored samples.
 fn sample_rows(frame: &Frame) -> Option<(Fingerprint, u16)> {
     let (picture, format) = (frame.to_host().ok()?, frame.format());
     let ((bytes, stride), (width, height)) = (picture.planes.plane(0), format.component_size(0));
@@ -142,7 +143,8 @@ fn misplaced_bits(side: Side, frame: &Frame, bits: u16) -> Option<Warning> {
     ))
 }
 
-/// Whether the middle row of U is as low as no real picture's is. Zeros are chroma that was never filled.
+/// Whether the middle row of U is lower than in any real picture. All zeros does not count, since that
+/// is chroma that was never filled in.
 fn has_low_chroma(frame: &Frame) -> bool {
     let format = frame.format();
     let Some(picture) = frame.to_host().ok().filter(|_| format.has_chroma()) else {
@@ -206,7 +208,7 @@ fn latest_run(sampled: &[[Fingerprint; 2]]) -> &[[Fingerprint; 2]] {
     &sampled[sampled.len().saturating_sub(RUN)..]
 }
 
-/// `pairs` counts those of the stream, up to the last that was sampled.
+/// Warns if the inputs seem out of step or unrelated. `pairs` counts the stream's pairs up to the last sampled.
 fn slip(sampled: &[[Fingerprint; 2]], pairs: u64, advice: &str) -> Option<Warning> {
     let run = latest_run(sampled);
     let start = |part: &[_]| pairs - part.len() as u64;

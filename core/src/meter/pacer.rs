@@ -1,4 +1,4 @@
-//! Feeds a scorer. Under overload it skips pairs, and keeps motion right for those that it scores.
+//! Feeds pairs to a scorer. Under overload it skips some, while keeping the motion of scored pairs exact.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -7,11 +7,11 @@ use super::Event;
 use crate::scorer::{Role, Setup};
 use crate::{BorrowedDevice, Error, Format, Frame, FrameScores, Request, Result, Scorer};
 
-/// How long a pair may wait for the scorer. It rides out a burst, such as follows a lock.
+/// How long a pair may wait for the scorer. Long enough to absorb a burst, such as the one after a lock.
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
 /// Bounds the memory behind a source that is much faster than real time.
 const MOST_WAITING: usize = 128;
-/// The same for frames from a fixed pool, which needs them back.
+/// The limit for frames from a fixed-size buffer pool, which would otherwise run out of buffers.
 const MOST_POOL_FRAMES_WAITING: usize = 2;
 
 enum Waiting {
@@ -25,30 +25,29 @@ enum Step {
     Break,
 }
 
-/// A [`Scorer`] under a rule for overload. Each pushed pair gives one result, in order.
+/// A [`Scorer`] that either blocks or skips pairs under overload. Each pushed pair gives one result, in order.
 pub(super) struct Pacer {
     scorer: Scorer,
     request: Request,
     /// Whether pairs are skipped under overload. Otherwise the caller waits.
     may_skip: bool,
-    /// A pair goes through these three queues in turn. In this one it is not yet decided
-    /// whether it will be scored.
+    /// Pairs not yet chosen for scoring or skipping. They go on to `steps`, through `context` if skipped.
     waiting: VecDeque<Waiting>,
-    /// Skipped, but the next scored pair's motion will need it.
+    /// Skipped pairs that are kept because the next scored pair needs them to measure motion.
     context: VecDeque<[Frame; 2]>,
-    /// It is decided what the scorer does with it, and it waits for room there.
+    /// Work that has been decided, and is waiting for room in the scorer.
     steps: VecDeque<Step>,
-    /// How many more pairs the last scored one needs after it.
+    /// How many more pairs must be read to complete the motion of the last scored pair.
     needed_after: usize,
     /// How many pairs a new scorer must read before its motion is right.
     needed_before: usize,
-    /// The event of a lost device, until it is taken.
+    /// The event for a lost device, until [`Self::take_loss`] takes it.
     loss: Option<Event>,
     has_lost_device: bool,
 }
 
 impl Pacer {
-    /// `device` is where the frames lie, if not in system memory. To skip, `setup` must have threads.
+    /// `device` holds the frames, unless they are in system memory. With `may_skip`, `setup` must have threads.
     pub fn new(
         request: &Request,
         format: Format,
@@ -70,7 +69,7 @@ impl Pacer {
         })
     }
 
-    /// For its receipt, warnings, delay and summary.
+    /// Gives access to the scorer's receipt, warnings, delay and summary.
     pub fn scorer(&self) -> &Scorer {
         &self.scorer
     }
@@ -79,7 +78,7 @@ impl Pacer {
         self.may_skip
     }
 
-    /// How many of an input's frames from a fixed pool it may hold, beyond those that the scorer does.
+    /// How many frames of one input's fixed-size buffer pool the pacer may hold, on top of the scorer's.
     pub fn most_pool_frames_held(&self) -> usize {
         let (before, after) = self.scorer.context();
         match self.may_skip {
@@ -110,7 +109,7 @@ impl Pacer {
         loop {
             match self.scorer.pull() {
                 Ok(None) if self.may_skip && self.is_busy() => {
-                    // What was omitted or interrupted just now can be pulled.
+                    // Pumping may omit a pair or interrupt the stream, which makes a result ready at once.
                     self.pump()?;
                     return self
                         .scorer
@@ -131,7 +130,7 @@ impl Pacer {
         }
     }
 
-    /// No pair follows soon, so the latest are scored as a stream's last.
+    /// Call this when no pair will follow soon. The latest pairs are scored as if the stream ended there.
     pub fn interrupt(&mut self) -> Result<()> {
         if !self.may_skip {
             return self
@@ -157,7 +156,7 @@ impl Pacer {
         self.scorer.finish()
     }
 
-    /// The loss of the device, once, whether or not scoring went on.
+    /// Returns the event for a lost device, once, whether or not scoring continued.
     pub fn take_loss(&mut self) -> Option<Event> {
         self.loss.take()
     }
@@ -196,7 +195,7 @@ impl Pacer {
         Ok(true)
     }
 
-    /// Whether the oldest waiting pair must go. The newest is always worth scoring.
+    /// Whether the oldest waiting pair must be skipped now. The newest pair never is.
     fn is_overdue(&self) -> bool {
         let pairs = || {
             self.waiting.iter().filter_map(|waiting| match waiting {
@@ -250,7 +249,7 @@ impl Pacer {
         }
     }
 
-    /// A stream that may skip goes on without its device, if it may fall back.
+    /// After a lost device, continues on the CPU if both skipping and fallback are allowed. Otherwise fails.
     fn recover(&mut self, failure: Error) -> Result<()> {
         let Some(loss) = Event::of_failure(&failure).filter(|_| self.scorer.uses_a_device()) else {
             return Err(failure);

@@ -1,11 +1,11 @@
-//! Frames' times: pairing by them, and a clock that is not upset by their jumps.
+//! Frame timestamps: pairing by timestamp, and a clock that ignores timestamp jumps.
 
 use super::Side;
 use crate::Ratio;
 
 pub(crate) const SECOND: i64 = 1_000_000_000;
 
-/// Where a frame lies in its input, as far as its host knows. The default knows nothing.
+/// A frame's position in its input, as far as the host knows it. By default every field is unknown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Timing {
@@ -43,7 +43,7 @@ impl Timing {
         starts.map_or(0, |(own, other)| own.saturating_sub(other))
     }
 
-    /// In nanoseconds. It stands in for the length of a frame where a stream states neither rate nor duration.
+    /// The frame duration, in nanoseconds, that is assumed if a stream states neither rate nor duration.
     pub const USUAL_DURATION: i64 = SECOND / 25;
 
     /// Its start in seconds.
@@ -51,7 +51,7 @@ impl Timing {
         self.start.map(seconds)
     }
 
-    /// A stream of variable rate may give one tick of its time base for every frame's length.
+    /// The duration, unless it is implausibly short: a variable-rate stream may state one tick for every frame.
     fn length(self) -> Option<i64> {
         self.duration
             .filter(|&duration| duration > CONTAINER_ROUNDING as i64)
@@ -62,7 +62,7 @@ pub(crate) fn seconds(nanoseconds: i64) -> f64 {
     nanoseconds as f64 / SECOND as f64
 }
 
-/// What the times of the next frames of the two inputs say.
+/// The result of comparing the timestamps of each input's next frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Decision {
     /// They belong together.
@@ -71,11 +71,11 @@ pub(super) enum Decision {
     Unmatched(Side),
 }
 
-/// Allowed when no frame's length is known: Matroska and FLV round to milliseconds.
+/// The tolerance when no frame duration is known: Matroska and FLV round timestamps to milliseconds.
 const CONTAINER_ROUNDING: u64 = 1_000_000;
 
-/// Pairs frames that start less than half a frame apart. The shorter frame sets the measure, so
-/// that no other frame of either input can be nearer. Frames without a time pair in order.
+/// Pairs frames that start less than half a frame apart. The shorter duration is used, so that no other
+/// frame of either input can be nearer. Frames without a timestamp pair in order.
 pub(super) fn by_timestamp(reference: Timing, distorted: Timing) -> Decision {
     let shorter = reference
         .length()
@@ -106,10 +106,10 @@ pub(super) struct SteadyClock {
 impl SteadyClock {
     /// A longer step between frames of a usual length is a jump, not a run of dropped frames.
     const LONGEST_HOLE: i64 = 2 * SECOND;
-    /// Keeps the sums of hostile durations in range.
+    /// Caps a frame's duration, so that sums of absurd durations cannot overflow.
     const LONGEST_FRAME: i64 = 60 * SECOND;
 
-    /// Returns how much further the timestamps have moved than this clock.
+    /// Advances to the next frame. Returns how much further its timestamp moved than this clock did.
     pub fn advance(&mut self, timing: Timing) -> i64 {
         let (mut step, mut left_out) = (Timing::USUAL_DURATION, 0);
         if let Some(latest) = self.latest {

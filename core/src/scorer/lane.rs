@@ -120,7 +120,7 @@ impl Lane {
                         unit.finisher.add_to_aggregates(sums);
                     }
                 } else {
-                    // A place holder, which is never read, keeps the queues in step.
+                    // Push a placeholder, which is never read, so that all queues stay aligned by frame.
                     unit.queues
                         .iter_mut()
                         .for_each(|queue| queue.push_back(f64::NAN));

@@ -41,7 +41,7 @@ pub struct Scorer {
     lanes: Vec<Lane>,
     table: Table,
     warnings: Vec<Warning>,
-    /// The receipt's lines, until the first pair has set them running.
+    /// Where each feature is planned to run. This moves into the receipt when the first pair is submitted.
     planned: Vec<FeatureBackend>,
     receipt: Receipt,
     reads: Reads,
@@ -53,7 +53,7 @@ pub struct Scorer {
     started: Option<Instant>,
     /// How long the stream took, once it has ended.
     duration: Option<Duration>,
-    /// A back end's failure. The lanes are out of step after it, so every later push repeats it.
+    /// A back end's failure. It leaves the lanes out of step, so every later push returns the same error.
     failure: Option<Error>,
 }
 
@@ -134,8 +134,8 @@ impl Scorer {
         Ok(())
     }
 
-    /// Scores the latest pairs as a stream's last, so that they need not wait for another. The
-    /// next is then scored as a stream's first.
+    /// Scores the latest pairs as if the stream ended here, so that they need not wait for another. The
+    /// next pair is then scored as if it began a stream.
     pub(crate) fn interrupt(&mut self) -> Result<()> {
         self.wait()?;
         for lane in &mut self.lanes {

@@ -9,7 +9,7 @@ impl Scorer {
         (self.reads.context().0, self.table.delay)
     }
 
-    /// Takes in what is finished. Returns whether a pair would start at once, and whether all are done.
+    /// Collects finished work. Returns whether there is room for another pair, and whether all pairs are done.
     pub(crate) fn poll(&mut self) -> Result<(bool, bool)> {
         self.in_each_lane(|lane| lane.collect(usize::MAX))?;
         let mut lanes = self.lanes.iter();

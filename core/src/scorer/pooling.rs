@@ -111,8 +111,8 @@ impl Pooled {
         pool.pooled()
     }
 
-    /// Each value under its name in JSON. The percentiles do not come last, where they would add a
-    /// comma to a line that libvmaf's reports have too.
+    /// Each value under its name in JSON. The percentiles go before the last value, so that the lines
+    /// shared with libvmaf's reports stay identical: at the end, they would add a comma to one.
     pub(crate) fn named(&self) -> Vec<(String, f64)> {
         let mut all = Vec::from_iter(
             PoolMethod::ALL

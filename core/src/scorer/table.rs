@@ -135,7 +135,7 @@ impl Table {
         })
     }
 
-    /// Goes on with the pooling of a table that has the same keys.
+    /// Continues pooling from where `earlier`, which must have the same keys, left off.
     pub fn inherit_pools(&mut self, earlier: &Self) {
         self.pools.clone_from(&earlier.pools);
     }

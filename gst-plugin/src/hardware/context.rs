@@ -2,14 +2,15 @@
 
 use gst::prelude::*;
 
-/// The object in the context `name` of the elements beyond `pad`.
+/// Queries the peer of `pad` for the context `name`, and returns the object in it.
 pub fn object_beyond(pad: &gst::Pad, name: &str) -> Option<gst::Object> {
     let mut query = gst::query::Context::new(name);
     pad.peer_query(&mut query);
     query.context()?.structure().get(name).ok()
 }
 
-/// Answers the neighbour at `asking` from those at the other pads, or else from the application.
+/// Answers a context query on `asking` by forwarding it to our other pads, or else from the
+/// application's context.
 ///
 /// Vulkan elements find a device and a queue in no other way than by this query.
 pub fn answer(element: &gst::Element, asking: &gst::Pad, query: &mut gst::query::Context) -> bool {

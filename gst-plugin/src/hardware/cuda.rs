@@ -20,7 +20,8 @@ type Getter = unsafe extern "C" fn(*mut c_void) -> *mut c_void;
 struct Api {
     is_cuda_memory: unsafe extern "C" fn(*mut gst::ffi::GstMemory) -> gst::glib::ffi::gboolean,
     context_handle: Getter,
-    /// A memory's stream, and that stream's handle. In 1.22 memory has none, and its writers wait.
+    /// Get a memory's stream, and that stream's handle. In GStreamer 1.22 memory has no stream, and its
+    /// writers wait for their own work.
     stream: Option<(Getter, Getter)>,
     _library: Library,
 }

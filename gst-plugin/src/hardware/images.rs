@@ -83,7 +83,7 @@ impl Images {
     }
 
     /// Waits for the work that has been submitted on the first image.
-    pub fn wait(&self, patience: Duration) {
+    pub fn wait(&self, timeout: Duration) {
         let [state, ..] = self.lock();
         self.unlock(false);
         let Some(api) = API.as_ref().filter(|_| state.semaphore != 0) else {
@@ -100,13 +100,13 @@ impl Images {
             if let Some(wait) = find(c"vkWaitSemaphores").or_else(|| find(c"vkWaitSemaphoresKHR")) {
                 type Any = unsafe extern "system" fn();
                 let wait = std::mem::transmute::<Any, vk::PFN_vkWaitSemaphores>(wait);
-                // A lost device is reported by the scorer, which meets it next.
-                let _ = wait(device, &wanted, patience.as_nanos() as u64);
+                // Ignore a lost device: the scorer uses it next, and reports the loss.
+                let _ = wait(device, &wanted, timeout.as_nanos() as u64);
             }
         }
     }
 
-    /// Takes the first image's lock for them all, and gives their states.
+    /// Takes the first image's lock, which guards all the images, and returns their states.
     fn lock(&self) -> [VulkanImageState; 3] {
         let mut states = [VulkanImageState::default(); 3];
         // SAFETY: the buffer keeps the images.
@@ -154,7 +154,7 @@ impl VulkanImageLock for Lock {
     }
 }
 
-/// For the formats that can hold one plane.
+/// The bytes per texel of a single-plane format.
 fn texel_bytes(format: Vk) -> Option<i32> {
     match format {
         Vk::R8_UNORM => Some(1),

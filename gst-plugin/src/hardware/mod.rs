@@ -26,7 +26,7 @@ pub enum Memory {
 }
 
 impl Memory {
-    /// Those that we can read under this version of GStreamer, the cheapest first.
+    /// The kinds of memory that we can read with this version of GStreamer, cheapest first.
     pub fn readable() -> impl Iterator<Item = Memory> {
         let all = [Memory::Cuda, Memory::Vulkan, Memory::System].into_iter();
         all.filter(|&memory| memory != Memory::Vulkan || vulkan::is_known_version())
@@ -47,8 +47,8 @@ impl Memory {
     }
 }
 
-/// Whether the buffer's pool could run dry while frames wait. A decoder's device memory may be its
-/// own surfaces, whatever its pool says.
+/// Whether the buffer's pool could run out while frames wait. Device memory always counts, since it may
+/// be a decoder's own fixed set of surfaces, whatever the pool's configuration says.
 pub fn is_from_fixed_pool(buffer: &gst::Buffer, memory: Memory) -> bool {
     use gst::{glib::translate::from_glib_borrow, prelude::*};
     // SAFETY: a buffer holds a reference to its pool, if it has one, for as long as it is out.
@@ -140,7 +140,7 @@ impl Devices {
     }
 }
 
-/// One of GStreamer's optional libraries. Whatever makes its memory has loaded it already.
+/// One of GStreamer's optional libraries. Any element that produces its kind of memory has already loaded it.
 struct Library(libloading::os::unix::Library);
 
 impl Library {

@@ -1,7 +1,7 @@
 //! Keeps `vulkanupload` from overwriting a picture on its way to the device.
 //!
-//! It refills its staging memory without waiting for the copy from it. Behind our kernels in the
-//! queue, that copy would often take a later picture.
+//! `vulkanupload` refills its staging memory without waiting for the previous copy to finish. When that
+//! copy is queued behind our kernels, it would often read a later picture.
 
 use std::time::Duration;
 
@@ -10,13 +10,13 @@ use gst::prelude::*;
 use super::images::Images;
 use crate::upstream;
 
-/// A software device may first have to compile the kernels ahead of the copy.
-const PATIENCE: Duration = Duration::from_secs(60);
+/// Long, because a software device may have to compile the kernels that are queued before the copy.
+const COPY_TIMEOUT: Duration = Duration::from_secs(60);
 
 const IS_PACED: &str = "twin-vmaf-paced";
 
-/// Makes an uploader that feeds `pad` wait for each copy. The wait must be in its own thread, which
-/// a queue may separate from ours, and must begin with its first frame.
+/// Makes a `vulkanupload` that feeds `pad` wait for each copy. The wait must start with its first
+/// frame, and must run in the uploader's thread, which a `queue` element may separate from ours.
 pub fn pace_uploader(pad: &gst::Pad) {
     let is_uploader = |source: &gst::Pad| {
         let factory = source
@@ -36,7 +36,7 @@ pub fn pace_uploader(pad: &gst::Pad) {
     }
     source.add_probe(gst::PadProbeType::BUFFER, |_, probed| {
         if let Some(images) = probed.buffer().and_then(Images::of) {
-            images.wait(PATIENCE);
+            images.wait(COPY_TIMEOUT);
         }
         gst::PadProbeReturn::Ok
     });

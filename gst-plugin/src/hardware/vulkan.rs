@@ -106,7 +106,7 @@ struct Queue {
 }
 
 impl Queue {
-    /// Prefers the queue of the elements around us, whose locks we can then take.
+    /// Prefers the queue that neighbouring elements use, so that we can take their locks when we submit.
     ///
     /// # Safety
     ///

@@ -29,7 +29,7 @@ fn lag(cpu: &Cpu, pairs_in_flight: Option<usize>) -> usize {
     }
 }
 
-/// The memory of one pair in flight. Slots are reused, so a frame allocates none of it.
+/// The memory of one pair in flight. Slots are reused, to avoid allocating for each frame.
 struct Slot {
     sums: Vec<AtomicI64>,
     /// One for each kernel.

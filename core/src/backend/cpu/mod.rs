@@ -21,7 +21,7 @@ use super::MAX_HISTORY;
 use crate::frame::HostFrame;
 use crate::{Error, Result};
 
-/// Kernels keep their tiles on the stack, and a waiting worker may take up another frame.
+/// Large, because kernels keep their tiles on the stack, and a waiting worker may start another frame on top.
 const WORKER_STACK_BYTES: usize = 8 << 20;
 
 /// The processor's name, for the receipt.
@@ -47,7 +47,7 @@ impl Cpu {
         Ok(Self::on(pool, cpumask))
     }
 
-    /// Without threads, the caller computes.
+    /// With no `threads`, the work runs on the calling thread.
     pub fn on(threads: Option<Threads>, cpumask: u64) -> Self {
         Self {
             isa: Isa::best(cpumask),
@@ -81,8 +81,8 @@ impl Cpu {
         }
     }
 
-    /// Runs short tasks on at most `threads`, the caller's among them. It wakes the others all at
-    /// once, where [`Self::each_chunk`] has each wake the next.
+    /// Runs short tasks on at most `threads` threads, including the caller's. For speed it wakes them
+    /// all at once, whereas in [`Self::each_chunk`] each thread wakes the next.
     pub fn share_out<T>(
         &self,
         threads: usize,
@@ -126,7 +126,7 @@ impl Cpu {
         let strips = rows.len().div_ceil(height);
         let with_output = output.len().div_ceil(share);
         self.each_chunk(output, share, |index, output| task(strip(index), output));
-        // A vector of units holds no memory.
+        // The remaining strips have no output. A `Vec<()>` counts them without allocating.
         let rest = &mut vec![(); strips - with_output];
         self.each_chunk(rest, 1, |index, _| {
             task(strip(with_output + index), &mut [])
@@ -154,7 +154,7 @@ impl Work<'_> {
         [self.reference, self.distorted].map(|frame| Samples::of(frame, component))
     }
 
-    /// Ends the stream at this pair if a kernel's own output has failed.
+    /// Records a failure to write a kernel's own output, which ends the stream at this pair.
     pub fn report(&self, outcome: Result<()>) {
         if let Err(failure) = outcome {
             self.failure.get_or_init(|| failure);

@@ -1,7 +1,8 @@
 //! A thread for each pair in flight, which takes the pair from pass to pass while the pool computes.
 //!
-//! A worker of the pool that does this takes up a newer pair while it waits for a pass, and then the
-//! older one, whose scores are due first, stands still. With many cores, that leaves some idle.
+//! This exists for speed. If a pool worker drove a pair, it would start a newer pair while waiting for
+//! a pass, and the older pair, whose scores are due first, would stall. With many cores, some would
+//! then be idle.
 
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread;

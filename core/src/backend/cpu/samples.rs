@@ -3,7 +3,7 @@
 use super::simd::prefetch;
 use crate::frame::{HostFrame, Placement};
 
-/// Kernels go down their tiles, so reading a row fetches the one this far below it.
+/// For speed, reading a row prefetches the one this far below it, since kernels work down their tiles.
 pub(crate) const ROWS_AHEAD: usize = 4;
 
 /// The position inside `0..size` that stands for `position` beyond an edge: the mirror image,
@@ -59,7 +59,7 @@ impl<'a> Samples<'a> {
         })
     }
 
-    /// Row `y` where it lies, if its samples are neighbouring bytes.
+    /// Row `y` without a copy, if its samples are consecutive bytes.
     #[inline(always)]
     pub fn row_of_bytes(&self, y: usize) -> Option<&[u8]> {
         (self.max == 255 && self.placement.step == 1)
@@ -120,7 +120,7 @@ impl<'a> Samples<'a> {
         }
     }
 
-    /// The whole component, row after row.
+    /// Copies the given rows, each at its full width.
     pub fn rows(&self, rows: impl Iterator<Item = usize>) -> Vec<Vec<u16>> {
         let read = |y| {
             let mut row = vec![0; self.width];

@@ -80,8 +80,9 @@ pub(super) type DeviceMemory = Owned<sys::CUdeviceptr>;
 impl Event {
     /// Whether the work before it is done. The context must be current.
     ///
-    /// The driver's own waits either spin for the whole time or, with interrupts, cost a quarter of
-    /// a fast card's rate. This one spins briefly, then sleeps for a share of the time so far.
+    /// This polls, for speed: it spins briefly, then sleeps for a fraction of the time waited so far.
+    /// The driver's own waits either spin throughout or, with interrupts, cost a quarter of a fast
+    /// card's frame rate.
     pub fn has_passed(&self, wait: bool) -> Result<bool> {
         const SPIN: Duration = Duration::from_micros(300);
         const LONGEST_SLEEP: Duration = Duration::from_millis(1);

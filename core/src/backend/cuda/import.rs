@@ -171,7 +171,7 @@ impl DevicePicture for CudaPicture {
         }
         let memory = self.context.memory(size)?;
         let planes = starts.map(|(start, pitch)| (memory.raw + start as u64, pitch));
-        // A copy is waited for, so the stream is only one that is sure to stay valid.
+        // Copies are synchronous, so any stream will do, and the default one always stays valid.
         let default_stream = std::ptr::null_mut();
         // SAFETY: the planes lie in `memory`, which the frame owns.
         unsafe {

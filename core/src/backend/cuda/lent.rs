@@ -1,4 +1,4 @@
-//! A context and memory of ours, for a program to put its pictures in.
+//! A CUDA context and device memory that we provide, for a program to put its pictures in.
 
 use std::ptr::null_mut;
 use std::sync::Arc;
@@ -24,7 +24,7 @@ impl BorrowedDevice {
     }
 }
 
-/// Memory on a CUDA device. Its copies are in the order of the default stream.
+/// Memory on a CUDA device. Copies to and from it run on the default stream.
 pub struct CudaMemory {
     memory: DeviceMemory,
     bytes: usize,

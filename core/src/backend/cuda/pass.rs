@@ -1,7 +1,8 @@
 //! Starts one pass of a program.
 //!
-//! Later stages get a higher priority. Otherwise a pair's small last passes queue behind the large
-//! first ones of newer pairs, all the pairs end together, and the card idles until the host sends more.
+//! For speed, later stages get a higher priority. Otherwise a pair's small last passes queue behind the
+//! large first ones of newer pairs, all the pairs end together, and the card idles until the host sends
+//! more.
 
 use std::ffi::c_void;
 use std::ptr::null_mut;

@@ -67,7 +67,8 @@ pub(super) struct CudaQueue {
     program: Program,
     /// For each launch.
     passes: Vec<Pass>,
-    /// Every picture arrives in this stream's order, so one event covers the earlier ones too.
+    /// All uploads, and all waits for a host's frames, go through this stream. So one event on it
+    /// covers the earlier pictures too.
     feed: Stream,
     fed: Event,
     slots: Vec<Slot>,

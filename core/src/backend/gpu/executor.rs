@@ -12,7 +12,7 @@ use crate::error::error;
 use crate::{Frame, FrameImport, Result};
 
 pub(crate) struct GpuExecutor<Q: Queue> {
-    /// First, so that its drop waits for the device before any picture is let go.
+    /// Declared first so that it is dropped first, which waits for the device before any picture is released.
     queue: Q,
     program: Program,
     cpu: Cpu,
@@ -40,7 +40,8 @@ impl<Q: Queue> GpuExecutor<Q> {
         })
     }
 
-    /// How kernels will read a frame. A surface for it leaves the pool, so that it can be written.
+    /// Chooses how kernels will read a frame. If that takes a surface, it is removed from the pool to
+    /// be written.
     fn picture(&mut self, frame: &Frame) -> Result<Picture<Q::Surface>> {
         let import = self.queue.import_of(frame);
         self.costliest_import = self.costliest_import.max(import);

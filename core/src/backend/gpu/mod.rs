@@ -40,7 +40,7 @@ pub(crate) trait Device: Any + Send + Sync {
 pub(crate) trait Surface: Send + Sync {
     fn layout(&self) -> Layout;
 
-    /// Takes the planes as [`Program::packed_planes`] lays them out.
+    /// The staging memory, to be filled with planes as [`Program::packed_planes`] lays them out.
     fn staging(&mut self) -> &mut [u8];
 }
 

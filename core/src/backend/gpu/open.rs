@@ -14,7 +14,7 @@ pub(crate) struct Selection {
 }
 
 impl Selection {
-    /// The position of the device to use. Without a wish it is the first.
+    /// The index of the device to use: the first, unless `wanted` names another.
     pub fn pick(&self, names: &[String]) -> Result<usize, String> {
         let Some(wanted) = self.wanted.as_deref().map(str::trim) else {
             return if names.is_empty() {
@@ -42,7 +42,8 @@ impl Selection {
     }
 }
 
-/// Starting a driver and compiling the kernels take far longer than a seek or a short clip.
+/// Devices stay open for speed: starting a driver and compiling kernels take far longer than a seek or
+/// a short clip.
 static OPEN: Mutex<Vec<(Selection, Arc<dyn Device>)>> = Mutex::new(Vec::new());
 
 pub(crate) fn open(backend: Backend, selection: Selection) -> Result<Arc<dyn Device>> {

@@ -19,7 +19,7 @@ const DEFAULT_SLOTS: usize = 4;
 /// One build of a kernel, for each back end.
 pub(crate) struct Code {
     pub symbol: &'static CStr,
-    /// In the order of [`Backend::DEVICES`]. That of a back end which the build left out is empty.
+    /// In the order of [`Backend::DEVICES`]. Empty for a back end that was left out of the build.
     pub builds: [&'static [u8]; Backend::DEVICES.len()],
 }
 
@@ -45,7 +45,7 @@ pub(crate) struct Launch {
     pub code: &'static Code,
     pub groups: [u32; 2],
     pub params: Vec<u32>,
-    /// It may read what launches of earlier stages wrote.
+    /// A launch may read what launches of earlier stages wrote.
     pub stage: usize,
     pub every_frame: bool,
 }

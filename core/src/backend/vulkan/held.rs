@@ -43,8 +43,8 @@ impl<'a> Held<'a> {
         commands: &Commands,
         wanted: impl IntoIterator<Item = (&'a VulkanPicture, Reading)>,
     ) -> Result<Self> {
-        // In one order everywhere, or two scorers with the same frames could wait for each other.
-        // One frame may be both pictures of a pair, or be repeated.
+        // Always lock in the same order, or two scorers that share frames could deadlock. Lock each
+        // frame only once: it may be both pictures of a pair, or be repeated.
         let mut wanted: PerImage<_> = wanted.into_iter().collect();
         wanted.sort_unstable_by_key(|(picture, _)| picture.images[0]);
 
@@ -95,7 +95,8 @@ impl<'a> Held<'a> {
         held.map_or(ImageLayout::UNDEFINED, |held| held.reading.1)
     }
 
-    /// Puts the layouts back, and submits the commands between the images' semaphore values.
+    /// Restores the layouts, and submits the commands. They wait for each image's semaphore value and
+    /// signal the next.
     ///
     /// # Safety
     ///

@@ -49,7 +49,8 @@ fn candidates(instance: &ash::Instance, hardware_only: bool) -> Vec<(vk::Physica
                 _ => 1,
             };
             let families = instance.get_physical_device_queue_family_properties(physical);
-            // A family that cannot draw has cheaper barriers, and leaves the desktop its queue.
+            // Prefer a family without graphics: its barriers are cheaper, and the desktop keeps its
+            // queue to itself.
             let computing = families
                 .iter()
                 .enumerate()

@@ -10,7 +10,8 @@ use super::Context;
 use crate::Result;
 use crate::backend::gpu::{Code, PICTURES, Program};
 
-/// The most that any kernel uses. Desktop cards have both; Vulkan promises only half.
+/// The most shared memory and the largest group that any kernel uses. Desktop cards support both, but
+/// Vulkan guarantees only half of each.
 pub const SHARED_BYTES: u32 = 32 << 10;
 pub const GROUP_SIZE: u32 = 256;
 

@@ -1,7 +1,8 @@
 //! Runs a program on one queue.
 //!
-//! A barrier drains the whole device, and the small passes cannot fill it. So while the device is
-//! busy, a pair waits for the next, and the two share their barriers and their submission.
+//! For speed, pairs are batched. A barrier drains the whole device, and small passes cannot keep it
+//! busy. So while the device has work, a pair waits for the next, and the two share their barriers and
+//! submission.
 
 use std::sync::Arc;
 
@@ -25,7 +26,7 @@ type Pair<'a> = (usize, &'a Submission<VulkanSurface>);
 
 struct Slot {
     commands: Commands,
-    /// The slot whose commands have this one's pair: itself, or the next.
+    /// The slot whose command buffer holds this slot's pair: this one, or the next if the two were batched.
     carrier: usize,
     arena: Buffer,
     sums: MappedBuffer,
@@ -65,7 +66,7 @@ impl VulkanQueue {
         })
     }
 
-    /// How kernels see one component of a picture. Where none reads it, luma fills its place.
+    /// The descriptor for one component of a picture. If no kernel reads chroma, luma is bound in its place.
     fn descriptor(
         &self,
         picture: &Picture<VulkanSurface>,
@@ -321,7 +322,7 @@ impl Queue for VulkanQueue {
     }
 
     fn sums(&mut self, slot: usize, wait: bool) -> Result<Option<&[i64]>> {
-        // The oldest pair is asked for, so the device has nothing else to do.
+        // If the oldest pair is still waiting to be batched, the device is idle, so submit it alone.
         if let Some((_, alone)) = self.waiting.take_if(|waiting| waiting.0 == slot) {
             self.run(&[(slot, &alone)])?;
         }

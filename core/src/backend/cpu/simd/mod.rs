@@ -7,7 +7,7 @@ mod x86;
 
 use bytemuck::Pod;
 
-/// An instruction set that this processor has. Only [`Isa::best`] makes one, so holding it is proof.
+/// An instruction set that this processor supports. Only [`Isa::best`] makes one, so any value is safe to use.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Isa(Level);
 
@@ -20,7 +20,7 @@ enum Level {
     Avx512,
 }
 
-/// Work with a scalar definition, and a faster way to the same bits for any vector width.
+/// A computation with a scalar definition, and a bit-identical fast path for any vector width.
 ///
 /// All that `vector` calls must be `#[inline(always)]`, closures too, or it is compiled without
 /// the instruction set and runs many times slower.
@@ -82,7 +82,7 @@ impl Isa {
     }
 }
 
-/// Starts to bring memory into the cache. A tile's rows are too short for the processor to do so itself.
+/// Prefetches `items` into the cache. A tile's rows are too short for the hardware prefetcher.
 #[inline(always)]
 pub(crate) fn prefetch<T>(items: &[T]) {
     #[cfg(target_arch = "x86_64")]
@@ -154,7 +154,7 @@ pub(crate) trait Vector: Pod {
     fn shr64_each(self, bits: Self) -> Self;
     /// The even lanes from `self`, and the odd ones from `other`.
     fn blend(self, other: Self) -> Self;
-    /// Each odd lane in the even one before it too.
+    /// Copies each odd lane into the even lane before it.
     fn odd_lanes(self) -> Self;
     /// The even lanes of `self`, then those of `other`.
     fn even_lanes_of_both(self, other: Self) -> Self;

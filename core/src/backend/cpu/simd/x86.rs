@@ -68,8 +68,8 @@ macro_rules! operations {
     };
 }
 
-// Given intrinsics, the compiler reorders a long filter until it runs out of registers, and splits
-// AVX-512's one instruction into two. It keeps assembly as it is written.
+// These use assembly for speed. With intrinsics, the compiler reorders a long filter until it runs out
+// of registers, and splits AVX-512's single instruction into two. It leaves assembly as written.
 
 #[inline]
 #[target_feature(enable = "avx2")]

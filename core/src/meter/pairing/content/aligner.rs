@@ -1,7 +1,8 @@
-//! Decides from fingerprints and times alone which frames are partners.
+//! Decides which frames to pair, from their fingerprints and timestamps alone.
 //!
-//! While the lock holds, the times name the next pair and three distances confirm it. Any doubt
-//! holds the frames back until a [search](super::search) of all that wait has settled it.
+//! While there is a lock (the offset is known), the timestamps predict the next pair. It is confirmed
+//! by comparing the distorted frame with that reference and its two neighbours. If that check fails,
+//! frames wait until a [search](super::search) of all the waiting frames finds the pairs.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -9,35 +10,37 @@ use std::time::Duration;
 use super::fingerprint::Fingerprint;
 use super::freeze::Freezes;
 use super::gaps::Gaps;
-use super::search::{Cell, LEAST_CONTRAST, Mark, NOISE_JUMP, Row, Table};
+use super::search::{Cell, LEAST_CONTRAST, NOISE_JUMP, Row, Table, WaitingFrame};
 use crate::meter::time::{SECOND, SteadyClock, Timing};
 use crate::meter::{Event, Side};
 
-/// The evidence that finds a lock, and that settles a doubt while it holds.
-const TO_LOCK: f32 = 2.5;
-const TO_SLIP: f32 = 1.2;
-/// How long a doubt may last, and how long frames wait beyond the largest offset.
-const PATIENCE: i64 = SECOND / 2;
-/// Both inputs go on for this long without a pair before the lock is lost.
-const TO_LOSE: i64 = SECOND;
-/// At low rates, each of those times is at least this many frames.
+/// The evidence that a search needs to get a lock, and the smaller amount that it needs while locked.
+const EVIDENCE_TO_LOCK: f32 = 2.5;
+const EVIDENCE_WHILE_LOCKED: f32 = 1.2;
+/// How long a predicted pair may stay unconfirmed, and how long frames wait beyond the largest offset.
+const GRACE_PERIOD: i64 = SECOND / 2;
+/// The lock is lost when both inputs have run for this long without a pair.
+const LOCK_TIMEOUT: i64 = SECOND;
+/// At low frame rates, the timeouts above are extended to at least this many frames.
 const FEWEST_FRAMES: i64 = 6;
 const RECENT_PAIRS: usize = 16;
-/// On the way to the true partner, steady motion brings a reference at most ln 4 nearer than the
-/// last. With well over that, the next reference need not be seen.
+/// A reference that is this much nearer than the previous one is paired without waiting for the next.
+/// In steady motion, a reference before the true partner is at most ln 4 nearer than the previous one.
 const SURE_CONTRAST: f32 = 2.3;
-/// Evidence against the lock adds up, less this much for each pair, and past the limit is a doubt.
-const SUSPICION_LEAK: f32 = 0.15;
-const SUSPICION_LIMIT: f32 = 0.2;
-/// Compression alone moves no cell by more than this. A logo does, and so does a picture from
-/// another turn of a video that nearly repeats itself.
+/// Evidence against the lock adds up from pair to pair, less the leak each time. Past the limit, the
+/// predicted pair is not accepted, and a search decides.
+const COUNTER_EVIDENCE_LEAK: f32 = 0.15;
+const COUNTER_EVIDENCE_LIMIT: f32 = 0.2;
+/// Compression alone changes no fingerprint cell by more than this. A logo does, and so does a frame
+/// from another repetition of a video that nearly loops.
 const COMPRESSION_PEAK: f32 = 56.0;
-/// How many cells of the search each frame pays for. A long offset is searched less often.
+/// Limits the search's CPU time: each new frame adds this many candidate pairs to its budget. So with a
+/// long offset, where many frames wait, the search runs less often.
 const CELLS_FOR_A_FRAME: usize = 8_000;
 
-/// What became of the oldest waiting frames.
+/// What was decided about the oldest waiting frames, or an event to report.
 #[derive(Debug, PartialEq)]
-pub(super) enum Verdict {
+pub(super) enum Output {
     Pair,
     Unmatched(Side),
     Event(Event),
@@ -47,7 +50,7 @@ pub(super) enum Verdict {
 struct Feed {
     clock: SteadyClock,
     gaps: Gaps,
-    /// Its time at the latest pair.
+    /// This input's time at the latest pair.
     paired_at: i64,
     /// The other input's time when this one ended.
     ended_at: Option<i64>,
@@ -68,50 +71,51 @@ pub(super) struct Aligner {
     /// How long a frame waits, on its own input's clock.
     hold: i64,
     feeds: [Feed; 2],
-    marks: [VecDeque<Mark>; 2],
+    frames: [VecDeque<WaitingFrame>; 2],
     /// One for each waiting distorted frame.
     rows: VecDeque<Row>,
-    /// The latest reference that waits no more.
-    departed: Option<Fingerprint>,
+    /// The reference that most recently left the queue, whether paired or unmatched.
+    last_removed: Option<Fingerprint>,
     /// The latest pair's reference, while the lock holds.
     locked_on: Option<Fingerprint>,
     recent_levels: VecDeque<f32>,
     latest_peak: f32,
-    suspicion: f32,
+    counter_evidence: f32,
     freezes: Freezes,
     search_credit: usize,
-    pub verdicts: VecDeque<Verdict>,
+    pub outputs: VecDeque<Output>,
 }
 
 impl Aligner {
     pub fn new(max_offset: Duration) -> Self {
         Self {
-            hold: max_offset.as_nanos() as i64 + PATIENCE,
+            hold: max_offset.as_nanos() as i64 + GRACE_PERIOD,
             ..Self::default()
         }
     }
 
-    pub fn push(&mut self, side: Side, print: Fingerprint, timing: Timing) {
+    pub fn push(&mut self, side: Side, fingerprint: Fingerprint, timing: Timing) {
         let feed = &mut self.feeds[side as usize];
         let left_out = feed.clock.advance(timing);
         feed.ended_at = None;
         let (time, duration) = (feed.clock.now, feed.clock.frame);
-        feed.gaps.suspect(time, left_out);
-        feed.gaps.believe(time - self.hold);
-        self.freezes.see(side, &print, duration);
-        self.marks[side as usize].push_back(Mark {
+        feed.gaps.add_unconfirmed(time, left_out);
+        feed.gaps.confirm_until(time - self.hold);
+        self.freezes.see(side, &fingerprint, duration);
+        self.frames[side as usize].push_back(WaitingFrame {
             time,
             duration,
-            print,
+            fingerprint,
         });
-        self.rows.resize_with(self.marks[1].len(), Row::default);
+        self.rows.resize_with(self.frames[1].len(), Row::default);
         self.search_credit = self.search_credit.saturating_add(CELLS_FOR_A_FRAME);
         self.decide();
-        // Without a lock, the other input may only be ahead, on its way out of a still scene. With
-        // one, a frame's partner may be yet to come.
-        let is_behind = self.feeds[side.other() as usize].has_run_for(PATIENCE);
+        // With a lock, report a freeze early, but only once the other input has also run without a
+        // pair: until then, the partner may still arrive. Without a lock, wait for the full time, since
+        // the other input may just be ahead and already past a still scene.
+        let is_behind = self.feeds[side.other() as usize].has_run_for(GRACE_PERIOD);
         let limit = if self.locked_on.is_some() && is_behind {
-            PATIENCE
+            GRACE_PERIOD
         } else {
             self.hold
         };
@@ -119,14 +123,14 @@ impl Aligner {
             .freezes
             .has_begun(side, limit.max(FEWEST_FRAMES * duration))
         {
-            self.verdicts
-                .push_back(Verdict::Event(Event::Frozen { input: side }));
+            self.outputs
+                .push_back(Output::Event(Event::Frozen { input: side }));
         }
     }
 
     pub fn note_pause(&mut self, side: Side, pause: Duration) {
         let Feed { clock, gaps, .. } = &mut self.feeds[side as usize];
-        gaps.suspect(clock.now, pause.as_nanos() as i64);
+        gaps.add_unconfirmed(clock.now, pause.as_nanos() as i64);
     }
 
     pub fn end(&mut self, side: Side) {
@@ -143,25 +147,27 @@ impl Aligner {
 
     /// Whether an input has ended and none of its frames wait, so that no pair can follow.
     pub fn is_exhausted(&self) -> bool {
-        let is_spent = |side| self.has_ended(side) && self.marks[side as usize].is_empty();
+        let is_spent = |side| self.has_ended(side) && self.frames[side as usize].is_empty();
         Side::BOTH.into_iter().any(is_spent)
     }
 
-    /// The input that is behind since the latest pair, unless it has ended.
+    /// The input to read next: of those that have not ended, the one that has advanced least since the
+    /// latest pair.
     pub fn wants(&self) -> Option<Side> {
         let open = Side::BOTH.into_iter().filter(|&side| !self.has_ended(side));
         open.min_by_key(|&side| {
             let feed = &self.feeds[side as usize];
-            (feed.unpaired_for() + feed.clock.frame).saturating_add(feed.gaps.real)
+            (feed.unpaired_for() + feed.clock.frame).saturating_add(feed.gaps.confirmed)
         })
     }
 
     fn decide(&mut self) {
         while self.follow() || self.search() {}
 
-        if self.locked_on.is_some() && self.feeds.iter().all(|feed| feed.has_run_for(TO_LOSE)) {
+        if self.locked_on.is_some() && self.feeds.iter().all(|feed| feed.has_run_for(LOCK_TIMEOUT))
+        {
             self.locked_on = None;
-            self.verdicts.push_back(Verdict::Event(Event::Lost));
+            self.outputs.push_back(Output::Event(Event::Lost));
         }
         for side in Side::BOTH {
             let (own, other) = (
@@ -174,15 +180,15 @@ impl Aligner {
                 Some(ended_at) if is_over(ended_at) => i64::MAX,
                 _ => own.clock.now - self.hold - FEWEST_FRAMES * own.clock.frame,
             };
-            while self.marks[side as usize]
+            while self.frames[side as usize]
                 .front()
-                .is_some_and(|mark| mark.time < oldest_kept)
+                .is_some_and(|frame| frame.time < oldest_kept)
             {
                 self.give_up(side);
             }
         }
         for side in Side::BOTH {
-            while self.is_exhausted() && !self.marks[side as usize].is_empty() {
+            while self.is_exhausted() && !self.frames[side as usize].is_empty() {
                 self.give_up(side);
             }
         }
@@ -190,7 +196,7 @@ impl Aligner {
 
     fn table(&self) -> Table<'_> {
         Table {
-            marks: &self.marks,
+            frames: &self.frames,
             rows: &self.rows,
             anchor: self
                 .locked_on
@@ -200,50 +206,55 @@ impl Aligner {
         }
     }
 
-    /// Pairs the frames that the times name, if nothing speaks against them.
+    /// Pairs the next frames that the timestamps predict, if the fingerprints confirm them.
     fn follow(&mut self) -> bool {
         let Some(cell @ [reference, distorted]) = self.table().expected().next() else {
             return false;
         };
-        let print = &self.marks[1][distorted].print;
-        let own = print.distance(&self.marks[0][reference].print);
+        let fingerprint = &self.frames[1][distorted].fingerprint;
+        let own = fingerprint.distance(&self.frames[0][reference].fingerprint);
         let contrast = |other: Option<&Fingerprint>| {
-            other.map(|other| print.distance(other).level - own.level)
+            other.map(|other| fingerprint.distance(other).level - own.level)
         };
-        let waiting = |position| self.marks[0].get(position).map(|mark: &Mark| &mark.print);
+        let waiting = |position| {
+            self.frames[0]
+                .get(position)
+                .map(|frame: &WaitingFrame| &frame.fingerprint)
+        };
         let before = contrast(
             reference
                 .checked_sub(1)
-                .map_or(self.departed.as_ref(), waiting),
+                .map_or(self.last_removed.as_ref(), waiting),
         );
         let after = contrast(waiting(reference + 1));
         let weakest = [before, after, contrast(self.locked_on.as_ref())]
             .into_iter()
             .flatten();
         let weakest = weakest.fold(f32::INFINITY, f32::min);
-        let suspicion = (self.suspicion - weakest - SUSPICION_LEAK).max(0.0);
+        let counter_evidence = (self.counter_evidence - weakest - COUNTER_EVIDENCE_LEAK).max(0.0);
         let noise = self.noise();
         let has_seen_enough =
             after.is_some() || self.has_ended(Side::Reference) || weakest >= SURE_CONTRAST;
-        let is_sound =
-            own.resembles && own.plain_level <= noise + NOISE_JUMP && suspicion <= SUSPICION_LIMIT;
+        let is_sound = own.resembles
+            && own.plain_level <= noise + NOISE_JUMP
+            && counter_evidence <= COUNTER_EVIDENCE_LIMIT;
         // A frame whose partner was dropped lies midway between two references that do differ.
         let is_midway = before.is_some_and(|before| before < LEAST_CONTRAST)
-            && self.marks[0][reference].print.step > noise;
+            && self.frames[0][reference].fingerprint.step > noise;
         let is_sound = is_sound && !is_midway;
         if has_seen_enough && is_sound {
-            self.suspicion = suspicion;
+            self.counter_evidence = counter_evidence;
             self.pair(&[cell]);
         }
         has_seen_enough && is_sound
     }
 
-    /// The highest level of a recent pair.
+    /// Estimates the compression noise, as the largest distance within any recent pair.
     fn noise(&self) -> f32 {
         self.recent_levels.iter().copied().fold(f32::MIN, f32::max)
     }
 
-    /// Pairs what a search of all the waiting frames is sure of.
+    /// Searches all the waiting frames, and pairs those for which there is enough evidence.
     fn search(&mut self) -> bool {
         let cells = self.table().columns() * self.rows.len();
         if cells == 0 {
@@ -261,7 +272,7 @@ impl Aligner {
         let Some(path) = path.filter(|path| !path.is_empty()) else {
             return false;
         };
-        self.suspicion = 0.0;
+        self.counter_evidence = 0.0;
         self.search_credit += cells;
         self.pair(&path);
         true
@@ -271,41 +282,42 @@ impl Aligner {
         let table = self.table();
         let (mut path, evidence) = table.best_path();
         let needed = if table.anchor.is_some() {
-            TO_SLIP
+            EVIDENCE_WHILE_LOCKED
         } else {
-            TO_LOCK
+            EVIDENCE_TO_LOCK
         };
-        // A match that is not clean waits until the whole range has been seen, for a better one.
+        // If every pair differs by more than compression explains, wait until the whole range of
+        // offsets has been seen, in case a better match comes.
         let is_clean =
             |&cell: &Cell| self.peak(cell) <= COMPRESSION_PEAK.max(1.5 * self.latest_peak);
         if evidence < needed
-            || !(path.iter().any(is_clean) || self.have_both_run_for(self.hold - PATIENCE))
+            || !(path.iter().any(is_clean) || self.have_both_run_for(self.hold - GRACE_PERIOD))
         {
             return None;
         }
-        // The newest distorted frame may only be on its way to the reference that it wants.
+        // Leave the newest distorted frame for later: the next one may match its reference better.
         path.pop_if(|last| last[1] + 1 == self.rows.len() && !self.has_ended(Side::Distorted));
         Some(table.without_outliers(&path, self.noise()))
     }
 
-    /// With no evidence either way for long enough, the lock stands.
+    /// The next predicted pair, if the grace period has passed with no evidence for or against the lock.
     fn undisputed_pair(&self) -> Option<Cell> {
         let (table, locked_on) = (self.table(), self.locked_on.as_ref()?);
         let expected = || table.expected().filter(|cell| cell[0] < table.columns());
         let last = expected()
             .last()
-            .filter(|_| self.have_both_run_for(PATIENCE))?;
+            .filter(|_| self.have_both_run_for(GRACE_PERIOD))?;
         let first = expected().find(|&cell| table.is_plausible(cell))?;
-        // Greater noise is the encoder's own doing after a cut or in a still scene. While the
-        // reference moves on smoothly, it means that the distorted video has jumped.
+        // A distance above the usual noise can come from the encoder, after a cut or in a still scene.
+        // But if the reference is moving smoothly, it means that the distorted video has jumped.
         let moved = |cell: Cell| {
             locked_on
-                .distance(&self.marks[0][cell[0]].print)
+                .distance(&self.frames[0][cell[0]].fingerprint)
                 .plain_level
         };
         let (level, limit) = (table.plain_level(first), self.noise() + NOISE_JUMP);
         let is_explained = level <= limit
-            || self.marks[0][first[0]].print.step > level + SURE_CONTRAST
+            || self.frames[0][first[0]].fingerprint.step > level + SURE_CONTRAST
             || moved(last) <= limit;
         (is_explained && table.is_plausible(last)).then_some(first)
     }
@@ -316,24 +328,29 @@ impl Aligner {
     }
 
     fn peak(&self, [reference, distorted]: Cell) -> f32 {
-        let reference = &self.marks[0][reference].print;
-        self.marks[1][distorted].print.peak_difference(reference)
+        let reference = &self.frames[0][reference].fingerprint;
+        self.frames[1][distorted]
+            .fingerprint
+            .peak_difference(reference)
     }
 
-    /// Measures what is new since the last frame, so that no one search has it all to do.
+    /// Computes the distances that are still missing. Doing so as frames arrive spreads out the search's cost.
     fn extend_rows(&mut self) {
-        for (row, mark) in self.rows.iter_mut().zip(&self.marks[1]) {
-            let new = self.marks[0].range(row.distances.len()..);
+        for (row, frame) in self.rows.iter_mut().zip(&self.frames[1]) {
+            let new = self.frames[0].range(row.distances.len()..);
             row.distances
-                .extend(new.map(|reference| mark.print.distance(&reference.print)));
+                .extend(new.map(|reference| frame.fingerprint.distance(&reference.fingerprint)));
         }
     }
 
     fn rank_rows(&mut self) {
-        for (row, mark) in self.rows.iter_mut().zip(&self.marks[1]) {
-            let level =
-                |print: &Option<_>| print.as_ref().map(|print| mark.print.distance(print).level);
-            row.before = level(&self.departed);
+        for (row, frame) in self.rows.iter_mut().zip(&self.frames[1]) {
+            let level = |fingerprint: &Option<_>| {
+                fingerprint
+                    .as_ref()
+                    .map(|fingerprint| frame.fingerprint.distance(fingerprint).level)
+            };
+            row.before = level(&self.last_removed);
             let levels = row.distances.iter().map(|distance| distance.level);
             row.best = levels
                 .chain(row.before)
@@ -342,7 +359,7 @@ impl Aligner {
         }
     }
 
-    /// Pairs these frames, in order. Those that they pass over have no partner.
+    /// Pairs the frames of `path` in order. Waiting frames that it skips are unmatched.
     fn pair(&mut self, path: &[Cell]) {
         let mut taken = [0, 0];
         for cell in path {
@@ -350,9 +367,9 @@ impl Aligner {
                 (taken[side as usize]..cell[side as usize]).for_each(|_| self.give_up(side));
             }
             taken = cell.map(|position| position + 1);
-            let level = self.marks[1][0]
-                .print
-                .distance(&self.marks[0][0].print)
+            let level = self.frames[1][0]
+                .fingerprint
+                .distance(&self.frames[0][0].fingerprint)
                 .plain_level;
             self.latest_peak = self.peak([0, 0]);
             if self.recent_levels.len() == RECENT_PAIRS {
@@ -361,26 +378,26 @@ impl Aligner {
             self.recent_levels.push_back(level);
             for side in Side::BOTH {
                 let feed = &mut self.feeds[side as usize];
-                feed.paired_at = self.marks[side as usize][0].time;
-                feed.gaps.dismiss(feed.paired_at);
+                feed.paired_at = self.frames[side as usize][0].time;
+                feed.gaps.clear_until(feed.paired_at);
                 self.remove_oldest(side);
             }
             self.freezes.clear();
-            self.locked_on.clone_from(&self.departed);
-            self.verdicts.push_back(Verdict::Pair);
+            self.locked_on.clone_from(&self.last_removed);
+            self.outputs.push_back(Output::Pair);
         }
     }
 
     fn give_up(&mut self, side: Side) {
         self.remove_oldest(side);
-        self.verdicts.push_back(Verdict::Unmatched(side));
+        self.outputs.push_back(Output::Unmatched(side));
     }
 
     fn remove_oldest(&mut self, side: Side) {
-        let mark = self.marks[side as usize].pop_front();
+        let frame = self.frames[side as usize].pop_front();
         match side {
             Side::Reference => {
-                self.departed = mark.map(|mark| mark.print);
+                self.last_removed = frame.map(|frame| frame.fingerprint);
                 self.rows
                     .iter_mut()
                     .for_each(|row| _ = row.distances.pop_front());

@@ -1,25 +1,25 @@
-//! Small pictures that stand for frames while they are compared.
+//! Fingerprints: thumbnails that are compared in place of whole frames.
 
 /// The mean luma of each cell of a grid, which compression and scaling hardly change.
 #[derive(Clone)]
 pub(in crate::meter) struct Fingerprint {
-    /// Less their mean.
+    /// Each cell's mean luma, minus `mean`.
     cells: Vec<f32>,
-    /// What each cell counts for when this frame seeks its partner. Their mean is one.
+    /// Each cell's weight in this frame's distance to another. The weights average one.
     weights: Vec<f32>,
-    /// The level of its change from the frame before it.
+    /// How much it differs from the previous frame, as a level (see [`Distance`]).
     pub step: f32,
     mean: f32,
     deviation: f32,
 }
 
-/// Levels are logarithms of mean squared differences. Only their differences mean anything, since
-/// each encode has a noise of its own.
+/// How much two fingerprints differ. A "level" is the logarithm of a mean squared difference. Only
+/// differences between levels are meaningful, since each encode has its own amount of noise.
 #[derive(Clone, Copy)]
 pub(in crate::meter) struct Distance {
     /// With the cells weighted.
     pub level: f32,
-    /// With all cells alike, which varies less from frame to frame.
+    /// With all cells weighted equally, which varies less from frame to frame.
     pub plain_level: f32,
     /// Whether the two could be versions of one picture at all.
     pub resembles: bool,
@@ -31,18 +31,18 @@ fn mean_of(values: impl ExactSizeIterator<Item = f32>) -> f32 {
 }
 
 impl Fingerprint {
-    /// What a difference in brightness or contrast counts for. It must tell the frames of a fade
-    /// apart, yet not drown the motion where one input has another colour range.
+    /// The weight of a difference in brightness or contrast. It must be large enough to tell the frames
+    /// of a fade apart, and small enough not to hide motion when the inputs' colour ranges differ.
     const TONE_WEIGHT: f32 = 1.0 / 64.0;
-    /// A squared difference that is as good as none.
+    /// A squared difference that is small enough to count as zero.
     const FLOOR: f32 = 1e-4;
-    /// A cell that has not changed weighs as much as one with a quarter of the mean squared change,
-    /// and this much more, so that noise in a still scene weighs nothing.
+    /// Every cell has a base weight, even if it has not changed: a quarter of the mean squared change,
+    /// plus this constant. The constant keeps noise in a still scene from deciding the weights.
     const RESTING_WEIGHT: f32 = 0.05;
 
-    /// An encoder that is short of bits leaves slow parts of a picture as they were, and there the
-    /// frame is nearer to an earlier reference than to its own. So the cells that have just changed
-    /// weigh the most.
+    /// Cells that changed since `previous` get the most weight. An encoder that is short of bits does
+    /// not update slow parts of a picture, so those parts match an earlier reference better than the
+    /// right one.
     pub fn new(cells: impl Iterator<Item = f32>, previous: Option<&Self>) -> Self {
         let mut cells: Vec<_> = cells.collect();
         let mean = mean_of(cells.iter().copied());
@@ -55,7 +55,7 @@ impl Fingerprint {
         let change = mean_of(changes.clone());
         let resting = change / 4.0 + Self::RESTING_WEIGHT;
         let weights = match previous {
-            // A repeat shows best where the picture last moved.
+            // A repeated frame keeps the weights: it is easiest to identify where the picture last moved.
             Some(previous) if change < Self::FLOOR => previous.weights.clone(),
             _ => changes
                 .map(|own| (own + resting) / (change + resting))
@@ -70,12 +70,12 @@ impl Fingerprint {
         }
     }
 
-    /// With this one's weights.
+    /// The distance to `other`, using the weights of `self`.
     pub fn distance(&self, other: &Self) -> Distance {
-        // Separate sums, so that it vectorises.
+        // For speed: separate sums for each lane let the compiler vectorise the loop.
         const LANES: usize = 8;
         let (mut plain, mut weighted, mut shape) = ([0.0; LANES], [0.0; LANES], [0.0; LANES]);
-        // The other's contrast is brought to ours, as far as a change of range could explain.
+        // Scale the contrast of `other` to match ours, but only as far as another colour range could explain.
         let gain = ((self.deviation + 1.0) / (other.deviation + 1.0)).clamp(0.8, 1.25);
         let [ours, theirs, weights] =
             [&self.cells, &other.cells, &self.weights].map(|all| all.as_chunks::<LANES>().0);
@@ -95,7 +95,8 @@ impl Fingerprint {
         Distance {
             level: level(weighted),
             plain_level: level(shape),
-            // A correlation of 0.7 or, for flat pictures, two steps of noise; and a change of range.
+            // Requires a correlation of 0.7 or, for flat pictures, noise within two luma steps. The
+            // brightness may differ by as much as another colour range explains.
             resembles: mean(plain) <= 0.3 * energy + 4.0 && brightness <= 24.0 * 24.0,
         }
     }

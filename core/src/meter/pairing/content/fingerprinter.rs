@@ -1,4 +1,4 @@
-//! Makes fingerprints where the frames lie.
+//! Computes a frame's fingerprint: on the GPU that holds the frame if possible, or else on the CPU.
 
 use super::fingerprint::Fingerprint;
 use crate::backend::cpu::{Cpu, CpuExecutor};
@@ -9,18 +9,18 @@ use crate::extractor::fingerprint::Cells;
 use crate::frame::Kind;
 use crate::{Frame, FrameImport, Result};
 
-/// Serves one input.
+/// Computes the fingerprints of one input.
 #[derive(Default)]
 pub(super) struct Fingerprinter {
-    /// With the kind of frames that it was made for.
+    /// The executor, and the kind of frame that it was made for.
     executor: Option<(Kind, Box<dyn Executor>)>,
     sums: Vec<i64>,
     previous: Option<Fingerprint>,
 }
 
 impl Fingerprinter {
-    /// Also returns what it cost to read the frame.
-    pub fn print(&mut self, frame: &Frame) -> Result<(Fingerprint, FrameImport)> {
+    /// Returns the fingerprint, and the kind of copy, if any, that was needed to read the frame.
+    pub fn fingerprint(&mut self, frame: &Frame) -> Result<(Fingerprint, FrameImport)> {
         let kind = frame.kind();
         let (_, executor) = match &mut self.executor {
             Some(known) if known.0 == kind => known,
@@ -29,9 +29,9 @@ impl Fingerprinter {
         executor.submit(&Job::of_one(frame))?;
         executor.collect(true, &mut self.sums)?;
         let cells = Cells::means(frame.format(), &self.sums);
-        let print = Fingerprint::new(cells, self.previous.as_ref());
-        self.previous = Some(print.clone());
-        Ok((print, executor.costliest_import()))
+        let fingerprint = Fingerprint::new(cells, self.previous.as_ref());
+        self.previous = Some(fingerprint.clone());
+        Ok((fingerprint, executor.costliest_import()))
     }
 }
 

@@ -4,7 +4,7 @@ use super::fingerprint::Fingerprint;
 use crate::meter::Side;
 use crate::meter::time::SECOND;
 
-/// The level under which a picture has not changed, though an encoder may have refined it.
+/// Up to this distance level a picture counts as unchanged, which allows for an encoder refining it.
 const UNCHANGED: f32 = 1.0;
 /// An input that has changed within this time is moving.
 const LATELY: i64 = SECOND / 4;
@@ -12,7 +12,7 @@ const LATELY: i64 = SECOND / 4;
 struct Showing {
     picture: Fingerprint,
     shown_for: i64,
-    /// The part of that since the latest pair, and in which the other input moved.
+    /// How much of `shown_for` came after the latest pair and while the other input was moving.
     frozen_for: i64,
     is_reported: bool,
 }
@@ -21,11 +21,11 @@ struct Showing {
 pub(super) struct Freezes([Option<Showing>; 2]);
 
 impl Freezes {
-    pub fn see(&mut self, side: Side, print: &Fingerprint, duration: i64) {
+    pub fn see(&mut self, side: Side, fingerprint: &Fingerprint, duration: i64) {
         let other = &self.0[side.other() as usize];
         let other_moves = other.as_ref().is_some_and(|other| other.shown_for < LATELY);
         match &mut self.0[side as usize] {
-            Some(showing) if showing.picture.distance(print).plain_level <= UNCHANGED => {
+            Some(showing) if showing.picture.distance(fingerprint).plain_level <= UNCHANGED => {
                 showing.shown_for = showing.shown_for.saturating_add(duration);
                 showing.frozen_for += if other_moves && !showing.is_reported {
                     duration
@@ -35,7 +35,7 @@ impl Freezes {
             }
             changed => {
                 *changed = Some(Showing {
-                    picture: print.clone(),
+                    picture: fingerprint.clone(),
                     shown_for: 0,
                     frozen_for: 0,
                     is_reported: false,
@@ -44,7 +44,7 @@ impl Freezes {
         }
     }
 
-    /// A pair was found, so what came before it was no freeze.
+    /// Resets the freeze timers. Call it when a pair is found, since the repeats before that were no freeze.
     pub fn clear(&mut self) {
         for showing in self.0.iter_mut().flatten() {
             showing.frozen_for = 0;

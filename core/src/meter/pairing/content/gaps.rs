@@ -1,16 +1,17 @@
-//! Time that an input's steady clock has left out, in case the video really went on meanwhile.
+//! Tracks the timestamp jumps that an input's steady clock ignores, in case they are real gaps in the video.
 //!
-//! A long step in the timestamps is first taken for a jump. If no pairs follow, it was a gap, and
-//! an input that is read only on demand must be read ahead by as much.
+//! A long step in the timestamps is first assumed to be a jump, with no video missing. If no pairs
+//! follow, it was a real gap, and the other input, if it is read on demand, must be read ahead by that
+//! much.
 
 use std::collections::VecDeque;
 
 use crate::meter::time::SECOND;
 
-/// Senders that restart pick their timestamps at random, and reading ahead cannot be undone.
+/// Longer gaps are ignored: a sender that restarts picks random timestamps, and reading ahead cannot be undone.
 const LONGEST: i64 = 3600 * SECOND;
-/// A decoder keeps the last frames before a gap until after it, so its place is only this exact.
-const BLUR: i64 = SECOND / 2;
+/// The uncertainty in a gap's position: a decoder holds back the last frames before a gap until it is over.
+const TIME_UNCERTAINTY: i64 = SECOND / 2;
 
 struct Gap {
     /// On the steady clock.
@@ -20,31 +21,35 @@ struct Gap {
 
 #[derive(Default)]
 pub(super) struct Gaps {
-    doubtful: VecDeque<Gap>,
-    /// The length of those since the latest pair that have proved real.
-    pub real: i64,
+    unconfirmed: VecDeque<Gap>,
+    /// The total length of the gaps that were confirmed since the latest pair.
+    pub confirmed: i64,
 }
 
 impl Gaps {
-    /// The wall clock and the timestamps may both tell of one gap.
-    pub fn suspect(&mut self, time: i64, length: i64) {
-        match self.doubtful.back_mut() {
+    /// Records a possible gap. The wall clock and the timestamps may both report the same one, so
+    /// reports that are close in time are merged.
+    pub fn add_unconfirmed(&mut self, time: i64, length: i64) {
+        match self.unconfirmed.back_mut() {
             _ if !(1..=LONGEST).contains(&length) => {}
-            Some(same) if time - same.time < BLUR => same.length = same.length.max(length),
-            _ => self.doubtful.push_back(Gap { time, length }),
+            Some(same) if time - same.time < TIME_UNCERTAINTY => {
+                same.length = same.length.max(length)
+            }
+            _ => self.unconfirmed.push_back(Gap { time, length }),
         }
     }
 
-    /// The search has had its chance with the frames up to this time.
-    pub fn believe(&mut self, time: i64) {
-        while let Some(gap) = self.doubtful.pop_front_if(|gap| gap.time <= time) {
-            self.real = self.real.saturating_add(gap.length);
+    /// Confirms the gaps up to `time`, since the search found no pair after them in the time allowed.
+    pub fn confirm_until(&mut self, time: i64) {
+        while let Some(gap) = self.unconfirmed.pop_front_if(|gap| gap.time <= time) {
+            self.confirmed = self.confirmed.saturating_add(gap.length);
         }
     }
 
-    /// The frame at this time has found its partner.
-    pub fn dismiss(&mut self, time: i64) {
-        self.real = 0;
-        self.doubtful.retain(|gap| gap.time + BLUR > time);
+    /// Forgets the gaps before `time`, because the frame at that time has been paired.
+    pub fn clear_until(&mut self, time: i64) {
+        self.confirmed = 0;
+        self.unconfirmed
+            .retain(|gap| gap.time + TIME_UNCERTAINTY > time);
     }
 }

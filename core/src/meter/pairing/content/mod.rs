@@ -13,7 +13,7 @@ mod tests;
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use aligner::{Aligner, Verdict};
+use aligner::{Aligner, Output};
 pub(in crate::meter) use fingerprint::Fingerprint;
 use fingerprinter::Fingerprinter;
 use ring::Ring;
@@ -23,24 +23,25 @@ use crate::meter::time::{Decision, SECOND, SteadyClock, Timing, by_timestamp, se
 use crate::meter::{Event, Origin, Side};
 use crate::{Frame, Result};
 
-/// How many of an input's frames from a fixed pool may wait. Older ones are copied.
+/// How many frames from a fixed-size buffer pool may wait on one input. Older ones are copied, to free
+/// their buffers.
 pub(in crate::meter) const MOST_POOL_FRAMES_HELD: usize = 3;
 /// An offset that keeps changing is announced no more often than this.
 const BETWEEN_ANNOUNCEMENTS: i64 = SECOND / 2;
 /// While every frame finds its partner, a smaller change of the offset is the timestamps' jitter.
 const LEAST_DRIFT: u64 = SECOND as u64 / 4;
 
-/// Finds each frame's partner from the pictures. Of the times it uses only each input's own pace.
+/// Pairs frames by their pictures. Timestamps are used only to measure time within each input.
 pub(super) struct Matcher<T> {
     aligner: Aligner,
     fingerprinters: [Fingerprinter; 2],
     rings: [Ring; 2],
     waiting: [VecDeque<(Frame, Origin<T>)>; 2],
-    /// Runs with the paired references.
+    /// Advances with each reference frame that is paired.
     clock: SteadyClock,
     /// The offset that was last announced, and when.
     announced: Option<(i64, i64)>,
-    /// Whether a frame has gone without a partner since then.
+    /// Whether a frame has been unmatched since that announcement.
     has_slipped: bool,
 }
 
@@ -57,7 +58,7 @@ impl<T> Matcher<T> {
         }
     }
 
-    /// The oldest frames' offset in seconds, if that is news.
+    /// The offset between the two oldest waiting frames in seconds, if it should be announced.
     fn new_offset(&mut self) -> Option<f64> {
         let [reference, distorted] = [
             self.waiting[0].front()?.1.timing,
@@ -82,7 +83,7 @@ impl<T> Matcher<T> {
 impl<T: Send> Pairer<T> for Matcher<T> {
     /// The two inputs may differ in format.
     fn push(&mut self, side: Side, frame: Frame, origin: Origin<T>) -> Result<()> {
-        let (print, import) = self.fingerprinters[side as usize].print(&frame)?;
+        let (fingerprint, import) = self.fingerprinters[side as usize].fingerprint(&frame)?;
         let import = import.max(frame.import);
         let waiting = &mut self.waiting[side as usize];
         let newest_first = waiting.iter_mut().rev().map(|(older, _)| older);
@@ -92,7 +93,7 @@ impl<T: Send> Pairer<T> for Matcher<T> {
                 .copy(older)?
                 .with_description(older.description());
         }
-        self.aligner.push(side, print, origin.timing);
+        self.aligner.push(side, fingerprint, origin.timing);
         waiting.push_back((frame.copied(import), origin));
         Ok(())
     }
@@ -110,23 +111,23 @@ impl<T: Send> Pairer<T> for Matcher<T> {
     }
 
     fn pull(&mut self) -> Option<Matched<T>> {
-        if self.aligner.verdicts.front() == Some(&Verdict::Pair)
+        if self.aligner.outputs.front() == Some(&Output::Pair)
             && let Some(offset) = self.new_offset()
         {
             return Some(Matched::Event(Event::Locked { offset }));
         }
         let mut take = |side: Side| self.waiting[side as usize].pop_front();
-        Some(match self.aligner.verdicts.pop_front()? {
-            Verdict::Pair => {
+        Some(match self.aligner.outputs.pop_front()? {
+            Output::Pair => {
                 let pair = [take(Side::Reference)?, take(Side::Distorted)?];
                 self.clock.advance(pair[0].1.timing);
                 Matched::Pair(pair)
             }
-            Verdict::Unmatched(side) => {
+            Output::Unmatched(side) => {
                 self.has_slipped = true;
                 Matched::Unmatched(side, take(side)?.1)
             }
-            Verdict::Event(event) => {
+            Output::Event(event) => {
                 self.announced = None;
                 Matched::Event(event)
             }

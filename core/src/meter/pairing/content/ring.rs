@@ -1,10 +1,11 @@
-//! Copies of the frames that must wait longer than their pool allows. They stay where they were.
+//! Copies waiting frames so that their buffers can return to a fixed-size pool. A copy stays in the
+//! same memory as its original: on the same GPU, or in system memory.
 
 use std::sync::Arc;
 
 use crate::{Frame, FrameImport, Result};
 
-/// Kept for the next copies, since to free device memory can stall the device.
+/// How many unused GPU frames are kept for reuse, since freeing device memory can stall the device.
 const SPARE: usize = 4;
 
 #[derive(Default)]

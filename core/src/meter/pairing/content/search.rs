@@ -1,8 +1,9 @@
 //! Finds the likeliest pairs among all the waiting frames: a local alignment of two sequences.
 //!
-//! A pair's evidence is how much nearer the distorted frame is to this reference than to the ones
-//! before and after it. That needs no knowledge of the encode's noise, and still scenes have none.
-//! Distances are only ever compared for one distorted frame, since noise differs between frames.
+//! The evidence for a pair is how much nearer the distorted frame is to this reference than to the
+//! references before and after it. This needs no knowledge of the encode's noise, and a still scene
+//! gives no evidence. Distances are only compared for the same distorted frame, since noise differs
+//! between frames.
 
 use std::collections::VecDeque;
 
@@ -10,30 +11,32 @@ use super::fingerprint::{Distance, Fingerprint};
 use crate::meter::Side;
 use crate::meter::time::{Decision, Timing, by_timestamp};
 
-/// The most that one pair counts for, so that no single one settles anything.
+/// The most evidence that one pair can give, so that a single pair never decides the offset.
 const MOST_EVIDENCE: f32 = 1.0;
-/// A reference that is this much further than the best speaks against the pair.
+/// A reference that is this much further away than the nearest one counts as evidence against the pair.
 const NOISE_MARGIN: f32 = 0.3;
-/// With less contrast, the motion is so slow that the encoder's lag may decide which is nearest.
+/// A pair's contrast is how much nearer its reference is than the neighbouring ones. Below this, the
+/// motion is so slow that the encoder's lag may decide which reference is nearest.
 pub(super) const LEAST_CONTRAST: f32 = 0.6;
-/// One that is this much further is never the partner.
+/// A reference that is this much further away than the nearest one is never the partner.
 const REJECTION_MARGIN: f32 = 0.6;
-/// A change whose level is this far below its neighbour's is a repeat of one picture.
+/// A frame counts as a repeat if its change is this many levels below the change next to it.
 const REPEAT: f32 = 3.0;
-/// A pair may be this much further apart than those around it and raise no doubt.
+/// A pair's distance may exceed that of the pairs around it by this much and still count as noise.
 pub(super) const NOISE_JUMP: f32 = 0.9;
-/// What it costs to slip by a frame, and by more. A lone pair cannot pay for the second.
+/// The penalties for a slip (a change of offset) of one frame, and of more. One pair's evidence is not
+/// enough to outweigh the second.
 const SHORT_SLIP: f32 = 0.6;
 const LONG_SLIP: f32 = 1.5;
-/// How far back a pair's predecessor in time is sought, which covers rates of 1 to 6.
+/// How many frames back to look for the previous pair. This covers frame rate ratios of up to 1:6.
 const MOST_STEPS: usize = 8;
 
 /// A waiting frame.
-pub(super) struct Mark {
+pub(super) struct WaitingFrame {
     /// On its input's steady clock.
     pub time: i64,
     pub duration: i64,
-    pub print: Fingerprint,
+    pub fingerprint: Fingerprint,
 }
 
 /// The positions of a reference and a distorted frame among those that wait.
@@ -42,20 +45,21 @@ pub(super) type Cell = [usize; 2];
 /// A distorted frame's distances.
 #[derive(Default)]
 pub(super) struct Row {
-    /// To each waiting reference, as far as they have been needed.
+    /// The distance to each waiting reference, filled in when a search needs it.
     pub distances: VecDeque<Distance>,
-    /// The level of the latest reference that waits no more.
+    /// The distance level to the reference that most recently left the queue.
     pub before: Option<f32>,
-    /// The lowest level of any reference.
+    /// The lowest distance level to any reference.
     pub best: f32,
 }
 
 pub(super) struct Table<'a> {
-    pub marks: &'a [VecDeque<Mark>; 2],
+    pub frames: &'a [VecDeque<WaitingFrame>; 2],
     pub rows: &'a VecDeque<Row>,
-    /// Both times of the latest pair, if the lock holds.
+    /// Each input's time at the latest pair, if there is a lock.
     pub anchor: Option<[i64; 2]>,
-    /// Whether the newest reference may be paired, although a better one could follow.
+    /// Whether the reference input has ended. Until then its newest frame is not paired, since a better
+    /// match could follow.
     pub is_complete: bool,
 }
 
@@ -66,7 +70,7 @@ struct Link {
 }
 
 impl Table<'_> {
-    /// How much further this reference is than the best.
+    /// How much further this reference is from the distorted frame than the nearest reference is.
     fn excess(&self, [reference, distorted]: Cell) -> f32 {
         let row = &self.rows[distorted];
         row.distances[reference].level - row.best
@@ -76,8 +80,9 @@ impl Table<'_> {
         self.rows[distorted].distances[reference].plain_level
     }
 
-    /// A pair that is much further apart than the others is a frame whose partner was dropped, with
-    /// the nearest that is left. Between good pairs at the same offset it is a damaged frame instead.
+    /// Removes pairs whose distance is far above the others'. Such a frame's partner was dropped, and
+    /// it was matched with the nearest one left. Between good pairs at the same offset it is a damaged
+    /// frame instead, and is kept.
     pub fn without_outliers(&self, path: &[Cell], noise: f32) -> Vec<Cell> {
         let proven = path.iter().filter(|&&cell| self.evidence(cell) > 0.0);
         let mut levels: Vec<_> = proven.map(|&cell| self.plain_level(cell)).collect();
@@ -109,9 +114,9 @@ impl Table<'_> {
     /// Whether a reference is the same picture as the one before it, and as the one after it.
     fn repeats(&self, reference: usize) -> [bool; 2] {
         let step = |position| {
-            self.marks[0]
+            self.frames[0]
                 .get(position)
-                .map(|mark: &Mark| mark.print.step)
+                .map(|frame: &WaitingFrame| frame.fingerprint.step)
         };
         let steps = step(reference).zip(step(reference + 1));
         steps.map_or([false; 2], |(to_here, onward)| {
@@ -134,34 +139,35 @@ impl Table<'_> {
         let Some((before, after)) = before.or(after).zip(after.or(before)) else {
             return 0.0;
         };
-        // A neighbour that repeats this reference is no rival. Of two such, the first is the partner.
+        // Ignore a neighbour that shows the same picture as this reference. Of two such, prefer the first.
         let contrast = match self.repeats(reference) {
             [_, true] => before - own.level,
             [true, _] => 0.9 * (after - own.level),
             _ => before.min(after) - own.level,
         };
-        // Of two frames that want one reference, the nearer one gets it.
+        // The last term breaks ties: if two frames match one reference, the nearer one gets it.
         (contrast - LEAST_CONTRAST).clamp(-LEAST_CONTRAST / 8.0, MOST_EVIDENCE) + contrast / 256.0
     }
 
     fn times(&self, cell: Cell) -> [i64; 2] {
-        [0, 1].map(|side| self.marks[side][cell[side]].time)
+        [0, 1].map(|side| self.frames[side][cell[side]].time)
     }
 
-    /// What their times say of a pair, given another that is right.
+    /// Whether the timestamps pair these two frames, given the times `origin` of a pair known to be right.
     pub fn compare(&self, cell: Cell, origin: [i64; 2]) -> Decision {
-        let marks = [0, 1].map(|side| &self.marks[side][cell[side]]);
-        // At one rate any other frame is a whole frame away, which leaves more room for jitter.
-        let has_one_rate = (marks[0].duration - marks[1].duration).abs() * 16 < marks[0].duration;
+        let frames = [0, 1].map(|side| &self.frames[side][cell[side]]);
+        // At equal frame rates any other frame is a whole frame away, so more jitter can be allowed.
+        let has_one_rate =
+            (frames[0].duration - frames[1].duration).abs() * 16 < frames[0].duration;
         let [reference, distorted] = [0, 1].map(|side| {
-            let Mark { time, duration, .. } = *marks[side];
+            let WaitingFrame { time, duration, .. } = *frames[side];
             let widened = duration + i64::from(has_one_rate) * duration / 2;
             Timing::new(Some(time - origin[side]), Some(widened))
         });
         by_timestamp(reference, distorted)
     }
 
-    /// The pair before this one, if both inputs kept their pace.
+    /// The pair before this one, assuming that the offset did not change.
     fn predecessor(&self, cell: Cell) -> Option<Cell> {
         let mut earlier = [cell[0].checked_sub(1)?, cell[1].checked_sub(1)?];
         for _ in 0..MOST_STEPS {
@@ -174,14 +180,14 @@ impl Table<'_> {
         None
     }
 
-    /// The pairs that follow from the anchor if both inputs keep their pace.
+    /// The pairs that the timestamps predict after the anchor, assuming that the offset does not change.
     pub fn expected(&self) -> impl Iterator<Item = Cell> {
         let mut next = [0, 0];
         std::iter::from_fn(move || {
             let anchor = self.anchor?;
             while Side::BOTH
                 .iter()
-                .all(|&s| next[s as usize] < self.marks[s as usize].len())
+                .all(|&s| next[s as usize] < self.frames[s as usize].len())
             {
                 match self.compare(next, anchor) {
                     Decision::Unmatched(side) => next[side as usize] += 1,
@@ -195,9 +201,9 @@ impl Table<'_> {
         })
     }
 
-    /// The references that may be paired.
+    /// How many of the waiting references may be paired.
     pub fn columns(&self) -> usize {
-        self.marks[0]
+        self.frames[0]
             .len()
             .saturating_sub(usize::from(!self.is_complete))
     }
@@ -208,9 +214,9 @@ impl Table<'_> {
         };
         let [reference, distorted] = self.times(cell);
         let slip = (reference - anchor[0]) - (distorted - anchor[1]);
-        let frame = self.marks[0][cell[0]]
+        let frame = self.frames[0][cell[0]]
             .duration
-            .max(self.marks[1][cell[1]].duration);
+            .max(self.frames[1][cell[1]].duration);
         match self.compare(cell, anchor) {
             Decision::Pair => 0.0,
             _ if 2 * slip.abs() <= 3 * frame || cell[0] + cell[1] <= 1 => SHORT_SLIP,
@@ -218,7 +224,7 @@ impl Table<'_> {
         }
     }
 
-    /// The run of pairs with the most evidence, less what its slips cost, and that sum.
+    /// The sequence of pairs with the highest score (evidence minus slip penalties), and that score.
     pub fn best_path(&self) -> (Vec<Cell>, f32) {
         let columns = self.columns();
         let mut links: Vec<Link> = Vec::with_capacity(columns * self.rows.len());
@@ -263,7 +269,7 @@ impl Table<'_> {
         let end = best_ends.last().copied().unwrap_or(nothing);
         let mut path: Vec<_> =
             std::iter::successors(end.previous, |&cell| link(&links, cell).previous).collect();
-        // A still scene before the first evidence has the same offset.
+        // Extend the path backwards at the same offset, to cover a still scene before the first evidence.
         while let Some(earlier) = path.last().and_then(|&first| self.predecessor(first))
             && self.is_plausible(earlier)
         {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 
-use super::aligner::{Aligner, Verdict};
+use super::aligner::{Aligner, Output};
 use super::fingerprint::Fingerprint;
 use crate::meter::time::SECOND;
 use crate::meter::{Event, Side, Timing};
@@ -41,20 +41,20 @@ fn align(
         let noisy = cells(picture)
             .into_iter()
             .map(|cell| cell + side as f32 * 4.0 * (rng.f32() - 0.5));
-        let print = Fingerprint::new(noisy, previous[side].as_ref());
-        previous[side] = Some(print.clone());
+        let fingerprint = Fingerprint::new(noisy, previous[side].as_ref());
+        previous[side] = Some(fingerprint.clone());
         let timing = Timing::new(Some(time * FRAME), Some(FRAME));
-        aligner.push(Side::BOTH[side], print, timing);
+        aligner.push(Side::BOTH[side], fingerprint, timing);
     }
     Side::BOTH.into_iter().for_each(|side| aligner.end(side));
 
     let mut pictures = feeds.map(|feed| feed.into_iter().map(|(.., picture)| picture));
     let (mut pairs, mut events) = (Vec::new(), Vec::new());
-    for verdict in aligner.verdicts {
-        match verdict {
-            Verdict::Pair => pairs.push(pictures.each_mut().map(|feed| feed.next().unwrap())),
-            Verdict::Unmatched(side) => _ = pictures[side as usize].next().unwrap(),
-            Verdict::Event(event) => events.push(event),
+    for output in aligner.outputs {
+        match output {
+            Output::Pair => pairs.push(pictures.each_mut().map(|feed| feed.next().unwrap())),
+            Output::Unmatched(side) => _ = pictures[side as usize].next().unwrap(),
+            Output::Event(event) => events.push(event),
         }
     }
     assert_eq!(pictures.map(Iterator::count), [0, 0]);
