@@ -67,7 +67,7 @@ FRAMESYNC_DEFINE_CLASS(libvmaf, TwinContext, sync);
 
 static atomic_int is_interrupted;
 
-/* The patched ffmpeg calls this from its signal handler. */
+/* The patched ffmpeg calls this when it gives up early, also from its signal handler. */
 void avfilter_vmaf_twin_interrupt(void)
 {
     atomic_store(&is_interrupted, 1);

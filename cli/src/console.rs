@@ -79,17 +79,20 @@ fn write_spread(
     pooled: &Pooled,
     precision: Precision,
 ) -> io::Result<()> {
-    let Some(percentiles) = pooled.percentiles.filter(|_| !series.lowest.is_empty()) else {
+    if series.lowest.is_empty() {
         return Ok(());
-    };
-    let [first, fifth, median] = [percentiles.p1, percentiles.p5, percentiles.median].map(rounded);
+    }
     let [min, max, harmonic] =
         [pooled.min, pooled.max, pooled.harmonic_mean].map(|value| precision.display(value));
     writeln!(out, "  range {min} to {max}, harmonic mean {harmonic}")?;
-    writeln!(
-        out,
-        "  percentiles: 1st {first}, 5th {fifth}, 50th {median}"
-    )?;
+    if let Some(percentiles) = pooled.percentiles {
+        let [first, fifth, median] =
+            [percentiles.p1, percentiles.p5, percentiles.median].map(rounded);
+        writeln!(
+            out,
+            "  percentiles: 1st {first}, 5th {fifth}, 50th {median}"
+        )?;
+    }
     let frame = |&(index, value): &_| format!("{index} ({})", precision.display(value));
     let frames = Vec::from_iter(series.lowest.iter().map(frame)).join(", ");
     writeln!(out, "  {}: {frames}", series.lowest_title())

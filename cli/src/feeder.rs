@@ -1,7 +1,7 @@
 //! Reads the inputs' frames into the meter.
 
 use vmaf_twin::meter::{Side, Timing};
-use vmaf_twin::{Format, Frame, Meter, Ratio};
+use vmaf_twin::{Format, Frame, Meter, Ratio, Warning, WarningKind};
 
 use crate::failure::Failure;
 use crate::input::{Input, Next};
@@ -71,7 +71,20 @@ impl<'a> Feeder<'a> {
             let is_left = self.meter.is_exhausted() && self.inputs[side as usize].frames.is_none();
             match self.next(side)? {
                 Ok(Some(_)) if is_left && matches!(ending, Ending::Broken(_)) => break,
-                Ok(Some(_)) if is_left => return self.leave(side),
+                Ok(Some(frame)) if is_left => {
+                    self.push(side, frame)?;
+                    self.meter.flush()?;
+                    self.presenter.poll(&mut self.meter)?;
+                    let [shorter, longer] =
+                        [side.other(), side].map(|side| &self.inputs[side as usize]);
+                    let text = format!(
+                        "the frame counts differ: {shorter} ended before {longer}, whose rest was not read; pairs scored: {}",
+                        self.presenter.pairs()
+                    );
+                    self.meter
+                        .warn(Warning::new(WarningKind::FrameCounts, text));
+                    return self.leave(side);
+                }
                 Ok(Some(frame)) => self.push(side, frame)?,
                 Ok(None) => self.meter.end(side)?,
                 Err(failure) => {

@@ -74,7 +74,7 @@ impl<'a> Presenter<'a> {
                             self.warn(format_args!("--{warning}"))
                         }
                         // Without any pair, the error says it all.
-                        FrameCounts | UnmatchedFrames if self.progress.position() == 0 => {}
+                        FrameCounts | UnmatchedFrames if self.pairs() == 0 => {}
                         _ => self.warn(warning),
                     }
                 }
@@ -84,6 +84,11 @@ impl<'a> Presenter<'a> {
             }
         }
         Ok(())
+    }
+
+    /// How many pairs are done.
+    pub fn pairs(&self) -> u64 {
+        self.progress.position()
     }
 
     fn warn(&self, text: impl Display) {

@@ -3,15 +3,15 @@
 use std::path::Path;
 
 use vmaf_twin::meter::Results;
-use vmaf_twin::{Format, Meter, ModelSpec};
+use vmaf_twin::{Format, Meter, ModelSpec, Warning, WarningKind};
 
 use crate::args::{Args, Pairing, Videos};
 use crate::failure::{Failure, Status};
 use crate::feeder::{Ending, Feeder};
 use crate::input::{Input, STANDARD_INPUT};
+use crate::interrupt;
 use crate::presenter::Presenter;
 use crate::protect::protect;
-use crate::{console, interrupt};
 
 pub fn run(args: &Args, videos: &Videos) -> Result<(), Failure> {
     protect(args, [videos.reference.as_path(), &videos.distorted])?;
@@ -27,6 +27,12 @@ pub fn run(args: &Args, videos: &Videos) -> Result<(), Failure> {
     let presenter = Presenter::new(args, settings.request.clone(), &inputs)?;
     let [reference, distorted] = inputs.each_ref().map(|input| input.info(format));
     let mut meter = Meter::new(settings, Some(reference), vec![distorted])?;
+    for input in inputs.iter().filter(|input| input.is_stretched_grey()) {
+        let text = format!(
+            "{input} is grey with full range, and is scored in limited range, as by FFmpeg"
+        );
+        meter.warn(Warning::new(WarningKind::ColorRange, text));
+    }
     meter.prepare(format, &[])?;
     interrupt::catch().map_err(|error| Status::Failed.because(error.to_string()))?;
 
@@ -109,14 +115,6 @@ fn common_format(
         return Err(Status::Failed.because(format!(
             "the videos do not match: {reference} is {first}, but {distorted} is {second}"
         )));
-    }
-    for input in [reference, distorted]
-        .into_iter()
-        .filter(|input| input.is_stretched_grey())
-    {
-        console::warning(format_args!(
-            "{input} is grey with full range, and is scored in limited range, as by FFmpeg"
-        ));
     }
     Ok(if first.depth() < second.depth() {
         second

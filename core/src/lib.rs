@@ -57,7 +57,7 @@ pub use frame::{
 };
 pub use meter::Meter;
 pub use model::{Predictor, feature_key};
-pub use report::{FrameRecord, OutputFile, Precision, Report, ReportFormat, StoredReport};
+pub use report::{FrameRecord, Logged, OutputFile, Precision, Report, ReportFormat, StoredReport};
 pub use scorer::{FrameScores, Percentiles, PoolMethod, Pooled, Scorer, Summary};
 pub use warning::{Warning, WarningKind};
 

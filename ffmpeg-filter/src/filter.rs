@@ -1,7 +1,11 @@
 //! The life of one filter instance, from its options to the printed score.
 
-use vmaf_twin::Precision;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use vmaf_twin::meter::{Results, Side};
+use vmaf_twin::{Precision, ReportFormat};
 
 use crate::av::{Log, OwnedFrame};
 use crate::failure::{Failure, Result};
@@ -10,6 +14,12 @@ use crate::hardware::Hardware;
 use crate::intake::Link;
 use crate::options::Settings;
 use crate::stream::Stream;
+
+/// The reports of this process's filters that were closed in mid-stream.
+fn cut_short() -> MutexGuard<'static, BTreeSet<PathBuf>> {
+    static PATHS: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+    PATHS.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 pub struct Filter {
     pub log: Log,
@@ -32,8 +42,21 @@ impl Filter {
 
     /// The reference's link comes first.
     pub fn configure(&mut self, links: [Link; 2], hardware: Hardware) -> Result<()> {
-        self.stream = Some(Stream::start(self.log, &self.settings, links, hardware)?);
+        let mut stream = Stream::start(self.log, &self.settings, links, hardware)?;
+        if self
+            .report_path()
+            .is_some_and(|path| cut_short().remove(path))
+        {
+            stream.mark_incomplete("ffmpeg has made the filter anew, as it does when a stream changes size, and the earlier frames are lost");
+        }
+        self.stream = Some(stream);
         Ok(())
+    }
+
+    /// A log is left out, since it keeps the frames of an earlier filter.
+    fn report_path(&self) -> Option<&PathBuf> {
+        let output = self.settings.meter.outputs.first()?;
+        (output.format != ReportFormat::JsonLines).then_some(&output.path)
     }
 
     pub fn running(&mut self) -> Result<&mut Stream> {
@@ -57,8 +80,11 @@ impl Filter {
 
     /// `interruption` is the reason, if the inputs did not run to their end.
     pub fn end_output(&mut self, interruption: Option<&str>) -> Result<()> {
-        if let Some(stream) = self.stream.take() {
-            self.results = stream.conclude(interruption)?;
+        if let Some(mut stream) = self.stream.take() {
+            interruption
+                .into_iter()
+                .for_each(|reason| stream.mark_incomplete(reason));
+            self.results = stream.conclude()?;
             if self.results.pairs == 0 {
                 self.log
                     .warning("no pair of frames was found, so there is no score");
@@ -79,6 +105,9 @@ impl Filter {
         while self.receive()?.is_some() {}
         self.end_output(Some("the filter was closed before its inputs had ended"))?;
         let results = &self.results;
+        if results.pairs > 0 && results.complete == Some(false) {
+            cut_short().extend(self.report_path().cloned());
+        }
         if let Some(receipt) = &results.receipt {
             self.log.info(&format!(
                 "VMAF receipt: {}",

@@ -71,7 +71,7 @@ impl Framesync {
         (self.pairs, self.next_reference) = (pairs + 1, reference + 1);
         dropped
             .into_iter()
-            .try_for_each(|_| meter.pass(Side::Reference, Timing::default(), None))
+            .try_for_each(|_| meter.skip_unmatched(Side::Reference, Timing::default(), None))
     }
 
     /// `surplus` tells if framesync has stopped at one input's end, while the other had frames left.

@@ -192,7 +192,7 @@ extern "C" fn vmaf_twin_end_input(twin: &mut Filter, surplus: Pairing) -> c_int 
 #[unsafe(no_mangle)]
 extern "C" fn vmaf_twin_end_output(twin: &mut Filter, is_interrupted: c_int) -> c_int {
     step(twin, |twin| {
-        twin.end_output((is_interrupted != 0).then_some("ffmpeg was interrupted"))
+        twin.end_output((is_interrupted != 0).then_some("ffmpeg was interrupted, or has failed"))
     })
 }
 

@@ -30,7 +30,8 @@ pub struct Options {
     threshold: f64,
 }
 
-/// `VMAF_TWIN_BY_CONTENT`. Otherwise framesync makes the pairs, and the meter takes them in order.
+/// `VMAF_TWIN_BY_ORDER` and `VMAF_TWIN_BY_CONTENT`. By timestamp, it is framesync that makes the pairs.
+const BY_ORDER: c_int = 1;
 const BY_CONTENT: c_int = 2;
 
 pub struct Settings {
@@ -73,10 +74,10 @@ impl Options {
 
         let mut meter = meter::Settings::default();
         meter.request = request;
-        meter.pairing = if self.pairing == BY_CONTENT {
-            Pairing::Content
-        } else {
-            Pairing::Order
+        meter.pairing = match self.pairing {
+            BY_ORDER => Pairing::Order,
+            BY_CONTENT => Pairing::Content,
+            _ => Pairing::Host,
         };
         meter.overload = if self.overload == 0 {
             Overload::Block

@@ -79,7 +79,7 @@ impl Presenter {
             return Ok(false);
         };
         match outcome {
-            Outcome::Started(_, buffering) => self.delay = buffering.delay,
+            Outcome::Started(start) => self.delay = start.buffering.delay,
             Outcome::Scored(pair) => self.annotate(&pair)?,
             Outcome::Unmatched(frame) => {
                 _ = frame.origin.tag.map(|ticket| self.outbox.resolve(ticket))

@@ -23,7 +23,8 @@ pub struct Stream {
     by_content: bool,
     is_prepared: bool,
     has_fixed_pool: bool,
-    has_distorted_ended: bool,
+    /// Known only when pairing by content.
+    has_ended: [bool; 2],
 }
 
 impl Stream {
@@ -48,7 +49,7 @@ impl Stream {
             by_content,
             is_prepared: false,
             has_fixed_pool: false,
-            has_distorted_ended: false,
+            has_ended: [false; 2],
         };
         stream.prepare()?;
         Ok(stream)
@@ -63,6 +64,10 @@ impl Stream {
             self.is_prepared = true;
         }
         Ok(())
+    }
+
+    pub fn mark_incomplete(&mut self, reason: &str) {
+        self.meter.mark_incomplete(reason);
     }
 
     pub fn note_conversion(&mut self, side: Side, [from, to]: [String; 2]) {
@@ -98,7 +103,7 @@ impl Stream {
                 .intake
                 .timing(Side::Distorted, &distorted, Some(numbers[1]));
             let ticket = Some(self.presenter.outbox.add(distorted));
-            return Ok(self.meter.pass(Side::Distorted, timing, ticket)?);
+            return Ok(self.meter.skip_unmatched(Side::Distorted, timing, ticket)?);
         };
         for (side, frame) in Side::BOTH.into_iter().zip([reference, distorted]) {
             let timing = self
@@ -111,7 +116,7 @@ impl Stream {
 
     /// The input that pairing by content would read next, until no frame could go out any more.
     pub fn wanted_input(&self) -> Option<Side> {
-        let is_done = self.has_distorted_ended && self.meter.is_exhausted();
+        let is_done = self.has_ended[Side::Distorted as usize] && self.meter.is_exhausted();
         self.meter
             .wants()
             .filter(|_| !is_done)
@@ -121,7 +126,7 @@ impl Stream {
     /// Takes an input's next frame, or its end, to pair by content.
     pub fn send_one(&mut self, side: Side, frame: Option<OwnedFrame>) -> Result<()> {
         let Some(frame) = frame else {
-            self.has_distorted_ended |= side == Side::Distorted;
+            self.has_ended[side as usize] = true;
             return Ok(self.meter.end(side)?);
         };
         let timing = self.intake.timing(side, &frame, None);
@@ -159,15 +164,15 @@ impl Stream {
     }
 
     pub fn end_input(&mut self, surplus: framesync::Pairing) -> Result<()> {
+        if self.has_ended == [false, true] {
+            self.meter.end_unread(Side::Reference, None)?;
+        }
         self.framesync.end(&mut self.meter, surplus)?;
         Ok(self.meter.flush()?)
     }
 
-    /// Pools the frames that were received. `interruption` is the reason, if the inputs had more.
-    pub fn conclude(mut self, interruption: Option<&str>) -> Result<Results> {
-        interruption
-            .into_iter()
-            .for_each(|reason| self.meter.mark_incomplete(reason));
+    /// Pools the frames that were received.
+    pub fn conclude(mut self) -> Result<Results> {
         let reported = self.meter.finish_at_polled();
         self.presenter.poll_all(&mut self.meter)?;
         reported?;

@@ -7,6 +7,8 @@ use vmaf_twin::{
     ChromaSiting, ColorRange, Description, FieldOrder, Matrix, Primaries, Ratio, Transfer,
 };
 
+use crate::upstream;
+
 /// It reads the fields themselves, because `VideoInfo` guesses at those that are missing.
 pub fn of_caps(caps: &gst::StructureRef) -> Description {
     let text = |field| caps.get::<&str>(field).ok();
@@ -60,6 +62,16 @@ pub fn add_tags(info: &mut InputInfo, tags: &gst::TagListRef) {
 
 /// The file that feeds a pad. Other URIs are left out of reports, since they can hold secrets.
 pub fn file_name(pad: &gst::Pad) -> Option<String> {
+    // Behind an encoder, the video is no longer that of the file.
+    let mut elements = upstream::sources(pad).filter_map(|source| source.parent_element());
+    let is_encoder = |element: gst::Element| {
+        element
+            .metadata(gst::ELEMENT_METADATA_KLASS)
+            .is_some_and(|kind| kind.contains("Encoder"))
+    };
+    if elements.any(is_encoder) {
+        return None;
+    }
     let mut query = gst::query::Uri::new();
     let uri = pad.peer_query(&mut query).then(|| query.uri())??;
     let (path, _) = gst::glib::filename_from_uri(&uri).ok()?;

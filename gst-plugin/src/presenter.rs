@@ -86,7 +86,7 @@ impl Presenter {
     pub fn poll(&mut self, element: &Aggregator, meter: &mut Meter) -> Result<(), Halt> {
         while let Some((_, outcome)) = meter.poll()? {
             match outcome {
-                Outcome::Started(_, buffering) => self.begin(element, meter, buffering),
+                Outcome::Started(start) => self.begin(element, meter, start.buffering),
                 Outcome::Scored(pair) => self.present_pair(element, pair),
                 Outcome::Unmatched(frame) => self.release_unmatched(meter, frame)?,
                 Outcome::Warning(warning) => self.reporter.warn(element, &warning.to_string()),

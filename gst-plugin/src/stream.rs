@@ -288,11 +288,14 @@ impl Stream {
                 _ => {}
             }
         }
-        match self.meter.is_exhausted() && has_ended[self.presenter.settings.output_side() as usize]
-        {
-            true => self.end(element),
-            false => Ok(()),
+        let output = self.presenter.settings.output_side();
+        if !(self.meter.is_exhausted() && has_ended[output as usize]) {
+            return Ok(());
         }
+        if !has_ended[output.other() as usize] {
+            self.meter.end_unread(output.other(), None)?;
+        }
+        self.end(element)
     }
 
     /// Takes a frame from its pad, to be scored.
@@ -336,7 +339,7 @@ impl Stream {
         if !input.is_gap() {
             let timing = input.timing();
             let tag = self.presenter.admit(side, input, false);
-            return Ok(self.meter.pass(side, timing, tag)?);
+            return Ok(self.meter.skip_unmatched(side, timing, tag)?);
         }
         if let Some(start) = input.buffer.pts().filter(|_| self.is_output(side)) {
             let gap = gst::event::Gap::new(start, input.buffer.duration());

@@ -216,6 +216,43 @@ fn a_report_names_a_damaged_input_and_frames_that_were_left() {
 }
 
 #[test]
+fn a_failure_of_ffmpeg_or_a_rebuilt_graph_is_not_complete() {
+    let scene = Scene::new(300);
+    let filter = "libvmaf=log_fmt=json:log_path=out.json";
+    assert!(
+        scene
+            .ffmpeg(&format!(
+                "-i dis.y4m -i ref.y4m -lavfi {filter} -f rawvideo /dev/full"
+            ))
+            .has_failed()
+    );
+    assert_eq!(scene.json("out.json")["complete"], false);
+
+    scene.write_stream_that_changes_size("sizes.h264");
+    scene
+        .ffmpeg(&format!("-i sizes.h264 -lavfi split,{filter} -f null -"))
+        .succeeds();
+    assert_eq!(scene.json("out.json")["complete"], false);
+}
+
+#[test]
+fn a_report_has_what_changes_the_score() {
+    let scene = Scene::new(3);
+    let model = "version=vmaf_v0.6.1:enable_transform:vif.vif_enhn_gain_limit=1.1";
+    scene
+        .shell(&format!(
+            "vmaf -r ref.y4m -d dis.y4m -m {model} --subsample 3 --json -o out.json"
+        ))
+        .succeeds();
+    let report = scene.json("out.json");
+    assert_eq!(
+        report["models"]["vmaf"]["options"],
+        json!(["enable_transform", "vif.vif_enhn_gain_limit=1.1"])
+    );
+    assert_eq!(report["preparation"]["subsample"], 3);
+}
+
+#[test]
 fn the_debug_log_shows_each_frames_way() {
     let scene = Scene::new(3);
     let element = pipeline(&decoded("ref.y4m"), "", &decoded("dis.y4m"));

@@ -138,6 +138,10 @@ impl Input {
         let mut info = InputInfo::named(self.path.to_string_lossy());
         (info.format, info.description) = (Some(self.header.format), Some(self.header.description));
         info.codec = Some("rawvideo".into());
+        if self.skip > 0 {
+            info.preparation
+                .push(format!("read from frame {} on", self.skip));
+        }
         if self.is_stretched_grey() {
             info.preparation
                 .push("brought from full to limited range".into());

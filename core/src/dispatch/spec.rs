@@ -164,6 +164,25 @@ impl ModelSpec {
         &self.name
     }
 
+    /// Those of its options that change its score, as they are written.
+    pub(crate) fn options(&self) -> Vec<String> {
+        let flags = [
+            ("disable_clip", self.disable_clip),
+            ("enable_transform", self.enable_transform),
+        ];
+        let flags = flags
+            .into_iter()
+            .filter(|&(_, is_set)| is_set)
+            .map(|(name, _)| name.to_owned());
+        let overloads = self.overloads.iter().flat_map(|overload| {
+            overload
+                .options
+                .iter()
+                .map(|(key, value)| format!("{}.{key}={value}", overload.name))
+        });
+        flags.chain(overloads).collect()
+    }
+
     /// Its file, unless it is built in.
     pub fn path(&self) -> Option<&Path> {
         match &self.source {

@@ -84,8 +84,8 @@ pub struct InputInfo {
     pub description: Option<Description>,
     /// Each change that was made to the pictures before they were scored, in words.
     pub preparation: Vec<String>,
-    /// How many frames it had, paired or not. The meter counts them.
-    pub frames: u64,
+    /// In results: how many frames it had, paired or not. `None` if its rest was left unread.
+    pub frames: Option<u64>,
 }
 
 impl InputInfo {

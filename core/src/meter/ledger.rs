@@ -6,8 +6,7 @@ use super::shared::Shared;
 use super::time::seconds;
 use super::windows::Windows;
 use super::{
-    Counts, Event, InputInfo, Outcome, Pair, Pairing, Results, Settings, Side, TimedEvent, Timing,
-    Unmatched,
+    Counts, Event, InputInfo, Outcome, Pair, Pairing, Results, Side, TimedEvent, Timing, Unmatched,
 };
 use crate::report::Line;
 use crate::warning::warning;
@@ -24,8 +23,8 @@ struct Totals {
     frames: [(u64, Option<u64>); 2],
     /// The input that went on after the other had ended.
     longer_input: Option<Side>,
-    /// How many of its frames the host has left unread, if it has left any.
-    unread: Option<u64>,
+    /// Whether the host has left its rest unread, and how many frames that has if it is known.
+    unread: Option<Option<u64>>,
     /// Why the measurement does not cover all of the inputs.
     incomplete: Option<Warning>,
 }
@@ -34,6 +33,8 @@ pub(super) struct Ledger<T> {
     /// The distorted input's position in the meter's list.
     rendition: usize,
     pub distorted: InputInfo,
+    /// How warnings refer to the two inputs.
+    titles: [String; 2],
     pub outcomes: VecDeque<Outcome<T>>,
     /// Those that hold for any later measurement too.
     warnings: Vec<Warning>,
@@ -46,29 +47,44 @@ pub(super) struct Ledger<T> {
 }
 
 impl<T> Ledger<T> {
-    pub fn new(settings: &Settings, rendition: usize, distorted: InputInfo) -> Self {
+    pub fn new(shared: &Shared, rendition: usize, distorted: InputInfo) -> Self {
+        let reference = shared.reference.clone().unwrap_or_default();
         Self {
+            titles: [
+                reference.title(Side::Reference),
+                distorted.title(Side::Distorted),
+            ],
             rendition,
             distorted,
             outcomes: VecDeque::new(),
             warnings: Vec::new(),
             totals: Totals::default(),
-            windows: Windows::new(settings),
+            windows: Windows::new(&shared.settings),
             latest_times: [None; 2],
             has_stalled: false,
         }
     }
 
-    /// Forgets the frames so far. The warnings stay, so that a seek does not repeat them.
-    pub fn restart(&mut self, settings: &Settings) {
+    /// Forgets the frames so far. Most warnings stay, so that a seek does not repeat them.
+    pub fn restart(&mut self, shared: &Shared) {
+        let had_frames = self.latest_times != [None; 2];
         *self = Self {
             warnings: std::mem::take(&mut self.warnings),
-            ..Self::new(
-                settings,
-                self.rendition,
-                std::mem::take(&mut self.distorted),
-            )
+            titles: std::mem::take(&mut self.titles),
+            ..Self::new(shared, self.rendition, std::mem::take(&mut self.distorted))
         };
+        self.warnings.retain(|warning| {
+            !matches!(
+                warning.kind(),
+                WarningKind::Disruption | WarningKind::FormatChange
+            )
+        });
+        if had_frames {
+            self.keep(&warning!(
+                Disruption,
+                "the stream started again, as after a seek; earlier frames are left out, and numbers and times count from there"
+            ));
+        }
     }
 
     pub fn warn(&mut self, warning: Warning) {
@@ -80,7 +96,15 @@ impl<T> Ledger<T> {
     /// Keeps a warning for the results, and returns whether it is new.
     fn keep(&mut self, warning: &Warning) -> bool {
         let is_new = !self.warnings.contains(warning);
-        if is_new && self.warnings.len() < MOST_WARNINGS_KEPT {
+        if is_new {
+            // Room is made by the oldest of the same kind, so that no kind is crowded out.
+            let oldest = self
+                .warnings
+                .iter()
+                .position(|kept| kept.kind() == warning.kind());
+            if let Some(oldest) = oldest.filter(|_| self.warnings.len() >= MOST_WARNINGS_KEPT) {
+                self.warnings.remove(oldest);
+            }
             self.warnings.push(warning.clone());
         }
         is_new
@@ -100,9 +124,12 @@ impl<T> Ledger<T> {
     }
 
     /// The host leaves the rest of this input unread.
-    pub fn note_unread(&mut self, side: Side, frames: u64) {
-        self.note_longer_input(side);
-        self.totals.unread = Some(frames);
+    pub fn note_unread(&mut self, shared: &Shared, side: Side, frames: Option<u64>) {
+        // Pairing by content reads ahead, so it has seen if an input goes on.
+        if shared.settings.pairing != Pairing::Content || self.totals.longer_input == Some(side) {
+            self.note_longer_input(side);
+            self.totals.unread = Some(frames);
+        }
     }
 
     /// A pair goes to the scorer.
@@ -162,7 +189,8 @@ impl<T> Ledger<T> {
             distorted,
             receipt,
         }));
-        Ok(())
+        self.windows.iter_mut().for_each(Windows::count_unmatched);
+        self.announce_windows(shared)
     }
 
     pub fn add_unmatched(&mut self, shared: &mut Shared, frame: Unmatched<T>) -> Result<()> {
@@ -233,12 +261,13 @@ impl<T> Ledger<T> {
             .extend(new.iter().cloned().map(Outcome::Warning));
 
         // The warning about the frame counts stands for these, so they are added only now.
-        if let Some((side, frames)) = totals.longer_input.zip(totals.unread) {
+        if let Some((side, frames)) = totals.longer_input.zip(totals.unread.flatten()) {
             totals.counts.add_unmatched(side, frames);
             totals.frames[side as usize].0 += frames;
         }
         let counted = |info: &InputInfo, side: Side| InputInfo {
-            frames: totals.frames[side as usize].0,
+            frames: Some(totals.frames[side as usize].0)
+                .filter(|_| totals.longer_input.zip(totals.unread) != Some((side, None))),
             ..info.clone()
         };
         results.reference = shared
@@ -261,24 +290,16 @@ impl<T> Ledger<T> {
     }
 
     fn uneven_lengths(&self, shared: &Shared, totals: &Totals, pairs: u64) -> Option<Warning> {
-        let infos = [shared.reference.as_ref()?, &self.distorted];
-        let longer = totals.longer_input?;
-        let [shorter, longer] =
-            [longer.other(), longer].map(|side| infos[side as usize].title(side));
-        let finding = format!("the frame counts differ: {shorter} ended before {longer}");
-        match (shared.settings.pairing, totals.unread) {
-            // Pairing by content expects that, and has counted the frames.
-            (Pairing::Content, None) => None,
-            (Pairing::Content, Some(_)) => Some(warning!(
-                FrameCounts,
-                "{finding}, whose rest was not read; pairs scored: {pairs}"
-            )),
-            _ => Some(warning!(
-                FrameCounts,
-                "{finding}; pairs scored: {pairs}. If frames were dropped on the way, the later ones \
-                 met the wrong reference: use {}content",
-                shared.settings.pairing_option
-            )),
-        }
+        // Pairing by content expects inputs of different lengths, and has counted the frames.
+        let longer = totals
+            .longer_input
+            .filter(|_| shared.settings.pairing != Pairing::Content)?;
+        let [shorter, longer] = [longer.other(), longer].map(|side| &self.titles[side as usize]);
+        Some(warning!(
+            FrameCounts,
+            "the frame counts differ: {shorter} ended before {longer}; pairs scored: {pairs}. If frames were \
+             dropped on the way, the later ones met the wrong reference: use {}content",
+            shared.settings.pairing_option
+        ))
     }
 }

@@ -48,8 +48,8 @@ impl<T: Clone + Send + 'static> Meter<T> {
     }
 
     /// For a host that can see each input's next frame without taking it: which of these two would
-    /// be left without a partner. The host can [`pass`](Self::pass) that one and keep the other.
-    /// Only pairing by timestamp ever names one.
+    /// be left without a partner. The host can [skip](Self::skip_unmatched) that one and keep the other.
+    /// Only pairing by timestamp ever names one, and it then warns that the timestamps differ.
     pub fn look_ahead(
         &mut self,
         rendition: usize,
@@ -67,7 +67,12 @@ impl<T: Clone + Send + 'static> Meter<T> {
     }
 
     /// Counts a frame as unmatched without taking its picture, as when its partner's input has stalled.
-    pub fn pass(&mut self, input: impl Into<Input>, timing: Timing, tag: T) -> Result<()> {
+    pub fn skip_unmatched(
+        &mut self,
+        input: impl Into<Input>,
+        timing: Timing,
+        tag: T,
+    ) -> Result<()> {
         let input = input.into();
         let origin = self.number(input, timing, tag)?;
         self.for_input(input, |rendition, shared| {
@@ -105,6 +110,7 @@ impl<T: Clone + Send + 'static> Meter<T> {
     /// Forgets every frame and outcome so far, as after a seek. Reports start again, and logs go on.
     pub fn restart(&mut self) {
         log::debug!("restarting");
+        self.is_finished = false;
         self.renditions
             .iter_mut()
             .for_each(|rendition| rendition.restart(&self.shared));

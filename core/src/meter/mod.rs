@@ -31,7 +31,7 @@ pub use counts::Counts;
 pub use event::{Event, TimedEvent};
 pub use input::{Input, InputInfo, Side};
 pub use inspector::Inspector;
-pub use outcome::{Buffering, Origin, Outcome, Pair, Unmatched};
+pub use outcome::{Buffering, Origin, Outcome, Pair, Start, Unmatched};
 pub use results::{ModelInfo, Results};
 pub use settings::{Output, Overload, Pairing, Settings};
 pub use time::Timing;
@@ -79,6 +79,8 @@ pub struct Meter<T = ()> {
     renditions: Vec<Rendition<T>>,
     /// The reference's, then each distorted input's.
     states: Vec<InputState>,
+    /// From a finish until the next frame.
+    is_finished: bool,
 }
 
 struct InputState {
@@ -114,6 +116,7 @@ impl<T: Clone + Send + 'static> Meter<T> {
                 .map(|_| InputState::new(&shared))
                 .collect(),
             shared,
+            is_finished: false,
         })
     }
 
@@ -147,11 +150,7 @@ impl<T: Clone + Send + 'static> Meter<T> {
     ) -> Result<()> {
         let input = input.into();
         let origin = self.number(input, timing, tag)?;
-        log::trace!(
-            "{input:?} has frame {} at {:?} s",
-            origin.number,
-            timing.seconds()
-        );
+        log::trace!("{} frame {} has come", input.side(), origin.number);
         let pause = self
             .state(input)?
             .stall
@@ -179,7 +178,7 @@ impl<T: Clone + Send + 'static> Meter<T> {
         let input = input.into();
         self.end(input)?;
         self.for_input(input, |rendition, shared| {
-            rendition.note_unread(shared, input.side(), frames.unwrap_or(0));
+            rendition.note_unread(shared, input.side(), frames);
             Ok(())
         })
     }
@@ -254,6 +253,9 @@ impl<T: Clone + Send + 'static> Meter<T> {
     /// As [`finish`](Self::finish), but drops the pairs whose scores have not been polled. It is for a
     /// host whose consumer wants no more frames, so that the reports cover just those that it got.
     pub fn finish_at_polled(&mut self) -> Result<()> {
+        if std::mem::replace(&mut self.is_finished, true) {
+            return Ok(());
+        }
         let logged = self.for_all(|rendition, shared| rendition.ledger.close_window(shared));
         let renditions = self.renditions.iter_mut();
         let results = Vec::from_iter(renditions.map(|rendition| rendition.conclude(&self.shared)));
@@ -279,6 +281,7 @@ impl<T: Clone + Send + 'static> Meter<T> {
         let state = self.state(input)?;
         let number = timing.number.unwrap_or(state.next_number);
         state.next_number = number.saturating_add(1);
+        self.is_finished = false;
         Ok(Origin {
             number,
             timing,

@@ -13,8 +13,8 @@ use crate::{Format, FrameScores, Receipt, Warning};
 #[non_exhaustive]
 pub enum Outcome<T> {
     /// A measurement has begun: the first pair of this format has gone to the scorer.
-    Started(Format, Buffering),
-    /// A pair is done. Pairs come in their order.
+    Started(Start),
+    /// A pair is done, also one that subsampling left out or that was skipped. Pairs come in their order.
     Scored(Pair<T>),
     /// A frame has no partner. This does not wait for the scores of earlier pairs.
     Unmatched(Unmatched<T>),
@@ -26,6 +26,16 @@ pub enum Outcome<T> {
     Warning(Warning),
     /// A measurement is over, because the stream was finished or its format changed.
     Concluded(Box<Results>),
+}
+
+/// How a measurement begins.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Start {
+    /// The format in which its pairs are scored.
+    pub format: Format,
+    /// How many frames it keeps.
+    pub buffering: Buffering,
 }
 
 /// Which frame an outcome is about.

@@ -8,7 +8,7 @@ use tempfile::SpooledTempFile;
 use crate::{FrameScores, Percentiles};
 
 /// A short clip's values never reach the disk.
-const BYTES_IN_MEMORY: usize = 64 << 10;
+const BYTES_IN_MEMORY: usize = 512 << 10;
 const SIGN: u64 = 1 << 63;
 
 pub(crate) fn of(mut values: Vec<f64>) -> Option<Percentiles> {
@@ -152,7 +152,7 @@ mod tests {
     #[test]
     fn a_spool_gives_the_percentiles_of_a_sort() {
         let mut rng = fastrand::Rng::with_seed(1);
-        for rows in [1, 2, 99, 100, 101, 5000] {
+        for rows in [1, 2, 99, 100, 101, 20_000] {
             let mut column = |value: fn(&mut fastrand::Rng) -> f64| {
                 Vec::from_iter((0..rows).map(|_| value(&mut rng)))
             };

@@ -8,7 +8,7 @@ use super::percentiles::Spool;
 use super::shared::Shared;
 use super::time::SECOND;
 use super::{
-    Buffering, Event, InputInfo, Inspector, Origin, Outcome, Pairing, Results, Side, Timing,
+    Buffering, Event, InputInfo, Inspector, Origin, Outcome, Pairing, Results, Side, Start, Timing,
     Unmatched,
 };
 use crate::error::bail;
@@ -37,7 +37,7 @@ impl<T: Clone + Send + 'static> Rendition<T> {
         let advice = format!("use {}content", settings.pairing_option);
         Self {
             pairer: pairer(settings, shared.reference.is_some()),
-            ledger: Ledger::new(settings, position, distorted),
+            ledger: Ledger::new(shared, position, distorted),
             inspector: Inspector::new((settings.pairing != Pairing::Content).then_some(advice)),
             measurement: None,
             prepared: None,
@@ -48,7 +48,7 @@ impl<T: Clone + Send + 'static> Rendition<T> {
     /// Forgets the frames so far.
     pub fn restart(&mut self, shared: &Shared) {
         self.pairer = pairer(&shared.settings, shared.reference.is_some());
-        self.ledger.restart(&shared.settings);
+        self.ledger.restart(shared);
         (self.measurement, self.holes) = (None, [0; 2]);
     }
 
@@ -128,9 +128,9 @@ impl<T: Clone + Send + 'static> Rendition<T> {
         self.take_matches(shared)
     }
 
-    pub fn note_unread(&mut self, shared: &Shared, side: Side, frames: u64) {
+    pub fn note_unread(&mut self, shared: &Shared, side: Side, frames: Option<u64>) {
         if self.owns_unmatched(shared) {
-            self.ledger.note_unread(side, frames);
+            self.ledger.note_unread(shared, side, frames);
         }
     }
 
@@ -291,9 +291,10 @@ impl<T: Clone + Send + 'static> Rendition<T> {
                 "the video goes on as {format}, in a new measurement{file}"
             ));
         }
-        self.ledger
-            .outcomes
-            .push_back(Outcome::Started(format, measurement.buffering(shared)));
+        self.ledger.outcomes.push_back(Outcome::Started(Start {
+            format,
+            buffering: measurement.buffering(shared),
+        }));
         for warning in measurement.pacer.scorer().warnings() {
             self.ledger.warn(warning.clone());
         }
@@ -346,13 +347,14 @@ impl<T: Clone + Send + 'static> Rendition<T> {
             }
         }
         log::debug!(
-            "the measurement is over after {} pairs: {:?}",
+            "the measurement is over after {} pairs, with {} unmatched frames",
             results.pairs,
-            results.counts
+            results.counts.frames_unmatched
         );
         Results {
             models: shared.models.clone(),
             pairing: has_reference.then_some(shared.settings.pairing),
+            subsample: Some(shared.settings.request.subsample.max(1)),
             range: shared.settings.range.clone(),
             ..results
         }

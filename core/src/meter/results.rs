@@ -11,7 +11,8 @@ use crate::{Pooled, Receipt, Summary, Warning};
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Results {
-    /// False if the run was interrupted, or an input was damaged.
+    /// False if the run was interrupted, or an input was damaged. A meter always sets it; only a stored
+    /// report of version 1 leaves it `None`.
     pub complete: Option<bool>,
     /// Each key with its pooled values, in the order of the frames' scores.
     pub metrics: Vec<(String, Pooled)>,
@@ -35,6 +36,8 @@ pub struct Results {
     pub pairing: Option<Pairing>,
     /// The first pair's distorted time less its reference time, in seconds.
     pub offset: Option<f64>,
+    /// One pair in this many was scored.
+    pub subsample: Option<u32>,
     /// The pairs that were asked for, if that was not the whole stream.
     pub range: Option<Range<u64>>,
     /// Pairs per second of wall time.
@@ -55,6 +58,8 @@ pub struct ModelInfo {
     pub source: String,
     /// The checksum of its file, in hexadecimal.
     pub sha256: String,
+    /// The options that change its score, such as `enable_transform`.
+    pub options: Vec<String>,
 }
 
 impl Results {

@@ -21,6 +21,8 @@ pub enum Pairing {
     Timestamp,
     /// Frames that show the same picture, whatever their timestamps say.
     Content,
+    /// By a rule of the host's own. It pushes the two frames of each pair one after the other.
+    Host,
 }
 
 /// What happens when pairs come faster than they are scored.

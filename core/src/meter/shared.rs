@@ -51,6 +51,7 @@ impl Shared {
             key: bound.name.clone(),
             source: spec.source(),
             sha256: bound.model.sha256.clone(),
+            options: spec.options(),
         });
         let (range, (before, after)) = (settings.scored_range(), resolved.reads().context());
         Ok(Self {

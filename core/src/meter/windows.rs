@@ -102,13 +102,12 @@ impl Windows {
         self.count_unmatched();
     }
 
-    /// Takes the scores of the oldest pair that had none.
+    /// Takes the scores of the oldest pair that had none. Call [`Self::count_unmatched`] next.
     pub fn add_scores(&mut self, scores: &FrameScores) {
         let frames = self.queue.pop_front().unwrap_or_default();
         self.enter(frames);
         self.open.counts.add_pair(scores);
         self.open.scores.extend(scores.score());
-        self.count_unmatched();
     }
 
     /// Forgets the pairs whose scores have not come, and all behind them.
@@ -121,7 +120,8 @@ impl Windows {
         self.closed.pop_front()
     }
 
-    fn count_unmatched(&mut self) {
+    /// Counts the frames without a partner that no earlier pair holds up.
+    pub fn count_unmatched(&mut self) {
         while let Some(frames) = self
             .queue
             .pop_front_if(|frames| frames.iter().any(Option::is_none))

@@ -36,7 +36,7 @@ struct Input {
     description: Description,
     codec: Option<String>,
     bit_rate: Option<u64>,
-    frames: u64,
+    frames: Option<u64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -55,6 +55,7 @@ struct Sampling {
 struct Model {
     model: String,
     sha256: String,
+    options: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -64,6 +65,7 @@ struct Preparation {
     size: Option<Size>,
     pairing: Option<Pairing>,
     offset: Option<f64>,
+    subsample: Option<u32>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -108,6 +110,7 @@ impl Details {
                         Model {
                             model: info.source,
                             sha256: info.sha256,
+                            options: info.options,
                         },
                     )
                 })
@@ -117,6 +120,7 @@ impl Details {
                 size: results.size.map(|(width, height)| Size { width, height }),
                 pairing: results.pairing,
                 offset: results.offset,
+                subsample: results.subsample,
             },
             warnings: results.warnings.clone(),
             counts: AllCounts {
@@ -138,6 +142,7 @@ impl Details {
             size,
             pairing,
             offset,
+            subsample,
         } = self.preparation;
         let info = |input: Option<Input>, side| {
             let own = steps.iter().filter(|step| step.input == side);
@@ -149,15 +154,26 @@ impl Details {
             reference: info(self.inputs.reference, Side::Reference),
             distorted: info(self.inputs.distorted, Side::Distorted),
             models: models
-                .map(|(key, Model { model, sha256 })| ModelInfo {
-                    key,
-                    source: model,
-                    sha256,
-                })
+                .map(
+                    |(
+                        key,
+                        Model {
+                            model,
+                            sha256,
+                            options,
+                        },
+                    )| ModelInfo {
+                        key,
+                        source: model,
+                        sha256,
+                        options,
+                    },
+                )
                 .collect(),
             size: size.map(|size| (size.width, size.height)),
             pairing,
             offset,
+            subsample,
             warnings: self.warnings,
             pairs: self.counts.pairs,
             counts: self.counts.counts,

@@ -48,6 +48,14 @@ impl StoredReport {
                 to.saturating_sub(1)
             );
         }
+        if whole.pairs != before.end.saturating_sub(before.start) {
+            let end = before.start.saturating_add(whole.pairs);
+            bail!(
+                Report,
+                "cannot merge the reports: the one that should reach frame {} stops at frame {end}",
+                before.end
+            );
+        }
         if let Some(what) = difference(whole, &part) {
             bail!(
                 Report,
@@ -73,7 +81,10 @@ impl StoredReport {
             (&mut whole.distorted, part.distorted),
         ] {
             if let Some((own, more)) = own.as_mut().zip(more) {
-                own.frames = own.frames.saturating_add(more.frames);
+                own.frames = own
+                    .frames
+                    .zip(more.frames)
+                    .map(|(own, more)| own.saturating_add(more));
             }
         }
         for (key, more) in part.aggregate_sums {
@@ -123,14 +134,21 @@ fn difference(first: &Results, second: &Results) -> Option<&'static str> {
         let shape = |info: &InputInfo| (info.format, info.description, info.preparation.clone());
         [&results.reference, &results.distorted].map(|info| info.as_ref().map(shape))
     };
-    let models =
-        |results: &Results| Vec::from_iter(results.models.iter().map(|model| model.sha256.clone()));
+    let models = |results: &Results| {
+        Vec::from_iter(
+            results
+                .models
+                .iter()
+                .map(|model| (model.sha256.clone(), model.options.clone())),
+        )
+    };
     let keys =
         |results: &Results| Vec::from_iter(results.metrics.iter().map(|(key, _)| key.clone()));
     // Subsampling can leave a short range without a score.
     let has_scores = !first.metrics.is_empty() && !second.metrics.is_empty();
     [
         ("inputs", inputs(first) != inputs(second)),
+        ("subsampling", first.subsample != second.subsample),
         ("models", models(first) != models(second)),
         ("metrics", has_scores && keys(first) != keys(second)),
     ]

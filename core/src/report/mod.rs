@@ -24,7 +24,7 @@ use destination::Destination;
 pub use destination::OutputFile;
 pub(crate) use json_lines::{JsonLines, Line};
 pub use precision::Precision;
-pub use stored::{FrameRecord, StoredReport};
+pub use stored::{FrameRecord, Logged, StoredReport};
 
 use crate::error::bail;
 use crate::meter::Results;

@@ -43,6 +43,16 @@ impl FrameRecord {
     }
 }
 
+/// What a line of a log says, and when it was written.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Logged<T> {
+    /// In seconds since 1970.
+    pub unix_time: f64,
+    /// The window or the event.
+    pub line: T,
+}
+
 /// One measurement from a report or a log, with all its frames in memory.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -57,10 +67,10 @@ pub struct StoredReport {
     pub results: Results,
     /// The scored pairs, in their order.
     pub frames: Vec<FrameRecord>,
-    /// A log's windows, each after the time when it was logged, in seconds since 1970.
-    pub windows: Vec<(f64, Window)>,
-    /// A log's events, likewise.
-    pub events: Vec<(f64, TimedEvent)>,
+    /// A log's windows.
+    pub windows: Vec<Logged<Window>>,
+    /// A log's events.
+    pub events: Vec<Logged<TimedEvent>>,
 }
 
 impl StoredReport {
@@ -89,7 +99,8 @@ impl StoredReport {
         Ok(reports)
     }
 
-    /// Writes it in any format but JSON Lines. JSON keeps its format version.
+    /// Writes it in any format but JSON Lines. JSON keeps its format version. The file names this
+    /// program as its writer.
     pub fn write(&self, path: &Path, format: ReportFormat, precision: Precision) -> Result<()> {
         let mut report = Report::open(path, format, precision, self.format_version, 1)?;
         self.frames
@@ -146,6 +157,22 @@ impl StoredReport {
             true => self.pool_frames(),
             false => self.add_percentiles(),
         }
+        // JSON has null for a pooled value that is infinite. Version 2 says which frames made it so.
+        let mut metrics = std::mem::take(&mut self.results.metrics);
+        for (key, pooled) in metrics
+            .iter_mut()
+            .filter(|(_, pooled)| pooled.mean.is_nan())
+        {
+            let values = Vec::from_iter(self.values(key));
+            if let Some(again) = Pooled::of(values.clone()).filter(|again| again.mean.is_infinite())
+            {
+                *pooled = Pooled {
+                    percentiles: percentiles::of(values),
+                    ..again
+                };
+            }
+        }
+        self.results.metrics = metrics;
         if self.format_version == 1 {
             let last = self.frames.last().map(|frame| frame.scores.index());
             self.results.pairs = last.map_or(0, |index| index.saturating_add(1));

@@ -177,7 +177,7 @@ fn pairs_in_flight_and_shared_threads_change_no_bit() {
             let (reference, distorted, expected) = (&reference, &distorted, &expected);
             scope.spawn(move || {
                 let outcomes = run_one(settings, reference, distorted);
-                assert!(matches!(outcomes[0], Outcome::Started(_, buffering) if buffering.delay == pairs + 1));
+                assert!(matches!(outcomes[0], Outcome::Started(start) if start.buffering.delay == pairs + 1));
                 assert_eq!(&bits(&results(&outcomes).metrics), expected, "{backend:?}, {pairs}");
             });
         }

@@ -136,6 +136,12 @@ fn misfits_are_refused() -> Result<(), Failed> {
             "{error}"
         );
     }
+    let error = StoredReport::merge(vec![part("psnr", Some(0..9)), {
+        let mut later = part("psnr", Some(3..8));
+        later.results.range = Some(9..14);
+        later
+    }]);
+    assert!(error.unwrap_err().to_string().contains("stops at frame 8"));
     for (range, pairing, cause) in [
         (3..3, Pairing::Order, "holds no pair"),
         (0..3, Pairing::Content, "pairing by order"),

@@ -98,12 +98,12 @@ fn lines_of(stored: &StoredReport) -> [Vec<Value>; 4] {
         stored
             .windows
             .iter()
-            .map(|(time, window)| joined(json!(window), json!({"unix_time": time})))
+            .map(|window| joined(json!(window.line), json!({"unix_time": window.unix_time})))
             .collect(),
         stored
             .events
             .iter()
-            .map(|(time, event)| joined(json!(event), json!({"unix_time": time})))
+            .map(|event| joined(json!(event.line), json!({"unix_time": event.unix_time})))
             .collect(),
         vec![joined(
             joined(pooled, json!(results.counts)),
@@ -138,7 +138,11 @@ fn a_log_of_several_runs_with_a_cut_line_keeps_them_all() {
     let path = folder.path().join("log");
     let [first, second] = ["command.jsonl", "filter.jsonl"].map(|name| text_of(&released(name)));
     let killed = Vec::from_iter(first.lines().take(2)).join("\n");
-    fs::write(&path, format!("{first}{}\n{second}{killed}", &second[..40])).unwrap();
+    fs::write(
+        &path,
+        format!("{first}{}\n{second}{killed}\n{first}", &second[..40]),
+    )
+    .unwrap();
     let runs = StoredReport::read(&path).unwrap();
     let seen = runs.iter().map(|run| {
         (
@@ -149,7 +153,12 @@ fn a_log_of_several_runs_with_a_cut_line_keeps_them_all() {
     });
     assert_eq!(
         Vec::from_iter(seen),
-        [(4, None, 0), (10, None, 1), (2, Some(false), 0)]
+        [
+            (4, None, 0),
+            (10, None, 1),
+            (2, Some(false), 0),
+            (4, None, 0)
+        ]
     );
 }
 

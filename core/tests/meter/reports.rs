@@ -60,7 +60,7 @@ fn a_json_report_stands_alone() {
         .unwrap();
     assert_eq!(
         report["models"],
-        json!({"vmaf": {"model": "vmaf_v0.6.1", "sha256": checksum[..64]}})
+        json!({"vmaf": {"model": "vmaf_v0.6.1", "sha256": checksum[..64], "options": []}})
     );
     let kinds = report["warnings"]
         .as_array()

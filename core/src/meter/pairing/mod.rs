@@ -59,7 +59,7 @@ pub(super) fn pairer<T: Clone + Send + 'static>(
             frames: VecDeque::new(),
             has_ended: false,
         }),
-        Pairing::Order => Box::new(in_turn::InTurn::by_order()),
+        Pairing::Order | Pairing::Host => Box::new(in_turn::InTurn::by_order()),
         Pairing::Timestamp => Box::new(in_turn::InTurn::by_timestamp()),
         Pairing::Content => Box::new(content::Matcher::new(Duration::from_secs_f64(
             settings.max_offset,

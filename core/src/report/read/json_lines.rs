@@ -9,7 +9,7 @@ use super::json::{Ending, Values, numbers};
 use crate::Receipt;
 use crate::meter::time::SECOND;
 use crate::meter::{Counts, Event, Statistics, TimedEvent, Window};
-use crate::report::StoredReport;
+use crate::report::{Logged, StoredReport};
 use crate::warning::warning;
 
 #[derive(Deserialize)]
@@ -77,6 +77,21 @@ pub(super) fn parse(text: &str) -> Result<Vec<StoredReport>> {
         latest_rendition = parsed
             .as_ref()
             .map_or(latest_rendition, |stamped| stamped.rendition);
+        // Frames count from 0 again after a seek, and in a run that follows one which was killed.
+        let latest = open
+            .get(&latest_rendition)
+            .and_then(|report: &StoredReport| report.frames.last());
+        if let (
+            Ok(Stamped {
+                line: Line::Frame { index, .. },
+                ..
+            }),
+            Some(latest),
+        ) = (&parsed, latest)
+            && *index <= latest.scores.index()
+        {
+            ended.extend(open.remove(&latest_rendition).map(cut_off));
+        }
         let report = open
             .entry(latest_rendition)
             .or_insert_with(StoredReport::empty);
@@ -102,11 +117,14 @@ pub(super) fn parse(text: &str) -> Result<Vec<StoredReport>> {
             }
         }
     }
-    for mut killed in open.into_values() {
-        killed.results.complete = Some(false);
-        ended.push(killed);
-    }
+    ended.extend(open.into_values().map(cut_off));
     Ok(ended)
+}
+
+/// A run that has no `pooled` line.
+fn cut_off(mut report: StoredReport) -> StoredReport {
+    report.results.complete = Some(false);
+    report
 }
 
 /// Returns whether the line ends its run.
@@ -154,21 +172,24 @@ fn add_line(report: &mut StoredReport, line: Line, unix_time: f64) -> Result<boo
                 statistics,
                 counts,
             };
-            report.windows.push((unix_time, window));
+            report.windows.push(Logged {
+                unix_time,
+                line: window,
+            });
         }
         Line::Event {
             event,
             reference_time,
             distorted_time,
         } => {
-            report.events.push((
+            report.events.push(Logged {
                 unix_time,
-                TimedEvent {
+                line: TimedEvent {
                     event,
                     reference_time,
                     distorted_time,
                 },
-            ));
+            });
         }
         Line::Pooled { counts, ending } => {
             let cut_lines = std::mem::take(&mut report.results.warnings);

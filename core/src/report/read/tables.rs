@@ -35,7 +35,11 @@ pub(super) fn parse_csv(text: &str) -> Result<StoredReport> {
                 row.position().map_or(0, csv::Position::line)
             )
         };
-        if row.iter().skip(header.len()).any(|cell| !cell.is_empty()) {
+        if row
+            .iter()
+            .skip(keys.last().map_or(1, |(column, _)| column + 1))
+            .any(|cell| !cell.is_empty())
+        {
             return Err(at_line("it has more values than there are keys".to_owned()));
         }
         let values = keys.iter().map(|&(column, key)| {
