@@ -29,6 +29,10 @@ foreach part, names : contested
 endforeach
 assert(parts != [], 'there is nothing to install: switch on cli, gstreamer, capi or ffmpeg')
 
+if get_option('cli')
+  run_command(find_program('pkg-config'), '--print-errors', '--exists', 'libavcodec >= 59.37', 'libavfilter', 'libavformat',
+    'libswscale', check: true)
+endif
 if get_option('gstreamer')
   pkg_config = find_program('pkg-config')
   run_command(pkg_config, '--print-errors', '--exists', 'gstreamer-video-1.0 >= 1.22', check: true)

@@ -60,6 +60,9 @@ static const AVOption libvmaf_options[] = {
     CHOICE(auto,        "block, since a filter cannot tell that its inputs are live", 0, overload),
     CHOICE(block,       "make the inputs wait",                                     0, overload),
     CHOICE(skip,        "pass frames on unscored, and count them",                  1, overload),
+    OPTION(prepare,     "take inputs of other sizes, formats and colours, and make them comparable", BOOL, { .i64 = 0 }, 0, 1),
+    OPTION(crop,        "with prepare: auto, none, or the part of the reference to keep, as W:H:X:Y", STRING, { .str = "auto" }),
+    OPTION(color,       "with prepare: auto converts by the colour tags, and ignore does not", STRING, { .str = "auto" }),
     { NULL }
 };
 
@@ -296,6 +299,12 @@ static int config_output(AVFilterLink *output)
     return ret;
 }
 
+static int query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **inputs, AVFilterFormatsConfig **outputs)
+{
+    const TwinContext *s = ctx->priv;
+    return ff_vmaf_twin_query_formats(ctx, inputs, outputs, s->options.prepare);
+}
+
 static av_cold int init(AVFilterContext *ctx)
 {
     TwinContext *s = ctx->priv;
@@ -343,7 +352,7 @@ typedef AVFilter Filter;
         .activate           = activate,                        \
         FILTER_INPUTS(input_pads),                             \
         FILTER_OUTPUTS(output_pads),                           \
-        FILTER_QUERY_FUNC2(ff_vmaf_twin_query_formats),        \
+        FILTER_QUERY_FUNC2(query_formats),                     \
     }
 
 DEFINE_FILTER(libvmaf, "Score a video against its reference with VMAF (vmaf-twin).");

@@ -35,9 +35,12 @@ typedef struct VmafTwinOptions {
     double max_offset;
     double window;
     double threshold;
+    int prepare;
+    char *crop;
+    char *color;
 } VmafTwinOptions;
 
-/* Input in src/picture.rs. */
+/* Storage in media/src/shape.rs. */
 typedef struct VmafTwinInput {
     int width;
     int height;
@@ -110,17 +113,18 @@ typedef struct VmafTwinHardware {
 
 /* In C. */
 VmafTwinHardware ff_vmaf_twin_hardware(void);
-int ff_vmaf_twin_query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **inputs, AVFilterFormatsConfig **outputs);
+int ff_vmaf_twin_query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **inputs, AVFilterFormatsConfig **outputs, int prepare);
 void ff_vmaf_twin_note_conversions(const AVFilterContext *ctx, VmafTwin *twin);
 void avfilter_vmaf_twin_interrupt(void);
 
 /* In src/lib.rs. */
-int vmaf_twin_reads_format(enum AVPixelFormat format);
+int vmaf_twin_reads_format(enum AVPixelFormat format, int prepare);
 int vmaf_twin_open(VmafTwin **twin, void *log_context, const VmafTwinOptions *options, int graph_threads);
 int vmaf_twin_configure(VmafTwin *twin, VmafTwinLink distorted, VmafTwinLink reference, VmafTwinHardware hardware);
 int vmaf_twin_send(VmafTwin *twin, AVFrame *distorted, const AVFrame *reference, enum VmafTwinPairing pairing,
                    int64_t distorted_number, int64_t reference_number);
 void vmaf_twin_note_conversion(VmafTwin *twin, int input, enum AVColorSpace from, enum AVColorSpace to);
+void vmaf_twin_note_range_conversion(VmafTwin *twin, int input, int to_full);
 int vmaf_twin_wanted_input(VmafTwin *twin);
 int vmaf_twin_send_one(VmafTwin *twin, int input, AVFrame *frame);
 int vmaf_twin_receive(VmafTwin *twin, AVFrame **frame);

@@ -1,12 +1,15 @@
 //! The command line: libvmaf's flags with their meanings, and those that choose a back end.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::NonEmptyStringValueParser;
-use clap::{ArgAction, CommandFactory, FromArgMatches, Parser};
-use vmaf_twin::meter::{self, Output, Settings};
+use clap::error::ErrorKind;
+use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser};
+use vmaf_twin::meter::{self, Gate, Output, Settings};
 use vmaf_twin::{Backend, BackendChoice, Precision, ReportFormat, Request};
 
+use crate::failure::{Failure, Status};
+use crate::files::FileFlags;
 use crate::input::RawFormat;
 use crate::manual::{APPENDIX, Document};
 use crate::presets::{self, AOM_VERSIONS, NETFLIX_VERSIONS};
@@ -21,6 +24,7 @@ const FORMATS: [&str; 5] = ["xml", "json", "jsonl", "csv", "sub"];
     name = "vmaf-twin",
     bin_name = "vmaf",
     version,
+    override_usage = "vmaf [OPTIONS] REFERENCE DISTORTED...\n       vmaf [OPTIONS] --reference FILE --distorted FILE\n       vmaf merge PART.json... -o ALL.json",
     after_help = APPENDIX,
     max_term_width = 110,
     next_help_heading = "Input",
@@ -30,6 +34,11 @@ const FORMATS: [&str; 5] = ["xml", "json", "jsonl", "csv", "sub"];
 // As with getopt: a flag may be shortened, and the last of a repeated one counts.
 #[command(infer_long_args = true, args_override_self = true)]
 pub struct Args {
+    /// REFERENCE DISTORTED...: any videos or pictures, which are decoded, prepared and paired with no
+    /// further flag. Or: merge PART.json...
+    #[arg(value_name = "FILE", conflicts_with_all = ["reference", "distorted", "self_test"])]
+    #[arg(required_unless_present_any = ["reference", "distorted", "self_test", "list_features", "list_devices", "generate"])]
+    pub files: Vec<PathBuf>,
     #[command(flatten)]
     pub videos: Option<Videos>,
     /// Score at most N frames
@@ -42,11 +51,15 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = unsigned)]
     pub frame_skip_dist: Option<u32>,
     /// Pair frames in their order, or by their content, which copes with a delay and with drops
-    #[arg(long, value_name = "BY", default_value = "order")]
-    pub pairing: Pairing,
+    /// [default: content, but order for Y4M and raw video with -r and -d]
+    #[arg(long, value_name = "BY")]
+    pub pairing: Option<Pairing>,
     /// The largest delay that --pairing content searches
-    #[arg(long, alias = "max-offset", value_name = "SECONDS", default_value_t = Settings::DEFAULT_MAX_OFFSET)]
+    #[arg(long, value_name = "SECONDS", default_value_t = Settings::DEFAULT_MAX_OFFSET)]
     max_offset: f64,
+
+    #[command(flatten, next_help_heading = "Decoded files")]
+    pub decoding: FileFlags,
 
     #[command(flatten, next_help_heading = "Raw input")]
     pub raw: RawFormat,
@@ -75,10 +88,21 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = unsigned, help_heading = "Metrics")]
     subsample: Option<u32>,
 
-    /// Write a report
+    /// Exit with 103 if a pooled score is under this, given as [KEY.][STATISTIC=]VALUE: 90, p1=70 or
+    /// psnr_y.min=30; may be repeated
+    #[arg(long, value_name = "RULE", value_parser = Gate::at_least, help_heading = "Gates")]
+    fail_under: Vec<Gate>,
+    /// The same, if it is over this
+    #[arg(long, value_name = "RULE", value_parser = Gate::at_most, help_heading = "Gates")]
+    fail_over: Vec<Gate>,
+    /// With a gate, how many reference frames may be absent, apart from a lower frame rate
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Gates")]
+    allow_missing: u64,
+
+    /// Write a report. After REFERENCE DISTORTED its name gives its format, and this may be repeated
     #[arg(short, long, value_name = "FILE", help_heading = "Output")]
     #[arg(allow_hyphen_values = true)]
-    pub output: Option<PathBuf>,
+    output: Vec<PathBuf>,
     /// The report is XML [default]
     #[arg(long, overrides_with_all = FORMATS, help_heading = "Output")]
     xml: bool,
@@ -86,7 +110,7 @@ pub struct Args {
     #[arg(long, overrides_with_all = FORMATS, help_heading = "Output")]
     pub json: bool,
     /// The report is JSON Lines, and each frame's line is written at once
-    #[arg(long, overrides_with_all = FORMATS, requires = "output", help_heading = "Output")]
+    #[arg(long, overrides_with_all = FORMATS, help_heading = "Output")]
     jsonl: bool,
     /// The report is CSV
     #[arg(long, overrides_with_all = FORMATS, help_heading = "Output")]
@@ -110,12 +134,12 @@ pub struct Args {
     pub quiet: bool,
 
     #[arg(long, value_name = "NAME", help_heading = "Back end", help = format!(
-        "{}, or auto: the first hardware device for models [default: cpu]",
+        "{}, or auto: the first hardware device for models [default: the fastest, but cpu for Y4M and raw video with -r and -d]",
         Vec::from_iter(Backend::ALL.iter().map(|backend| backend.name())).join(", ")))]
-    backend: Option<String>,
+    pub backend: Option<String>,
     /// The device's index in --list_devices, or a part of its name
     #[arg(long, help_heading = "Back end")]
-    device: Option<String>,
+    pub device: Option<String>,
     /// Fail, instead of using the CPU for what the device cannot do
     #[arg(long, help_heading = "Back end")]
     no_fallback: bool,
@@ -154,13 +178,32 @@ pub struct Args {
 
 // As with getopt, a file's name may start with a hyphen.
 #[derive(clap::Args)]
+#[group(requires_all = ["reference", "distorted"])]
 pub struct Videos {
-    /// The reference video: Y4M or raw; - is the standard input
-    #[arg(short, long, value_name = "FILE", allow_hyphen_values = true)]
+    /// The reference video, as for libvmaf's tool; - is the standard input
+    #[arg(
+        short,
+        long,
+        value_name = "FILE",
+        allow_hyphen_values = true,
+        required = false
+    )]
     pub reference: PathBuf,
     /// The distorted video
-    #[arg(short, long, value_name = "FILE", allow_hyphen_values = true)]
+    #[arg(
+        short,
+        long,
+        value_name = "FILE",
+        allow_hyphen_values = true,
+        required = false
+    )]
     pub distorted: PathBuf,
+}
+
+impl Videos {
+    pub fn both(&self) -> [&Path; 2] {
+        [&self.reference, &self.distorted]
+    }
 }
 
 #[derive(clap::ValueEnum, Clone, Copy, PartialEq)]
@@ -173,8 +216,17 @@ impl Args {
     /// A preset stands for its models and features at its own place among the others, since their
     /// order is that of a report's keys.
     pub fn from_command_line() -> Self {
-        let matches = Self::command().get_matches();
+        let matches = Self::command().mut_args(with_aliases).get_matches();
         let mut args = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        if args.videos.is_some() {
+            // As in libvmaf's tool, the last one counts, and there is no report without one.
+            args.output.drain(..args.output.len().saturating_sub(1));
+            if args.jsonl && args.output.is_empty() {
+                Self::command()
+                    .error(ErrorKind::MissingRequiredArgument, "--jsonl needs --output")
+                    .exit();
+            }
+        }
         let (flag, preset) = match (&args.aom_ctc, &args.nflx_ctc) {
             (Some(version), _) => ("aom_ctc", presets::aom(version)),
             (_, Some(_)) => ("nflx_ctc", presets::netflix()),
@@ -222,34 +274,79 @@ impl Args {
         Ok(request)
     }
 
-    pub fn settings(&self) -> vmaf_twin::Result<Settings> {
+    pub fn settings(&self) -> Result<Settings, Failure> {
         let mut settings = Settings::default();
         settings.request = self.request()?;
         settings.pairing = match self.pairing {
-            Pairing::Order => meter::Pairing::Order,
-            Pairing::Content => meter::Pairing::Content,
+            None | Some(Pairing::Order) => meter::Pairing::Order,
+            Some(Pairing::Content) => meter::Pairing::Content,
         };
         settings.pairing_option = "--pairing ";
         settings.max_offset = self.max_offset;
         // The printed summary and the plot have them.
-        settings.percentiles = self.output.is_none() || !self.quiet || self.plot.is_some();
-        if let Some(path) = &self.output {
-            let mut output = Output::new(path, self.report_format());
-            output.precision = self.precision;
-            settings.outputs.push(output);
-        }
+        settings.percentiles = self.output.is_empty() || !self.quiet || self.plot.is_some();
+        settings.gates = [&self.fail_under[..], &self.fail_over].concat();
+        settings.allow_missing = self.allow_missing;
+        settings.outputs = self.outputs()?;
         Ok(settings)
     }
 
-    fn report_format(&self) -> ReportFormat {
-        match self {
-            Self { json: true, .. } => ReportFormat::Json,
-            Self { jsonl: true, .. } => ReportFormat::JsonLines,
-            Self { csv: true, .. } => ReportFormat::Csv,
-            Self { sub: true, .. } => ReportFormat::Sub,
-            _ => ReportFormat::Xml,
-        }
+    /// The files named with `-o`.
+    pub fn output_paths(&self) -> &[PathBuf] {
+        &self.output
     }
+
+    pub fn outputs(&self) -> Result<Vec<Output>, Failure> {
+        let output = |path: &Path, format| {
+            let mut output = Output::new(path, format);
+            output.precision = self.precision;
+            output
+        };
+        let flagged = [
+            (self.xml, "xml"),
+            (self.json, "json"),
+            (self.jsonl, "jsonl"),
+            (self.csv, "csv"),
+            (self.sub, "sub"),
+        ];
+        let flagged = flagged
+            .into_iter()
+            .find_map(|(is_set, name)| name.parse().ok().filter(|_| is_set));
+        if let (None, [], Some(format)) = (&self.videos, &self.output[..], flagged) {
+            return Ok(vec![output(Path::new("/dev/stdout"), format)]);
+        }
+        let each = self.output.iter().map(|path| {
+            let named = path.extension().and_then(|ending| ending.to_str()?.to_ascii_lowercase().parse().ok());
+            let format = match self.videos {
+                Some(_) => flagged.or(Some(ReportFormat::Xml)),
+                None if self.output.len() == 1 => flagged.or(named),
+                None => named.or(flagged),
+            };
+            format.map(|format| output(path, format)).ok_or_else(|| {
+                Status::Failed.because(format!(
+                    "the name '{}' does not say which report to write: end it with .json, .jsonl, .xml, .csv or .sub",
+                    path.display()
+                ))
+            })
+        });
+        each.collect()
+    }
+}
+
+/// Every flag works with `-` for `_`. Abbreviations that later flags made ambiguous keep their meaning.
+fn with_aliases(flag: Arg) -> Arg {
+    let name = flag.get_long().unwrap_or_default().to_owned();
+    let abbreviation = match name.as_str() {
+        "aom_ctc" => Some("a".to_owned()),
+        "no_fallback" => Some("no_f".to_owned()),
+        _ => None,
+    };
+    flag.aliases(
+        name.contains('_')
+            .then(|| name.replace('_', "-"))
+            .into_iter()
+            .chain(abbreviation),
+    )
 }
 
 /// Decimal, hexadecimal or octal, as C writes them and libvmaf reads them.

@@ -165,3 +165,16 @@ pub fn check_printed(subject: &str, printed: io::Result<()>) -> Result<(), Failu
         _ => Ok(()),
     }
 }
+
+/// Seconds as `H:MM:SS.mmm`, which players and ffmpeg's `-ss` take.
+pub fn timecode(seconds: f64) -> String {
+    let milliseconds = (seconds * 1000.0).round() as u64;
+    let (minutes, rest) = (milliseconds / 60_000, milliseconds % 60_000);
+    format!(
+        "{}:{:02}:{:02}.{:03}",
+        minutes / 60,
+        minutes % 60,
+        rest / 1000,
+        rest % 1000
+    )
+}

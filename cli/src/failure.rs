@@ -9,6 +9,7 @@ pub enum Status {
     Unavailable = 100,
     NoFrames = 101,
     BrokenInput = 102,
+    GateFailed = 103,
 }
 
 #[derive(Clone)]

@@ -5,9 +5,12 @@ mod catalogue;
 mod console;
 mod failure;
 mod feeder;
+mod files;
+mod gates;
 mod input;
 mod interrupt;
 mod manual;
+mod merge;
 mod plot;
 mod presenter;
 mod presets;
@@ -34,7 +37,7 @@ fn main() -> ExitCode {
     console::error(&message);
     interrupt::pass_on();
     // A script that asked for a device must not find an earlier run's scores and take them as new.
-    if let (Status::Unavailable, true, Some(path)) = (status, args.json, &args.output) {
+    if let (Status::Unavailable, true, [path]) = (status, args.json, args.output_paths()) {
         let text = format!("{}\n", serde_json::json!({"error": message}));
         let written = OutputFile::open(path).and_then(|file| file.write(text.as_bytes()));
         written.unwrap_or_else(console::error);
@@ -45,7 +48,19 @@ fn main() -> ExitCode {
 fn act(args: &Args) -> Result<(), Failure> {
     let out = &mut io::stdout();
     match (&args.videos, args.generate) {
+        (Some(videos), _)
+            if videos
+                .both()
+                .into_iter()
+                .any(|path| input::compressed_kind(path, args.raw).is_some()) =>
+        {
+            files::run(args, &videos.both().map(ToOwned::to_owned))
+        }
         (Some(videos), _) => run::run(args, videos),
+        _ if args.files.first().is_some_and(|word| word == "merge") => {
+            merge::run(args, &args.files[1..])
+        }
+        _ if !args.files.is_empty() => files::run(args, &args.files),
         (_, Some(document)) => check_printed("text", manual::write(out, document)),
         _ if args.self_test => self_test::run(&args.request()?),
         _ if args.list_devices => check_printed("devices", console::write_devices(out)),

@@ -14,6 +14,8 @@ const PROGRAM: &str = "vmaf";
 /// What follows the flags, in `--help` and in the man page.
 pub const APPENDIX: &str = "\
 Examples:
+  vmaf master.mov encode.mp4
+  vmaf master.mov encode.mp4 --fail_under 90 --fail_under p1=70 -o out.json
   vmaf -r ref.y4m -d dis.y4m
   vmaf -r ref.y4m -d dis.y4m --feature psnr --json -o out.json --plot out.svg
   vmaf -r ref.yuv -d dis.yuv -w 1920 -h 1080 -p 420 -b 8 --backend vulkan
@@ -26,6 +28,7 @@ Exit codes:
   100  the named back end or twin cannot run, or a fallback was refused
   101  no frames to score
   102  an input could not be read to its end; the frames before that are reported
+  103  a gate failed; the report is written
 
 Environment:
   VMAF_MODEL_DIR  a folder with the models that this build lacks";

@@ -6,7 +6,9 @@ use std::ops::Range;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use vmaf_twin::meter::Results;
+use vmaf_twin::{OutputFile, Ratio};
 
+use crate::failure::{Failure, Status};
 use crate::series::{Series, Span, rounded};
 
 const SIZE: (u32, u32) = (1200, 560);
@@ -25,8 +27,21 @@ const LINE_HEIGHT: i32 = 22;
 const LEFT: i32 = 80;
 const MAX_NAME: usize = 80;
 
+pub fn write(
+    file: OutputFile,
+    title: &str,
+    all: &[Series],
+    results: &Results,
+    rate: Option<Ratio>,
+) -> Result<(), Failure> {
+    let svg = draw(title, all, results, rate.map(Ratio::value));
+    let svg =
+        svg.map_err(|cause| Status::Failed.because(format!("cannot draw the plot: {cause}")))?;
+    Ok(file.write(svg.as_bytes())?)
+}
+
 /// Without a frame rate, time is counted in frames. The first series has its lowest frames marked.
-pub fn draw(
+fn draw(
     title: &str,
     all: &[Series],
     results: &Results,

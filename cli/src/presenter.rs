@@ -9,7 +9,7 @@ use vmaf_twin::{Meter, OutputFile, Ratio, Request, WarningKind};
 
 use crate::args::Args;
 use crate::console::{self, check_printed};
-use crate::failure::{Failure, Status};
+use crate::failure::Failure;
 use crate::input::Input;
 use crate::series::Series;
 use crate::{plot, progress};
@@ -103,14 +103,7 @@ impl<'a> Presenter<'a> {
             return Ok(results);
         }
         let plotted = self.plot.map_or(Ok(()), |file| {
-            let svg = plot::draw(
-                &self.title,
-                &self.series,
-                &results,
-                self.rate.map(Ratio::value),
-            )
-            .map_err(|cause| Status::Failed.because(format!("cannot draw the plot: {cause}")))?;
-            file.write(svg.as_bytes()).map_err(Failure::from)
+            plot::write(file, &self.title, &self.series, &results, self.rate)
         });
         let print = |out: &mut dyn io::Write| {
             console::write_result(
@@ -122,7 +115,7 @@ impl<'a> Presenter<'a> {
             )
         };
         let mut printed = Ok(());
-        if self.args.output.is_none() {
+        if self.args.output_paths().is_empty() {
             printed = check_printed("scores", print(&mut io::stdout()));
         } else if !self.args.quiet {
             // The report is the result, and may be going to the standard output.

@@ -7,6 +7,19 @@ pub fn start(frames: Option<u64>, quiet: bool) -> ProgressBar {
         Some(_) => "{wide_bar} {pos}/{len} frames, {fps} fps, {eta} left",
         None => "{spinner} {pos} frames, {fps} fps, {elapsed}",
     };
+    bar(template, frames, quiet)
+}
+
+/// For the look at the videos that comes before the scoring.
+pub fn survey(quiet: bool) -> ProgressBar {
+    bar(
+        "{spinner} finding the pairs: {pos} frames read, {elapsed}",
+        None,
+        quiet,
+    )
+}
+
+fn bar(template: &str, frames: Option<u64>, quiet: bool) -> ProgressBar {
     let fps = |state: &ProgressState, out: &mut dyn std::fmt::Write| {
         let _ = write!(out, "{:.1}", state.per_sec());
     };

@@ -9,12 +9,13 @@ use crate::args::{Args, Pairing, Videos};
 use crate::failure::{Failure, Status};
 use crate::feeder::{Ending, Feeder};
 use crate::input::{Input, STANDARD_INPUT};
-use crate::interrupt;
 use crate::presenter::Presenter;
 use crate::protect::protect;
+use crate::{gates, interrupt};
 
 pub fn run(args: &Args, videos: &Videos) -> Result<(), Failure> {
-    protect(args, [videos.reference.as_path(), &videos.distorted])?;
+    args.decoding.refuse()?;
+    protect(args, videos.both())?;
     let settings = args.settings()?;
     protect(
         args,
@@ -38,8 +39,8 @@ pub fn run(args: &Args, videos: &Videos) -> Result<(), Failure> {
 
     let mut feeder = Feeder::new(meter, presenter, &inputs, format);
     let ending = match args.pairing {
-        Pairing::Order => feeder.in_step()?,
-        Pairing::Content => feeder.on_demand()?,
+        None | Some(Pairing::Order) => feeder.in_step()?,
+        Some(Pairing::Content) => feeder.on_demand()?,
     };
     let Feeder {
         mut meter,
@@ -65,7 +66,7 @@ pub fn run(args: &Args, videos: &Videos) -> Result<(), Failure> {
             Err(status.because(format!("{message}; pairs scored: {pairs}")))
         }
         (None, 0) => Err(no_frames(&ending, &results, &inputs)),
-        (None, _) => Ok(()),
+        (None, _) => gates::enforce(&[results]),
     }
 }
 

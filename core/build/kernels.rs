@@ -1,4 +1,4 @@
-//! Compiles each `.kernel` file in an extractor's folder for every device back end.
+//! Compiles each `.kernel` file of the extractors, and of the preparation, for every device back end.
 //!
 //! A line `// entry NAME: A=1 B=2` asks for one build with those definitions. With `PICTURES`
 //! among them it is built twice, for 8-bit and for wider samples. The result for `adm/total.kernel`
@@ -32,7 +32,8 @@ pub fn compile_all(out_dir: &Path) {
         .for_each(watch);
     targets::announce();
     std::thread::scope(|scope| {
-        for file in children("src/extractor").flat_map(children) {
+        let folders = children("src/extractor").chain(["src/meter/prepare".into()]);
+        for file in folders.flat_map(children) {
             let extension = file.extension().unwrap_or_default();
             if extension == "kernel"
                 || extension == "h"

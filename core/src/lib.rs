@@ -53,7 +53,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use extractor::{ExtractorInfo, OptionInfo, OptionKind, extractors};
 pub use frame::{
     BorrowedDevice, Chroma, ChromaSiting, Color, ColorRange, Description, FieldOrder, Format,
-    Frame, HostPlanes, Layout, Matrix, Primaries, Ratio, Transfer,
+    Frame, HostPlanes, Layout, Matrix, Orientation, Primaries, Ratio, Transfer,
 };
 pub use meter::Meter;
 pub use model::{Predictor, feature_key};

@@ -29,6 +29,16 @@ pub enum WarningKind {
     ColorRange,
     /// The inputs' colour matrices differ.
     ColorMatrix,
+    /// The inputs' transfer curves or primaries differ.
+    ColorTransfer,
+    /// The pictures are HDR, and a metric is made for SDR.
+    Hdr,
+    /// One input is interlaced, and the other is not.
+    Interlacing,
+    /// The pictures are shown in different shapes, or different ways up.
+    Shape,
+    /// A video has film grain that its decoder adds.
+    FilmGrain,
     /// An input does not seem to have the format that it states.
     WrongFormat,
     /// The pictures' format changed in mid-stream.
@@ -43,6 +53,8 @@ pub enum WarningKind {
     FrameCounts,
     /// Some frames had no partner.
     UnmatchedFrames,
+    /// Some distorted frames were black, frozen or ruined. They are scored.
+    Damage,
     /// Some pairs were skipped, because scoring could not keep up.
     SkippedFrames,
     /// The lock was lost, an input froze or stalled, or the device failed.

@@ -74,9 +74,10 @@ impl Annotator {
             let text = CStr::from_bytes_until_nul(&text).unwrap_or_default();
             frame.set_metadata(key, text, is_new)?;
         }
-        self.receipt_entries
+        Ok(self
+            .receipt_entries
             .iter()
-            .try_for_each(|(key, value)| frame.set_metadata(key, value, is_new))
+            .try_for_each(|(key, value)| frame.set_metadata(key, value, is_new))?)
     }
 
     pub fn add_side_data(&self, frame: &mut OwnedFrame, scores: &FrameScores) -> Result<()> {
@@ -87,6 +88,6 @@ impl Annotator {
             receipt: &self.receipt,
         };
         serde_json::to_writer(&mut bytes, &side_data)?;
-        frame.add_side_data(AVFrameSideDataType::AV_FRAME_DATA_SEI_UNREGISTERED, &bytes)
+        Ok(frame.add_side_data(AVFrameSideDataType::AV_FRAME_DATA_SEI_UNREGISTERED, &bytes)?)
     }
 }

@@ -50,6 +50,15 @@ impl From<vmaf_twin::Error> for Failure {
     }
 }
 
+impl From<vmaf_twin_media::Error> for Failure {
+    fn from(error: vmaf_twin_media::Error) -> Self {
+        match error {
+            vmaf_twin_media::Error::OutOfMemory => Self::out_of_memory(),
+            other => Self::invalid(other.to_string()),
+        }
+    }
+}
+
 impl From<serde_json::Error> for Failure {
     fn from(error: serde_json::Error) -> Self {
         Self {

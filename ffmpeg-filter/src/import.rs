@@ -1,14 +1,11 @@
 //! Lends the frames of one input to the core.
 
-use std::ffi::c_int;
-use std::slice;
-
-use vmaf_twin::{BorrowedDevice, Frame, FrameImport, HostPlanes};
+use vmaf_twin::{BorrowedDevice, Frame};
 
 use crate::av::OwnedFrame;
 use crate::failure::{Failure, Result};
-use crate::hardware::{Device, Hardware, is_from_fixed_pool, visible_part};
-use crate::picture::{Extent, Input, Shape};
+use crate::hardware::{Device, Hardware, is_from_fixed_pool};
+use vmaf_twin_media::{Shape, SoftwareFrame, Storage};
 
 pub struct Importer {
     pub shape: Shape,
@@ -16,7 +13,7 @@ pub struct Importer {
 }
 
 impl Importer {
-    pub fn for_software(link: Input) -> Result<Self> {
+    pub fn for_software(link: Storage) -> Result<Self> {
         Ok(Self {
             shape: Shape::new(link)?,
             device: None,
@@ -26,9 +23,14 @@ impl Importer {
     /// For hardware frames that are like this one.
     pub fn for_device_of(frame: &OwnedFrame, hardware: Hardware) -> Result<Self> {
         Ok(Self {
-            shape: Shape::new(visible_part(frame)?)?,
+            shape: Shape::new(frame.visible_part()?)?,
             device: Some(Device::of(frame, hardware)?),
         })
+    }
+
+    /// Whether it is made for frames of this one's size and format.
+    pub fn suits(&self, frame: &OwnedFrame) -> bool {
+        self.shape.input == frame.visible_part().unwrap_or(frame.storage())
     }
 
     pub fn device(&self) -> Option<&BorrowedDevice> {
@@ -45,53 +47,15 @@ impl Importer {
         }
     }
 
-    /// Only rows that run backwards, as after `vflip`, are copied.
-    fn import_software(&self, mut frame: OwnedFrame) -> Result<Frame> {
-        let Shape {
-            input,
-            format,
-            layout,
-            planes,
-            ..
-        } = self.shape;
-        if (frame.width, frame.height, frame.format)
-            != (input.width, input.height, input.format as c_int)
-        {
+    fn import_software(&self, frame: OwnedFrame) -> Result<Frame> {
+        if frame.storage() != self.shape.input {
             return Err(Failure::invalid(format!(
-                "the stream began as {input}, but a {}x{} frame has another size or format; \
-                 put scale and format before this filter",
-                frame.width, frame.height
+                "the stream began as {}, but a {}x{} frame has another size or format; \
+                 set prepare=1",
+                self.shape.input, frame.width, frame.height
             )));
         }
-        let runs_forward = |(plane, stride): (&Extent, c_int)| {
-            plane.row_bytes == 0 || stride as isize >= plane.row_bytes as isize
-        };
-        let mut import = FrameImport::Direct;
-        if !planes.iter().zip(frame.linesize).all(runs_forward) {
-            frame = frame.copy_pixels()?;
-            import = FrameImport::HostCopy;
-        }
-        Ok(Frame::host(format, layout, SoftwareFrame { frame, planes })?.copied(import))
-    }
-}
-
-/// A frame in system memory whose planes have these extents, and strides no smaller than their rows.
-struct SoftwareFrame {
-    frame: OwnedFrame,
-    planes: [Extent; 3],
-}
-
-impl HostPlanes for SoftwareFrame {
-    fn plane(&self, index: usize) -> (&[u8], usize) {
-        let Some(extent) = self.planes.get(index).filter(|extent| extent.row_bytes > 0) else {
-            return (&[], 0);
-        };
-        let stride = self.frame.linesize[index] as usize;
-        // A cropped frame's last row may have no padding after it.
-        let length = stride * (extent.rows - 1) + extent.row_bytes;
-        // SAFETY: the plane has `rows` rows, `stride` apart. Our reference keeps its buffer alive, and
-        // makes it read-only for all other holders.
-        let bytes = unsafe { slice::from_raw_parts(self.frame.data[index], length) };
-        (bytes, stride)
+        // SAFETY: it has that size and format, which is not one of a device.
+        Ok(unsafe { SoftwareFrame::lend(frame, &self.shape) }?)
     }
 }

@@ -5,9 +5,9 @@
 
 mod annotate;
 mod av;
-mod description;
 mod failure;
 mod filter;
+mod formats;
 mod framesync;
 mod hardware;
 mod import;
@@ -15,7 +15,6 @@ mod intake;
 mod logging;
 mod options;
 mod outbox;
-mod picture;
 mod presenter;
 mod stream;
 
@@ -23,6 +22,7 @@ use std::ffi::{c_int, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use ffmpeg_sys_next::{AVColorSpace, AVFrame, AVPixelFormat};
+use vmaf_twin::Matrix;
 use vmaf_twin::meter::Side;
 
 use av::{Log, OwnedFrame};
@@ -58,8 +58,8 @@ fn step(twin: &mut Filter, work: impl FnOnce(&mut Filter) -> Result<()>) -> c_in
 
 /// Whether frames of this format are scored as they are.
 #[unsafe(no_mangle)]
-extern "C" fn vmaf_twin_reads_format(format: AVPixelFormat) -> c_int {
-    picture::is_readable(format).into()
+extern "C" fn vmaf_twin_reads_format(format: AVPixelFormat, prepare: c_int) -> c_int {
+    formats::is_readable(format, prepare != 0).into()
 }
 
 /// Checks the options. It starts no device and touches no file, because ffmpeg also makes a
@@ -137,8 +137,21 @@ extern "C" fn vmaf_twin_note_conversion(
     step(twin, |twin| {
         twin.running()?.note_conversion(
             INPUTS[pad as usize],
-            [from, to].map(description::matrix_name),
+            [from, to].map(|matrix| {
+                Matrix::from_h273(matrix as u32)
+                    .map_or("unknown".to_owned(), |matrix| matrix.to_string())
+            }),
         );
+        Ok(())
+    });
+}
+
+/// FFmpeg converts a pad's video to full range, or to limited range, without having been told to.
+#[unsafe(no_mangle)]
+extern "C" fn vmaf_twin_note_range_conversion(twin: &mut Filter, pad: c_int, to_full: c_int) {
+    step(twin, |twin| {
+        twin.running()?
+            .note_range_conversion(INPUTS[pad as usize], to_full != 0);
         Ok(())
     });
 }

@@ -3,7 +3,7 @@
 use std::ffi::{CStr, OsStr, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
 
-use vmaf_twin::meter::{self, Output, Overload, Pairing};
+use vmaf_twin::meter::{self, Output, Overload, Pairing, Preparation};
 use vmaf_twin::{BackendChoice, FeatureSpec, ModelSpec, PoolMethod, Request};
 
 use crate::av;
@@ -28,6 +28,9 @@ pub struct Options {
     max_offset: f64,
     window: f64,
     threshold: f64,
+    prepare: c_int,
+    crop: *const c_char,
+    color: *const c_char,
 }
 
 /// `VMAF_TWIN_BY_ORDER` and `VMAF_TWIN_BY_CONTENT`. By timestamp, it is framesync that makes the pairs.
@@ -86,6 +89,14 @@ impl Options {
         };
         (meter.max_offset, meter.window) = (self.max_offset, self.window);
         meter.threshold = Some(self.threshold).filter(|&threshold| threshold != 0.0);
+        let mut preparation = Preparation::default();
+        for (name, value) in [("crop", self.crop), ("color", self.color)] {
+            preparation.set(name, text(name, value)?.unwrap_or_default())?;
+        }
+        if self.prepare == 0 && preparation != Preparation::default() {
+            return Err(Failure::invalid("crop and color need prepare=1".into()));
+        }
+        meter.preparation = (self.prepare != 0).then_some(preparation);
         meter.check()?;
         let format = text("log_fmt", self.log_fmt)?.unwrap_or("xml").parse()?;
         let path = given(self.log_path).map(|path| OsStr::from_bytes(path.to_bytes()));

@@ -21,7 +21,7 @@ pub struct Stream {
     intake: Intake,
     framesync: Framesync,
     by_content: bool,
-    is_prepared: bool,
+    has_started_scorer: bool,
     has_fixed_pool: bool,
     /// Known only when pairing by content.
     has_ended: [bool; 2],
@@ -34,7 +34,7 @@ impl Stream {
         links: [Link; 2],
         hardware: Hardware,
     ) -> Result<Self> {
-        let intake = Intake::new(links, hardware)?;
+        let intake = Intake::new(links, hardware, settings.meter.preparation.is_some())?;
         let meter = Meter::new(
             settings.meter.clone(),
             Some(InputInfo::default()),
@@ -47,21 +47,21 @@ impl Stream {
             intake,
             framesync: Framesync::default(),
             by_content,
-            is_prepared: false,
+            has_started_scorer: false,
             has_fixed_pool: false,
             has_ended: [false; 2],
         };
-        stream.prepare()?;
+        stream.start_scorer()?;
         Ok(stream)
     }
 
     /// Starts the scorer as soon as both inputs are known.
-    fn prepare(&mut self) -> Result<()> {
-        if !self.is_prepared
+    fn start_scorer(&mut self) -> Result<()> {
+        if !self.has_started_scorer
             && let Some((format, devices)) = self.intake.format_and_devices()?
         {
             self.meter.prepare(format, &devices)?;
-            self.is_prepared = true;
+            self.has_started_scorer = true;
         }
         Ok(())
     }
@@ -78,10 +78,24 @@ impl Stream {
         }
         let text = format!(
             "the colour matrices differ: FFmpeg converts the {side} video from {from} to {to}. If only the tags \
-             differ, the score is too low: give both inputs one tag, as setparams=colorspace=bt709 does"
+             differ, the score is too low: set prepare=1, which converts only if both inputs have a tag"
         );
         self.meter
             .warn(Warning::new(WarningKind::ColorMatrix, text));
+    }
+
+    pub fn note_range_conversion(&mut self, side: Side, to_full: bool) {
+        let range = if to_full { "full" } else { "limited" };
+        if let Some(info) = self.meter.info_mut(side) {
+            info.preparation
+                .push(format!("brought to {range} range by FFmpeg"));
+        }
+        let mut text =
+            format!("the colour ranges differ: FFmpeg converts the {side} video to {range} range");
+        if to_full {
+            text += ". The models are made for limited range; set prepare=1 to have both scored in that";
+        }
+        self.meter.warn(Warning::new(WarningKind::ColorRange, text));
     }
 
     /// Takes a distorted frame from framesync, with its partner if it has one. The reference's
@@ -148,7 +162,7 @@ impl Stream {
             .then(|| frame.try_clone())
             .transpose()?;
         let frame = self.intake.import(side, frame)?;
-        self.prepare()?;
+        self.start_scorer()?;
         let ticket = outgoing.map(|outgoing| self.presenter.outbox.add(outgoing));
         self.meter.push(side, frame, timing, ticket)?;
         // A fixed pool cannot spare the frames that would otherwise stay in flight.

@@ -86,7 +86,13 @@ pub struct Element {
         blurb = "What happens when scoring cannot keep up", default)]
     #[property(name = "results-append", member = results_append, type = bool, get, set, mutable_ready,
         blurb = "Add to a file of JSON Lines, and do not empty it first")]
-    settings: Mutex<Settings>,
+    #[property(name = "prepare", member = prepare, type = bool, get, set, mutable_ready,
+        blurb = "Take inputs of other sizes, formats and colours, and make them comparable")]
+    #[property(name = "crop", member = crop, type = Option<String>, get, set, construct, mutable_ready,
+        default = Some("auto"), blurb = "With prepare: auto, none, or the part of the reference to keep, as W:H:X:Y")]
+    #[property(name = "color", member = color, type = Option<String>, get, set, construct, mutable_ready,
+        default = Some("auto"), blurb = "With prepare: auto converts by the colour tags, and ignore does not")]
+    pub(crate) settings: Mutex<Settings>,
     pads: [AggregatorPad; 2],
     negotiation: Negotiation,
     alarm: Mutex<Alarm>,
@@ -119,11 +125,15 @@ impl Element {
 
     fn sink_caps(&self, pad: &AggregatorPad, offer: Option<&gst::CapsRef>) -> gst::Caps {
         let side = self.side(pad);
-        let mut possible = pad.pad_template_caps();
+        let prepare = self.settings.lock().unwrap().prepare;
+        let mut possible = picture::supported_caps(prepare);
         if pad == self.output_pad() {
             possible = self.obj().src_pad().peer_query_caps(Some(&possible));
         }
         let possible = negotiation::convertible(pad.upcast_ref(), possible, offer);
+        if prepare {
+            return negotiation::device_memory_first(&possible, offer);
+        }
         if let Some(offer) = offer
             && !negotiation::may_feed_both(side, &self.pads)
         {
@@ -142,9 +152,7 @@ impl ObjectSubclass for Element {
     fn with_class(class: &Self::Class) -> Self {
         let pad = |name| {
             let template = class.pad_template(name).expect("the class declares it");
-            gst::PadBuilder::<AggregatorPad>::from_template(&template)
-                .flags(gst::PadFlags::ACCEPT_TEMPLATE)
-                .build()
+            gst::PadBuilder::<AggregatorPad>::from_template(&template).build()
         };
         Element {
             settings: Mutex::default(),
@@ -186,7 +194,7 @@ impl ElementImpl for Element {
     fn pad_templates() -> &'static [gst::PadTemplate] {
         static TEMPLATES: LazyLock<[gst::PadTemplate; 3]> = LazyLock::new(|| {
             let template = |name, direction| {
-                let (caps, kind) = (picture::supported_caps(), AggregatorPad::static_type());
+                let (caps, kind) = (picture::supported_caps(true), AggregatorPad::static_type());
                 gst::PadTemplate::with_gtype(name, direction, gst::PadPresence::Always, &caps, kind)
                     .expect("the template is valid")
             };
@@ -311,6 +319,11 @@ impl AggregatorImpl for Element {
                 hardware::pace_uploader(pad.upcast_ref());
                 let caps = self.sink_caps(pad, query.filter());
                 query.set_result(&caps);
+                true
+            }
+            QueryViewMut::AcceptCaps(query) => {
+                let supported = picture::supported_caps(self.settings.lock().unwrap().prepare);
+                query.set_result(query.caps().is_subset(&supported));
                 true
             }
             QueryViewMut::Allocation(query) => {

@@ -14,7 +14,7 @@ pub struct VideoCaps {
     pub caps: gst::Caps,
     pub info: VideoInfo,
     pub memory: Memory,
-    pub description: Description,
+    description: Description,
 }
 
 impl VideoCaps {
@@ -25,6 +25,20 @@ impl VideoCaps {
             description: description::of_caps(caps.structure(0)?),
             caps,
         })
+    }
+
+    /// With other caps for downstream, which must get those that upstream sent.
+    pub fn passed_on_as(self, caps: gst::Caps) -> VideoCaps {
+        VideoCaps { caps, ..self }
+    }
+
+    /// What the caps and the buffer's flags say of its picture.
+    pub fn describe(&self, buffer: &gst::Buffer) -> Description {
+        let mut description = self.description;
+        description.field_order = description
+            .field_order
+            .or(description::field_order(&self.info, buffer));
+        description
     }
 
     pub fn frame_duration(&self) -> Option<ClockTime> {

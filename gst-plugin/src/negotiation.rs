@@ -78,6 +78,15 @@ fn split_by_memory(caps: &gst::CapsRef) -> [gst::Caps; 2] {
     })
 }
 
+/// The part of `possible` that is on offer. Uploaders can also pass system memory through, and take our first choice.
+pub fn device_memory_first(possible: &gst::Caps, offer: Option<&gst::CapsRef>) -> gst::Caps {
+    let offered =
+        offer.map(|offer| offer.intersect_with_mode(possible, gst::CapsIntersectMode::First));
+    let [mut ordered, in_system] = split_by_memory(offered.as_ref().unwrap_or(possible));
+    ordered.make_mut().append(in_system);
+    ordered
+}
+
 #[derive(Default)]
 struct State {
     /// Each input's latest caps, ahead of the buffers that are still queued.
@@ -177,9 +186,7 @@ impl Negotiation {
             preferred_first.make_mut().append(possible);
             return preferred_first;
         };
-        // List device memory first: uploaders can also pass system memory through, and take our first choice.
-        let [mut possible, in_system] = split_by_memory(&intersect(offer, &possible));
-        possible.make_mut().append(in_system);
+        let possible = device_memory_first(&possible, Some(offer));
         [SIZE_AND_FORMAT, SIZE, FORMAT]
             .into_iter()
             .filter_map(|fields| Some(intersect(&possible, like_other(fields)?.as_ref())))

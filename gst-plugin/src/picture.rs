@@ -3,7 +3,7 @@
 use gst_video::{VideoFormat, VideoFrame, VideoInfo, VideoMeta, prelude::*, video_frame::Readable};
 use vmaf_twin::{Chroma, Format, Frame, HostPlanes, Layout};
 
-use crate::{hardware::Memory, reporter::Halt};
+use crate::{hardware::Memory, reporter::Halt, unpacking};
 
 const FORMATS: [VideoFormat; 19] = [
     VideoFormat::I420,
@@ -27,12 +27,13 @@ const FORMATS: [VideoFormat; 19] = [
     VideoFormat::Gray16Le,
 ];
 
-/// Every kind of buffer that we can read.
-pub fn supported_caps() -> gst::Caps {
+/// Every kind of buffer that we can read. With `prepare`, that includes RGB and packed YUV in system memory.
+pub fn supported_caps(prepare: bool) -> gst::Caps {
     // GStreamer has it from 1.26 on.
     let deep_grey = "GRAY10_LE16".parse().ok();
     let in_memory = |memory: Memory| {
-        let formats = FORMATS.into_iter().chain(deep_grey);
+        let others = unpacking::formats().filter(|_| prepare && memory == Memory::System);
+        let formats = FORMATS.into_iter().chain(deep_grey).chain(others);
         let builder = gst_video::VideoCapsBuilder::new().format_list(formats);
         builder.features([memory.feature()]).build()
     };
@@ -70,11 +71,9 @@ pub fn frame(buffer: gst::Buffer, info: &VideoInfo) -> Result<Frame, Halt> {
         checked_planes(info, &buffer, Stored::from(&*meta)).ok_or_else(|| unreadable(info))?;
     }
     let mapped = VideoFrame::from_buffer_readable(buffer, info).map_err(|_| unreadable(info))?;
-    Ok(Frame::host(
-        format(info)?,
-        layout(info),
-        MappedPlanes(mapped),
-    )?)
+    let (mapped, import) = unpacking::into_planes(mapped).ok_or_else(|| unreadable(info))?;
+    let (format, layout) = (format(mapped.info())?, layout(mapped.info()));
+    Ok(Frame::host(format, layout, MappedPlanes(mapped))?.copied(import))
 }
 
 /// The bytes from a plane's first sample to its last. The last row need not be padded.
@@ -82,7 +81,9 @@ fn plane_span(info: &VideoInfo, component: u8, size: (u32, u32), stride: usize) 
     let pixels = info.format_info();
     let samples = pixels.scale_width(component, size.0) as usize;
     let rows = pixels.scale_height(component, size.1) as usize;
-    rows.saturating_sub(1) * stride + samples * info.comp_pstride(component) as usize
+    // A format that packs several pixels into a word, as v210 does, needs whole rows.
+    let row = Some(samples * info.comp_pstride(component) as usize).filter(|&bytes| bytes > 0);
+    rows.saturating_sub(1) * stride + row.unwrap_or(stride.max(info.stride()[0] as usize))
 }
 
 /// How a buffer says that it stores its picture.
@@ -137,8 +138,9 @@ struct MappedPlanes(VideoFrame<Readable>);
 
 impl HostPlanes for MappedPlanes {
     fn plane(&self, index: usize) -> (&[u8], usize) {
-        // Going by component puts YV12's chroma planes in the core's order.
-        let (info, component) = (self.0.info(), index as u8);
+        // Going by component puts YV12's chroma planes in the core's order. For RGB that order is G, B, R.
+        let info = self.0.info();
+        let component = ((index + usize::from(info.is_rgb())) % 3) as u8;
         let stride = info.comp_stride(component) as usize;
         let span = plane_span(info, component, (info.width(), info.height()), stride);
         let data = self.0.plane_data(info.comp_plane(component));

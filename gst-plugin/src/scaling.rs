@@ -29,10 +29,7 @@ impl Mismatches {
             pairs => pairs < MAX_PAIRS_TO_FOLLOW,
         };
         if !(will_follow || has_scored && is_live) {
-            let text = format!(
-                "{text}; put videoconvertscale method=catrom dither=none add-borders=false before \
-                 dist_sink to make them equal"
-            );
+            let text = format!("{text}; set prepare=true to have them brought to one format");
             return Err(Halt::failure(gst::StreamError::Format, text));
         }
         self.0 = self.0.saturating_add(1);

@@ -3,7 +3,7 @@
 //! Names, numbers and nicks of the enums follow GStreamer 1.28's `vmaf` element where it has them.
 
 use gst::glib::{self, gstr};
-use vmaf_twin::meter::{self, Side};
+use vmaf_twin::meter::{self, Preparation, Side, Survey};
 use vmaf_twin::{FeatureSpec, ModelSpec, ReportFormat, Request};
 
 use crate::backend::Backend;
@@ -131,6 +131,11 @@ pub struct Settings {
     pub threshold: f64,
     pub overload: Overload,
     pub results_append: bool,
+    pub prepare: bool,
+    pub crop: Option<String>,
+    pub color: Option<String>,
+    /// From [`crate::follow_survey`].
+    pub survey: Option<Survey>,
 }
 
 /// A metric that has a property, and a field of its own in the messages.
@@ -209,6 +214,16 @@ impl Settings {
         (settings.max_offset, settings.window) = (self.max_offset, self.window);
         settings.threshold = Some(self.threshold).filter(|&threshold| threshold != 0.0);
         settings.allow_format_mismatch = true;
+        if let Some(survey) = &self.survey {
+            (settings.pairing, settings.surveys) = (meter::Pairing::Survey, vec![survey.clone()]);
+        }
+        if self.prepare {
+            let preparation = settings.preparation.insert(Preparation::default());
+            preparation.follow_reference = true;
+            for (name, value) in [("crop", &self.crop), ("color", &self.color)] {
+                preparation.set(name, value.as_deref().unwrap_or_default())?;
+            }
+        }
         settings.outputs.extend(self.results_file());
         Ok(settings)
     }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use gst::FlowError;
 use gst_base::{Aggregator, AggregatorPad, prelude::*};
+use vmaf_twin::Orientation;
 use vmaf_twin::meter::{InputInfo, Side, Timing};
 
 use crate::{
@@ -28,6 +29,8 @@ pub struct Stream {
     devices: Devices,
     pads: [AggregatorPad; 2],
     video: [Option<Arc<VideoCaps>>; 2],
+    /// What each input's latest tags say.
+    orientations: [Option<Orientation>; 2],
     liveness: Liveness,
     by_content: bool,
     reached_end: bool,
@@ -47,6 +50,7 @@ impl Stream {
             devices: Devices::new(plain_pads),
             pads,
             video: Default::default(),
+            orientations: [None; 2],
             liveness: Liveness::default(),
             reached_end: false,
         })
@@ -60,7 +64,8 @@ impl Stream {
 
     pub fn set_caps(&mut self, element: &Aggregator, side: Side, caps: gst::Caps) -> bool {
         gst::debug!(CAT, obj = element, "the {side} video is {caps}");
-        let Some(video) = VideoCaps::new(caps) else {
+        let stated = description::as_stated(self.pad(side).upcast_ref(), &caps);
+        let Some(video) = VideoCaps::new(stated).map(|video| video.passed_on_as(caps)) else {
             return false;
         };
         // Downstream needs caps before the allocation query, but not ahead of older frames.
@@ -74,6 +79,8 @@ impl Stream {
     pub fn forward_event(&mut self, element: &Aggregator, side: Side, event: gst::Event) {
         if let (gst::EventView::Tag(tags), Some(info)) = (event.view(), self.meter.info_mut(side)) {
             description::add_tags(info, tags.tag());
+            let known = &mut self.orientations[side as usize];
+            *known = description::orientation_of_tags(tags.tag()).or(*known);
         }
         if self.is_output(side) {
             self.presenter.outbox().add_event(event);
@@ -313,8 +320,10 @@ impl Stream {
         let is_from_fixed_pool = (self.by_content || self.meter.may_skip())
             && hardware::is_from_fixed_pool(buffer, video.memory);
         let frame = self.devices.frame(side, buffer, &video)?;
+        let mut description = video.describe(buffer);
+        description.orientation = self.orientations[side as usize].or(description.orientation);
         let frame = frame
-            .with_description(video.description)
+            .with_description(description)
             .with_fixed_pool(is_from_fixed_pool);
         if self.is_output(side) {
             element.selected_samples(buffer.pts(), buffer.dts(), buffer.duration(), None);

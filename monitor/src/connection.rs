@@ -8,15 +8,11 @@ use gst::{ClockTime, prelude::*};
 use gst_app::{AppSink, AppSinkCallbacks};
 
 use crate::{
+    decoding,
     pace::{Pace, Slew},
     scoring::Inlet,
     source::Source,
 };
-
-/// Buffer sizes that absorb a feed's bursts before decoding. The kernel may grant a smaller socket buffer.
-const SOCKET_BYTES: i32 = 4 << 20;
-const QUEUE_BYTES: u32 = 32 << 20;
-const QUEUE_FRAMES: u32 = 120;
 
 /// The connection's state, as its streaming thread last recorded it.
 #[derive(Clone, Copy)]
@@ -42,27 +38,7 @@ pub struct Connection {
 impl Connection {
     /// If the feed cannot be opened, the error is posted on the bus.
     pub fn open(source: &Source, inlet: &Inlet) -> Result<Connection> {
-        let decoder = gst::ElementFactory::make("uridecodebin")
-            .property("uri", source.uri())
-            // Audio and subtitles are then dropped without being decoded.
-            .property_from_str("caps", "video/x-raw(ANY)")
-            .property("expose-all-streams", false)
-            .build()?;
-        let converter = gst::ElementFactory::make("videoconvert").build()?;
-        let sink = AppSink::builder()
-            .caps(&inlet.formats)
-            .sync(false)
-            .enable_last_sample(false)
-            .build();
-        let pipeline = gst::Pipeline::new();
-        pipeline.connect_deep_element_added(|_, _, element| make_room(element));
-        pipeline.add_many([&decoder, &converter, sink.upcast_ref()])?;
-        converter.link(&sink)?;
-        // Link the first video stream. A later one is linked only if it replaces the first.
-        decoder.connect_pad_added(move |_, pad| {
-            let _ = converter.static_pad("sink").map(|sink| pad.link(&sink));
-        });
-
+        let (pipeline, sink) = decoding::pipeline(source)?;
         let progress = Arc::new(Mutex::new(Progress {
             has_frames: false,
             awaited_since: Some(Instant::now()),
@@ -82,7 +58,10 @@ impl Connection {
                 progress: connection.progress.clone(),
             };
             let callbacks = AppSinkCallbacks::builder().new_sample(move |sink| {
-                courier.deliver(&sink.pull_sample().map_err(|_| gst::FlowError::Flushing)?)
+                courier.deliver(
+                    sink,
+                    &sink.pull_sample().map_err(|_| gst::FlowError::Flushing)?,
+                )
             });
             sink.set_callbacks(callbacks.build());
             let _ = connection.pipeline.set_state(gst::State::Playing);
@@ -107,20 +86,6 @@ impl Drop for Connection {
     }
 }
 
-fn make_room(element: &gst::Element) {
-    let factory = element.factory().map(|factory| factory.name());
-    match factory.as_deref() {
-        Some("udpsrc") if element.property::<i32>("buffer-size") == 0 => {
-            element.set_property("buffer-size", SOCKET_BYTES);
-        }
-        Some("decodebin") => {
-            element.set_property("max-size-bytes", QUEUE_BYTES);
-            element.set_property("max-size-buffers", QUEUE_FRAMES);
-        }
-        _ => {}
-    }
-}
-
 enum Timing {
     Live(Slew),
     /// The feed does not arrive in real time, so we pace it.
@@ -135,12 +100,13 @@ struct Courier {
 }
 
 impl Courier {
-    fn deliver(&mut self, sample: &gst::Sample) -> Result<gst::FlowSuccess, gst::FlowError> {
+    fn deliver(
+        &mut self,
+        sink: &AppSink,
+        sample: &gst::Sample,
+    ) -> Result<gst::FlowSuccess, gst::FlowError> {
         let mut buffer = sample.buffer_owned().ok_or(gst::FlowError::Error)?;
-        let segment = sample
-            .segment()
-            .and_then(|any| any.downcast_ref::<ClockTime>());
-        let mut time = segment.and_then(|segment| segment.to_running_time(buffer.pts()));
+        let (caps, mut time) = decoding::caps_and_time(sink, sample);
         let awaited = self.note(None).silence().try_into().unwrap_or_default();
         if let Some(timeline) = &self.inlet.timeline {
             let now = timeline.now();
@@ -155,7 +121,7 @@ impl Courier {
         }
         buffer.make_mut().set_pts(time);
         buffer.make_mut().set_dts(None);
-        let flow = self.inlet.push(buffer, sample.caps_owned());
+        let flow = self.inlet.push(buffer, caps);
         self.note(Some(Instant::now()));
         flow
     }

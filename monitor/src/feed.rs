@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
-use gst::{MessageView, glib};
+use gst::MessageView;
 use vmaf_twin::meter::Side;
 
 use crate::{POLL, connection::Connection, scoring::Inlet, screen::Screen, source::Source};
@@ -68,13 +68,13 @@ impl Feed {
             match message.as_ref().map(|message| message.view()) {
                 Some(MessageView::Eos(_)) => break,
                 Some(MessageView::Error(error)) => {
-                    bail!(self.describe(&error.error(), error.debug()))
+                    bail!(self.source.describe(&error.error(), error.debug()))
                 }
                 // Streams that we do not want need no decoder.
                 Some(MessageView::Warning(warning))
                     if !warning.error().matches(gst::StreamError::CodecNotFound) =>
                 {
-                    self.say_once(said, self.describe(&warning.error(), None));
+                    self.say_once(said, self.source.describe(&warning.error(), None));
                 }
                 _ => {}
             }
@@ -83,20 +83,6 @@ impl Feed {
             }
         }
         Ok(())
-    }
-
-    /// Describes an error. Its cause is often in `detail`, after a first line that locates it in
-    /// GStreamer's source.
-    fn describe(&self, error: &glib::Error, detail: Option<glib::GString>) -> String {
-        let text = error.message().trim_end_matches('.');
-        let text = match detail.as_ref().and_then(|detail| detail.lines().nth(1)) {
-            _ if error.matches(gst::CoreError::MissingPlugin) => {
-                "it has no video that GStreamer's installed plugins can decode".to_owned()
-            }
-            Some(detail) => format!("{text}: {detail}"),
-            None => text.to_owned(),
-        };
-        self.source.scrub(&text)
     }
 
     /// Prints `text` unless it was printed recently, so that a long outage does not fill the screen.

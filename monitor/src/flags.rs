@@ -4,7 +4,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
 use clap::Parser;
-use vmaf_twin::meter::Settings;
+use vmaf_twin::meter::{Preparation, Settings};
 use vmaf_twin::{Backend, ModelSpec};
 
 /// Where the metrics of live feeds are served, unless `--listen` says otherwise.
@@ -17,7 +17,7 @@ pub struct Flags {
     /// The source: a URI that GStreamer opens (srt, rtp, udp, http and more), or a path
     #[arg(value_name = "REFERENCE_URI")]
     pub reference: String,
-    /// The feed to judge. It is scaled to the reference's size
+    /// The feed to judge. It is brought to the reference's size and colours
     #[arg(value_name = "DISTORTED_URI")]
     pub distorted: String,
 
@@ -42,6 +42,13 @@ pub struct Flags {
     /// CPU threads for scoring; 0 uses every core
     #[arg(long, default_value_t = 0)]
     pub threads: u16,
+
+    /// auto cuts off bars that only one feed has; none; or the part of the reference to keep, as W:H:X:Y
+    #[arg(long, value_name = "HOW", default_value = "auto")]
+    pub crop: String,
+    /// Convert between the matrices and ranges that the tags state, or ignore the tags
+    #[arg(long, value_name = "HOW", default_value = "auto", value_parser = ["auto", "ignore"])]
+    pub color: String,
 
     /// How a frame finds its partner; timestamp and order are for two files
     #[arg(long, default_value = "content", value_parser = ["content", "timestamp", "order"])]
@@ -74,6 +81,13 @@ pub struct Flags {
 }
 
 impl Flags {
+    pub fn preparation(&self) -> vmaf_twin::Result<Preparation> {
+        let mut preparation = Preparation::default();
+        preparation.set("crop", &self.crop)?;
+        preparation.set("color", &self.color)?;
+        Ok(preparation)
+    }
+
     pub fn timeout(&self) -> Duration {
         Duration::from_secs_f64(self.timeout)
     }

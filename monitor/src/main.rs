@@ -1,23 +1,24 @@
 //! `vmaf-monitor`: scores a live feed against its source. docs/live.md is its manual.
 //!
 //! ```text
-//! Feed: Connection, Connection, ... -> Inlet ------------> twinvmaf -> log
-//! Feed: Connection, Connection, ... -> Inlet -> scaler -/           -> messages -> Metrics, Status
+//! Feed: Connection, Connection, ... -> Inlet -> twinvmaf -> log
+//! Feed: Connection, Connection, ... -> Inlet -/          -> messages -> Metrics, Status
 //! ```
 
 #![deny(unsafe_code)]
 
 mod connection;
+mod decoding;
 mod feed;
 mod flags;
 mod message;
 mod metrics;
 mod pace;
-mod scaler;
 mod scoring;
 mod screen;
 mod server;
 mod source;
+mod survey;
 
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -73,7 +74,12 @@ fn run(flags: &Flags) -> Result<()> {
             flags.pairing
         ));
     }
-    let scoring = Scoring::start(flags, is_live, metrics.feeds.clone())?;
+    let element = scoring::element(flags)?;
+    if flags.pairing == "content" && sources.iter().all(Source::can_be_read_again) {
+        let survey = survey::of_files(&flags.preparation()?, &sources, &must_stop)?;
+        gstvmaf::follow_survey(&element, survey);
+    }
+    let scoring = Scoring::start(element, is_live, metrics.feeds.clone())?;
     if let Some(address) = flags.listen.or(is_live.then_some(DEFAULT_LISTEN)) {
         server::start(address, metrics.registry.clone())?;
         screen.line(format_args!("metrics: http://{address}/metrics"));

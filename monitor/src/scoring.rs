@@ -5,7 +5,7 @@ use gst::{ClockTime, prelude::*};
 use gst_app::AppSrc;
 use vmaf_twin::meter::Side;
 
-use crate::{flags::Flags, metrics::FeedMetrics, scaler};
+use crate::{flags::Flags, metrics::FeedMetrics};
 
 /// How many decoded frames may queue for the element. Beyond that the decoder blocks, and nothing is dropped.
 const WAITING_FRAMES: u64 = 8;
@@ -40,9 +40,6 @@ impl Timeline {
 #[derive(Clone)]
 pub struct Inlet {
     source: AppSrc,
-    /// What the element takes, in system memory: the scaler reads no other, and frames that wait
-    /// for their partners must outlive their decoder.
-    pub formats: gst::Caps,
     /// `None` for two files, which keep their own times and are read as fast as they are scored.
     pub timeline: Option<Timeline>,
     pub metrics: FeedMetrics,
@@ -54,8 +51,7 @@ impl Inlet {
         buffer: gst::Buffer,
         caps: Option<gst::Caps>,
     ) -> Result<gst::FlowSuccess, gst::FlowError> {
-        self.source
-            .set_caps(caps.map(scaler::as_progressive).as_ref());
+        self.source.set_caps(caps.as_ref());
         let flow = self.source.push_buffer(buffer);
         flow.inspect(|_| self.metrics.frames.inc())
     }
@@ -72,17 +68,15 @@ pub struct Scoring {
 }
 
 impl Scoring {
-    pub fn start(flags: &Flags, is_live: bool, metrics: [FeedMetrics; 2]) -> Result<Scoring> {
-        let element = element(flags)?;
-        let scaler = scaler::make()?;
+    pub fn start(
+        element: gst::Element,
+        is_live: bool,
+        metrics: [FeedMetrics; 2],
+    ) -> Result<Scoring> {
         let sink = gst::ElementFactory::make("fakesink")
             .property("async", false)
             .property("enable-last-sample", false)
             .build()?;
-        let pad = element.static_pad("ref_sink").context("no ref_sink")?;
-        let formats = pad
-            .pad_template_caps()
-            .intersect(&gst::Caps::new_empty_simple("video/x-raw"));
         let timeline = is_live.then(Timeline::new);
         let inlets = metrics.map(|metrics| Inlet {
             source: AppSrc::builder()
@@ -93,7 +87,6 @@ impl Scoring {
                 .max_bytes(0)
                 .max_buffers(WAITING_FRAMES)
                 .build(),
-            formats: formats.clone(),
             timeline: timeline.clone(),
             metrics,
         });
@@ -101,10 +94,9 @@ impl Scoring {
             Side::BOTH.map(|side| inlets[side as usize].source.upcast_ref::<gst::Element>());
 
         let pipeline = gst::Pipeline::new();
-        pipeline.add_many([reference, distorted, &scaler, &element, &sink])?;
+        pipeline.add_many([reference, distorted, &element, &sink])?;
         reference.link_pads(None, &element, Some("ref_sink"))?;
-        distorted.link(&scaler)?;
-        scaler.link_pads(None, &element, Some("dist_sink"))?;
+        distorted.link_pads(None, &element, Some("dist_sink"))?;
         element.link(&sink)?;
         if let Some(timeline) = timeline {
             timeline.govern(&pipeline);
@@ -148,8 +140,11 @@ impl Drop for Scoring {
     }
 }
 
-fn element(flags: &Flags) -> Result<gst::Element> {
+pub fn element(flags: &Flags) -> Result<gst::Element> {
     let element = gst::ElementFactory::make("twinvmaf")
+        .property("prepare", true)
+        .property("crop", &flags.crop)
+        .property("color", &flags.color)
         .property("models", &flags.model)
         .property("features", flags.feature.join("|"))
         .property_from_str("backend", flags.backend.as_deref().unwrap_or("cpu"))

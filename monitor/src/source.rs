@@ -4,6 +4,7 @@ use std::path;
 
 use anyhow::{Context, Result, anyhow};
 use gst::glib;
+use vmaf_twin::meter::InputInfo;
 
 #[derive(Clone)]
 pub struct Source {
@@ -18,7 +19,7 @@ impl Source {
         let source = match given.contains("://") {
             true => Source {
                 uri: given.to_owned(),
-                name: without_secrets(given),
+                name: InputInfo::without_secrets(given),
             },
             false => Source {
                 uri: file_uri(given).with_context(|| format!("'{given}' is no path"))?,
@@ -40,31 +41,36 @@ impl Source {
         self.uri.starts_with("file://")
     }
 
+    /// A named pipe is a file that cannot.
+    pub fn can_be_read_again(&self) -> bool {
+        glib::filename_from_uri(&self.uri).is_ok_and(|(path, _)| path.is_file())
+    }
+
+    /// Describes an error. Its cause is often in `detail`, after a first line that locates it in
+    /// GStreamer's source.
+    pub fn describe(&self, error: &glib::Error, detail: Option<glib::GString>) -> String {
+        let text = error.message().trim_end_matches('.');
+        let text = match detail.as_ref().and_then(|detail| detail.lines().nth(1)) {
+            _ if error.matches(gst::CoreError::MissingPlugin) => {
+                "it has no video that GStreamer's installed plugins can decode".to_owned()
+            }
+            Some(detail) => format!("{text}: {detail}"),
+            None => text.to_owned(),
+        };
+        self.scrub(&text)
+    }
+
     /// Removes secrets from a GStreamer message, which may quote this URI and others that it led to.
-    pub fn scrub(&self, text: &str) -> String {
+    fn scrub(&self, text: &str) -> String {
         let text = text.replace(&self.uri, &self.name);
-        let words: Vec<_> = text.split_whitespace().map(without_secrets).collect();
+        let words: Vec<_> = text
+            .split_whitespace()
+            .map(InputInfo::without_secrets)
+            .collect();
         words.join(" ")
     }
 }
 
 fn file_uri(path: &str) -> Result<String> {
     Ok(glib::filename_to_uri(path::absolute(path)?, None)?.into())
-}
-
-/// Leaves out the user, the password and the whole query, since any parameter may be a token.
-fn without_secrets(uri: &str) -> String {
-    let Some((scheme, rest)) = uri.split_once("://") else {
-        return uri.to_owned();
-    };
-    let (authority, tail) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
-    let host = authority.rsplit('@').next().unwrap_or_default();
-    let port = host.rsplit_once(':').filter(|_| !host.ends_with(']'));
-    // An invalid port with a later '@' means that `host` is really the user and the start of a password
-    // that contains an unescaped character.
-    if tail.contains('@') && port.is_some_and(|(_, port)| port.parse::<u16>().is_err()) {
-        return format!("{scheme}://");
-    }
-    let path = tail.split(['?', '#']).next().unwrap_or_default();
-    format!("{scheme}://{host}{path}")
 }

@@ -14,20 +14,21 @@ gpu_headers=$ffmpeg_cache/gpu-headers
 ffmpeg_flags=(
     --disable-everything --disable-autodetect --disable-doc --disable-debug
     --enable-gpl --enable-libvmaf --enable-libx264 --enable-libdav1d --enable-libsvtav1 --enable-zlib
-    --enable-ffnvcodec --enable-cuda --enable-cuda-llvm --enable-nvdec --enable-vulkan --enable-hwaccel=h264_nvdec,hevc_nvdec
+    --enable-ffnvcodec --enable-cuda --enable-cuda-llvm --enable-nvdec --enable-vulkan --enable-hwaccel=h264_nvdec,hevc_nvdec,vp9_nvdec
     --enable-protocol=file,pipe,fd,udp,tcp --enable-indev=lavfi
-    --enable-decoder=h264,hevc,vp9,libdav1d,ffv1,rawvideo,wrapped_avframe,prores,dnxhd,mpeg2video,mpeg4,mjpeg,png,v210
-    --enable-decoder=aac,opus,vorbis,flac,mp2,mp3float,ac3,eac3,pcm_s16le,pcm_s16be,pcm_s24le,pcm_s24be,pcm_s32le,pcm_f32le
+    --enable-decoder=h264,hevc,vp9,libdav1d,ffv1,rawvideo,wrapped_avframe,vp8,mpeg2video,mpeg4,mjpeg,png,tiff
+    --enable-decoder=prores,dnxhd,cfhd,jpeg2000,dvvideo,v210,huffyuv,ffvhuff,utvideo,qtrle
+    --enable-decoder=aac,aac_latm,opus,vorbis,flac,alac,mp2,mp3float,ac3,eac3,pcm_s16le,pcm_s16be,pcm_s24le,pcm_s24be,pcm_s32le,pcm_f32le
     --enable-encoder=libx264,libx264rgb,libsvtav1,ffv1,rawvideo,wrapped_avframe,prores_ks,mpeg2video,png,aac,pcm_s16le
-    --enable-parser=h264,hevc,vp9,av1,mpegvideo,mpeg4video,png,aac,ac3,opus,mpegaudio
+    --enable-parser=h264,hevc,vp9,av1,mpegvideo,mpeg4video,png,aac,aac_latm,ac3,opus,mpegaudio
     --enable-bsf=h264_mp4toannexb,hevc_mp4toannexb,extract_extradata
-    --enable-demuxer=mov,matroska,mpegts,yuv4mpegpipe,rawvideo,h264,hevc,ivf,obu,nut,concat,mxf,avi,mpegps,image2
+    --enable-demuxer=mov,matroska,mpegts,yuv4mpegpipe,rawvideo,h264,hevc,ivf,obu,nut,concat,mxf,avi,mpegps,flv,image2,image_png_pipe
     --enable-muxer=mp4,mov,matroska,mpegts,yuv4mpegpipe,rawvideo,h264,nut,image2,null,framemd5,md5
     --enable-filter=libvmaf,libvmaf_cuda,psnr,ssim,vif,msad,xpsnr,metadata,sidedata,showinfo,hwupload,hwupload_cuda,hwdownload,hwmap,scale_cuda
     --enable-filter=scale,format,setpts,settb,setsar,setparams,fps,framerate,split,trim,select,loop,concat,copy,null,nullsink
     --enable-filter=crop,pad,hstack,vstack,xstack,hflip,vflip,transpose,yadif,gblur,noise,geq,unsharp,testsrc2,color,nullsrc
-    --enable-filter=bwdif,extractplanes,framestep,drawbox,freezeframes,tinterlace,setfield
-    --enable-filter=aresample,anull,sine
+    --enable-filter=bwdif,extractplanes,framestep,drawbox,freezeframes,tinterlace,setfield,telecine,fieldmatch,decimate,idet,cropdetect,overlay,blend,tpad
+    --enable-filter=aresample,aformat,anull,anullsink,atrim,asetpts,sine
 )
 read -ra further_ffmpeg_flags <<<"${FFMPEG_CONFIGURE_FLAGS:-}"
 ffmpeg_flags+=("${further_ffmpeg_flags[@]}")
@@ -103,7 +104,7 @@ configure_ffmpeg() {
     grep -Eqs "^($ffmpeg_releases)" RELEASE || die "$source is not the source of FFmpeg 7.1 to 9.0"
     logged ../patch.log patch -p1 --input="$ffmpeg_patch"
     run_configure
-    logged ../headers.log make INCDIR=../include install-lib{avutil,avcodec,avformat,swscale}-headers
+    logged ../headers.log make INCDIR=../include install-lib{avutil,avcodec,avfilter,avformat,swscale}-headers
     touch ../configured
 }
 

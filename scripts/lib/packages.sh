@@ -11,6 +11,8 @@ system_packages=(
     # The element, and codecs for its pipelines
     libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev libgstreamer-plugins-bad1.0-dev
     gstreamer1.0-tools gstreamer1.0-libav gstreamer1.0-plugins-{base,good,bad,ugly}
+    # The decoders of the command
+    libavcodec-dev libavfilter-dev libavformat-dev libswscale-dev
     # FFmpeg and its bindings
     libclang-dev libdav1d-dev libsvtav1enc-dev libx264-dev nasm zlib1g-dev
     # libvmaf, which the tests compare us with

@@ -90,7 +90,7 @@ fn sixty_frames_a_second_pair_with_thirty() {
 }
 
 #[test]
-fn still_and_black_scenes_neither_find_a_lock_nor_lose_one() {
+fn still_and_black_scenes_keep_the_lock_and_go_by_order_without_one() {
     let parts = "color=black:s=160x120:r=30:d=1.5[a];testsrc2=s=160x120:r=30:d=1[b];\
                  testsrc2=s=160x120:r=30,trim=start_frame=90:end_frame=91,loop=119:1,setpts=N/30/TB[c];\
                  color=black:s=160x120:r=30:d=3[d];testsrc2=s=160x120:r=30:d=2,trim=start=1,setpts=N/30/TB[e];\
@@ -106,11 +106,12 @@ fn still_and_black_scenes_neither_find_a_lock_nor_lose_one() {
         "{events:?}"
     );
 
-    let run = scene.graph("[0]trim=start_frame=80:end_frame=190[d];[1]trim=start_frame=90:end_frame=190[r];[d][r]libvmaf=pairing=content");
-    assert!(
-        run.scores().is_empty() && !run.log.contains("VMAF event"),
-        "{}",
-        run.log
+    let still = "[0]trim=start_frame=80:end_frame=190[d];[1]trim=start_frame=90:end_frame=190[r];[d][r]libvmaf=pairing";
+    let [by_content, by_order] =
+        ["content", "order"].map(|pairing| scene.graph(&format!("{still}={pairing}")));
+    assert_eq!(
+        (by_content.scores(), by_content.scores().len()),
+        (by_order.scores(), 1)
     );
 }
 

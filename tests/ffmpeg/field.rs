@@ -279,8 +279,9 @@ fn colour_ranges_that_differ_whether_or_not_they_say_so() {
         );
     }
     let converted = filter(&scene, ["ref.y4m", "full.mp4"], "");
+    let warning = "the colour ranges differ: FFmpeg converts the distorted video to limited range";
     assert!(
-        (converted.score - BLURRED).abs() < 0.5 && converted.warnings.is_empty(),
+        (converted.score - BLURRED).abs() < 0.5 && converted.warnings == warning,
         "{converted:?}"
     );
 }

@@ -168,7 +168,7 @@ pub fn graph_arguments(graph: &str) -> String {
 const KILLED: i32 = 137;
 
 pub struct Run {
-    code: Option<i32>,
+    pub code: Option<i32>,
     pub stdout: String,
     pub log: String,
 }

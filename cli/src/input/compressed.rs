@@ -1,29 +1,24 @@
-//! Any bytes would pass for raw video, so the compressed files that are given by mistake are
-//! recognised and refused.
-
-use std::path::Path;
-
-use super::STANDARD_INPUT;
+//! Any bytes would pass for raw video, so compressed files are recognised by their first bytes.
 
 const PACKETS: usize = 5;
 /// Enough of a file's start to tell its kind.
 pub const START_SIZE: usize = PACKETS * 192;
 
 /// `could_be_raw` is false if the length or the flags rule that out. Weak signs count only then.
-pub fn refuse(path: &Path, start: &[u8], could_be_raw: bool) -> Result<(), String> {
+pub fn refuse(start: &[u8], could_be_raw: bool) -> Result<(), String> {
     if let Some(tool) = compressor(start) {
         return Err(format!(
             "it looks like a file of {tool}; pipe it through {tool} -dc"
         ));
     }
-    let kind = container(start).or_else(|| stream(start, could_be_raw));
-    kind.map_or(Ok(()), |kind| {
-        Err(format!(
-            "it looks like {kind}, not Y4M or raw video; \
-             decode it first: ffmpeg -i {} -strict -1 decoded.y4m",
-            for_ffmpeg(path)
-        ))
+    kind(start, could_be_raw).map_or(Ok(()), |kind| {
+        Err(format!("it looks like {kind}, not Y4M or raw video; to have a pipe decoded, leave out -r and -d: vmaf REFERENCE DISTORTED"))
     })
+}
+
+/// The kind of video file that starts so, if it needs a decoder.
+pub fn kind(start: &[u8], could_be_raw: bool) -> Option<&'static str> {
+    container(start).or_else(|| stream(start, could_be_raw))
 }
 
 fn compressor(start: &[u8]) -> Option<&'static str> {
@@ -108,15 +103,4 @@ fn has_packets(start: &[u8], size: usize, could_be_raw: bool) -> bool {
     headers.len() >= 2
         && headers.iter().all(|header| header[0] == SYNC)
         && (headers.iter().any(is_table) || (is_varied && (is_counted || !could_be_raw)))
-}
-
-/// Quoted for a shell, and never like a protocol or a flag.
-fn for_ffmpeg(path: &Path) -> String {
-    let text = path.to_string_lossy();
-    let is_plain = |c: char| c.is_alphanumeric() || "/._".contains(c);
-    if text == STANDARD_INPUT || text.chars().all(is_plain) {
-        return text.into_owned();
-    }
-    let text = Path::new(".").join(path).display().to_string();
-    format!("'{}'", text.replace('\'', r"'\''"))
 }

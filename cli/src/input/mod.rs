@@ -20,6 +20,7 @@ use crate::console;
 use crate::failure::{Failure, Status};
 pub use raw::RawFormat;
 use source::Source;
+pub use source::{compressed_kind, raw_format_of};
 use y4m::Header;
 
 pub const STANDARD_INPUT: &str = "-";

@@ -4,7 +4,7 @@ use vmaf_twin::{Chroma, Format, Layout};
 
 use crate::args::unsigned;
 
-#[derive(clap::Args, Clone, Copy)]
+#[derive(clap::Args, Clone, Copy, Default)]
 #[command(rename_all = "snake_case")]
 pub struct RawFormat {
     /// The width in pixels

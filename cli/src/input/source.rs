@@ -6,7 +6,7 @@ use std::mem;
 use std::os::fd::AsFd;
 use std::path::Path;
 
-use vmaf_twin::{Description, Layout};
+use vmaf_twin::{Description, Format, Layout};
 
 use super::y4m::{self, Header};
 use super::{RawFormat, STANDARD_INPUT, compressed, padding};
@@ -46,7 +46,7 @@ impl Source {
         let described = if is_y4m {
             describe_y4m(&mut reader, flags)
         } else {
-            describe_raw(path, &start, size, flags)
+            describe_raw(&start, size, flags)
         };
         let (header, layout) = described.map_err(|cause| Status::Failed.because(cause))?;
         Ok(Self {
@@ -148,17 +148,12 @@ fn describe_y4m(reader: &mut impl BufRead, flags: RawFormat) -> Result<(Header, 
 }
 
 fn describe_raw(
-    path: &Path,
     start: &[u8],
     size: Option<u64>,
     flags: RawFormat,
 ) -> Result<(Header, Layout), String> {
-    let described = flags.format();
-    let could_be_raw = described.as_ref().is_ok_and(|(format, layout)| {
-        size.is_none_or(|size| size.is_multiple_of(format.packed_size(*layout) as u64))
-    });
-    compressed::refuse(path, start, could_be_raw)?;
-    let (format, layout) = described?;
+    compressed::refuse(start, could_be_raw(flags, size))?;
+    let (format, layout) = flags.format()?;
     let header = Header {
         format,
         description: Description::default(),
@@ -175,4 +170,35 @@ fn check_depth(bytes: &[u8], depth: u32) -> io::Result<()> {
     let peak = (1 << depth) - 1;
     let cause = format!("has samples above {peak}, so it is not little-endian {depth}-bit video");
     Err(io::Error::new(ErrorKind::InvalidData, cause))
+}
+
+/// The first bytes and the length of a regular file that is not Y4M. Reading a pipe would use it up.
+fn start_unless_y4m(path: &Path) -> Option<(Vec<u8>, u64)> {
+    let size = path
+        .metadata()
+        .ok()
+        .filter(|file| file.is_file() && path != Path::new(STANDARD_INPUT))?
+        .len();
+    let (_, start) = open(path).ok()?;
+    (!start.starts_with(y4m::SIGNATURE)).then_some((start, size))
+}
+
+fn could_be_raw(flags: RawFormat, size: Option<u64>) -> bool {
+    let fits = |(format, layout): (Format, Layout)| {
+        size.is_none_or(|size| size.is_multiple_of(format.packed_size(layout) as u64))
+    };
+    flags.format().is_ok_and(fits)
+}
+
+/// What kind of file it is by its first bytes, if that needs a decoder.
+pub fn compressed_kind(path: &Path, flags: RawFormat) -> Option<&'static str> {
+    let (start, size) = start_unless_y4m(path)?;
+    compressed::kind(&start, could_be_raw(flags, Some(size)))
+}
+
+/// The format that the flags give it, if it is a file of raw video.
+pub fn raw_format_of(path: &Path, flags: RawFormat) -> Option<(Format, Layout)> {
+    start_unless_y4m(path)
+        .filter(|_| compressed_kind(path, flags).is_none())
+        .and(flags.format().ok())
 }

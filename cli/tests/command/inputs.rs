@@ -271,7 +271,7 @@ fn refuses_what_is_not_raw_video() {
     folder.write("movie", mp4);
     folder
         .vmaf(&format!("-r ref.y4m -d movie {RAW}"))
-        .exits(1, &["MP4", "ffmpeg -i"]);
+        .exits(1, &["MP4", "cut short or damaged"]);
     folder.vmaf("-r ref.y4m -d movie").exits(1, &["MP4"]);
     folder.write("dis.yuv", distorted(&folder, "", ""));
     folder

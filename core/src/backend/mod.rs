@@ -14,6 +14,7 @@ pub use catalogue::Backend;
 use catalogue::Driver;
 pub(crate) use gpu::{DeviceFeature, DeviceInfo};
 
+use crate::error::error;
 use crate::extractor::{Kernel, Reads};
 use crate::frame::HostFrame;
 use crate::{Frame, FrameImport, Result};
@@ -108,6 +109,11 @@ pub(crate) trait Executor: Send {
 
     /// Gives the sums of the oldest job, or false if it is not done and `wait` is not set.
     fn collect(&mut self, wait: bool, sums: &mut Vec<i64>) -> Result<bool>;
+
+    /// The picture that the latest job has made, once that is collected. Only a device's program makes one.
+    fn picture(&mut self) -> Result<Frame> {
+        Err(error!(Device, "these kernels make no picture"))
+    }
 
     /// Releases the earlier frames that were kept. Every job must have been collected first.
     fn forget_history(&mut self);

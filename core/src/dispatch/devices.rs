@@ -4,10 +4,21 @@ use std::sync::Arc;
 
 use super::Resolved;
 use crate::backend::gpu::{self, Device, Selection};
-use crate::error::{bail, listed_with};
+use crate::error::{bail, error, listed_with};
 use crate::{Backend, BackendChoice, BorrowedDevice, Request, Result};
 
 impl Backend {
+    /// The position among [`Self::devices`] of the one that [`Request::device`] would name by this text.
+    pub fn device_index(self, wanted: Option<&str>) -> Result<usize> {
+        let selection = Selection {
+            wanted: wanted.map(str::to_owned),
+            hardware_only: false,
+        };
+        selection
+            .pick(&self.devices()?)
+            .map_err(|cause| error!(Unavailable, "{cause}"))
+    }
+
     /// The first back end that has a hardware device, or the CPU if none has.
     pub fn first_hardware() -> Self {
         first_hardware(&None).map_or(Self::Cpu, |device| device.info().backend)

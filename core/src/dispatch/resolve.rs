@@ -15,6 +15,8 @@ pub(crate) struct Instance {
     /// Who asked first, for messages.
     pub subject: String,
     pub for_model: bool,
+    /// Whether it was asked for as a feature, also if a model needs it.
+    pub is_named: bool,
     /// The back end whose twin was asked for by its own name.
     pub named_twin: Option<Backend>,
 }
@@ -129,6 +131,7 @@ impl Resolved {
                 options,
                 subject: format!("model {name}, extractor {}", extractor.name),
                 for_model: true,
+                is_named: false,
                 named_twin: None,
             })?;
         }
@@ -147,6 +150,7 @@ impl Resolved {
             options: Options::parse(&spec.name, extractor.options, &spec.options)?,
             subject: format!("feature {}", spec.name),
             for_model: false,
+            is_named: true,
             named_twin,
         })
     }
@@ -161,6 +165,7 @@ impl Resolved {
             self.instances.push(new);
             return Ok(());
         };
+        old.is_named |= new.is_named;
         for option in old.options.absorb(&new.options) {
             let ignored = warning!(
                 IgnoredOption,

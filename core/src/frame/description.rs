@@ -20,6 +20,8 @@ pub struct Description {
     pub pixel_aspect: Option<Ratio>,
     /// Whether it is interlaced, and how.
     pub field_order: Option<FieldOrder>,
+    /// How it must be turned or mirrored to be upright.
+    pub orientation: Option<Orientation>,
     /// Its colour tags.
     pub color: Color,
 }
@@ -37,6 +39,42 @@ pub enum FieldOrder {
     BottomFirst,
 }
 
+/// What makes a stored picture upright. A quarter turn clockwise is `transpose` and `flip_x`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Orientation {
+    /// First, rows become columns.
+    pub transpose: bool,
+    /// Then left and right change places.
+    pub flip_x: bool,
+    /// And top and bottom.
+    pub flip_y: bool,
+}
+
+impl Orientation {
+    /// The upright width and height of a picture that is stored with these.
+    pub(crate) fn upright<T>(self, (width, height): (T, T)) -> (T, T) {
+        if self.transpose {
+            (height, width)
+        } else {
+            (width, height)
+        }
+    }
+}
+
+impl fmt::Display for Orientation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match (self.transpose, self.flip_x, self.flip_y) {
+            (false, false, false) => "left as it is",
+            (true, true, false) => "turned 90 degrees clockwise",
+            (false, true, true) => "turned 180 degrees",
+            (true, false, true) => "turned 90 degrees anticlockwise",
+            (false, ..) => "mirrored",
+            (true, ..) => "turned and mirrored",
+        })
+    }
+}
+
 /// A positive fraction in its lowest terms. As text: `30000/1001`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
@@ -44,13 +82,18 @@ pub struct Ratio(u32, u32);
 
 impl Ratio {
     /// `None` unless both are positive. Hosts use a zero for a rate or an aspect that is unknown.
-    pub fn new(numerator: impl TryInto<u32>, denominator: impl TryInto<u32>) -> Option<Self> {
+    pub fn new(numerator: impl TryInto<u64>, denominator: impl TryInto<u64>) -> Option<Self> {
         let (numerator, denominator) = (numerator.try_into().ok()?, denominator.try_into().ok()?);
-        let (mut divisor, mut rest): (u32, u32) = (numerator, denominator);
+        let (mut divisor, mut rest): (u64, u64) = (numerator, denominator);
         while rest != 0 {
             (divisor, rest) = (rest, divisor % rest);
         }
-        (numerator > 0 && denominator > 0).then(|| Self(numerator / divisor, denominator / divisor))
+        let reduced = |part: u64| {
+            u32::try_from(part.checked_div(divisor)?)
+                .ok()
+                .filter(|&part| part > 0)
+        };
+        Some(Self(reduced(numerator)?, reduced(denominator)?))
     }
 
     /// The numerator and the denominator.

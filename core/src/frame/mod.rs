@@ -10,7 +10,7 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use color::{ChromaSiting, Color, ColorRange, Matrix, Primaries, Transfer};
-pub use description::{Description, FieldOrder, Ratio};
+pub use description::{Description, FieldOrder, Orientation, Ratio};
 pub use device::BorrowedDevice;
 pub(crate) use device::DevicePicture;
 pub use format::{Chroma, Format, Layout};
@@ -157,6 +157,15 @@ impl Frame {
         self.on_any_device().map(|picture| picture.device())
     }
 
+    pub(crate) fn orientation(&self) -> Orientation {
+        self.description.orientation.unwrap_or_default()
+    }
+
+    /// The width and height once it is upright.
+    pub(crate) fn upright_size(&self) -> (usize, usize) {
+        self.orientation().upright(self.format.component_size(0))
+    }
+
     pub(crate) fn layout(&self) -> Layout {
         self.layout
     }
@@ -171,6 +180,12 @@ impl Frame {
             Memory::Host(_) => None,
             Memory::Device(picture) => Some(picture),
         }
+    }
+
+    /// Whether it is on a device, and no other frame shares its picture.
+    pub(crate) fn is_only_view(&self) -> bool {
+        self.on_any_device()
+            .is_some_and(|picture| Arc::strong_count(picture) == 1)
     }
 
     pub(crate) fn kind(&self) -> Kind {

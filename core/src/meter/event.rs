@@ -43,14 +43,12 @@ pub struct TimedEvent {
 }
 
 impl Event {
-    /// Whether it means that some of the video goes without scores.
+    /// Whether it means that something is wrong with the stream, or that some of it goes without scores.
     pub fn is_disruption(&self) -> bool {
-        self.breaks_stream() || matches!(self, Self::Frozen { .. } | Self::DeviceLost { .. })
-    }
-
-    /// Whether no pair follows soon, so that motion is not measured across the hole.
-    pub(super) fn breaks_stream(&self) -> bool {
-        matches!(self, Self::Lost | Self::Stalled { .. })
+        matches!(
+            self,
+            Self::Lost | Self::Stalled { .. } | Self::Frozen { .. } | Self::DeviceLost { .. }
+        )
     }
 
     /// The event that a failure stands for, if any.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Description, Format};
+use crate::{Backend, Description, Format};
 
 /// One of a meter's inputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,6 +76,8 @@ pub struct InputInfo {
     pub name: Option<String>,
     /// The codec that it was decoded from.
     pub codec: Option<String>,
+    /// What decoded it: `software`, or a hardware decoder such as `nvdec`.
+    pub decoder: Option<String>,
     /// In bits a second.
     pub bit_rate: Option<u64>,
     /// The source's format. Unless the host sets it, it is that of the frames.
@@ -84,6 +86,8 @@ pub struct InputInfo {
     pub description: Option<Description>,
     /// Each change that was made to the pictures before they were scored, in words.
     pub preparation: Vec<String>,
+    /// In results: where the meter made its own changes, if it made any.
+    pub prepared_on: Option<Backend>,
     /// In results: how many frames it had, paired or not. `None` if its rest was left unread.
     pub frames: Option<u64>,
 }
@@ -95,6 +99,23 @@ impl InputInfo {
             name: Some(name.into()),
             ..Self::default()
         }
+    }
+
+    /// A URI as it may be shown: without the user, the password and the query, since any parameter may be a token.
+    pub fn without_secrets(uri: &str) -> String {
+        let Some((scheme, rest)) = uri.split_once("://") else {
+            return uri.to_owned();
+        };
+        let (authority, tail) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
+        let host = authority.rsplit('@').next().unwrap_or_default();
+        let port = host.rsplit_once(':').filter(|_| !host.ends_with(']'));
+        // An invalid port with a later '@' means that `host` is really the user and the start of a password
+        // that contains an unescaped character.
+        if tail.contains('@') && port.is_some_and(|(_, port)| port.parse::<u16>().is_err()) {
+            return format!("{scheme}://");
+        }
+        let path = tail.split(['?', '#']).next().unwrap_or_default();
+        format!("{scheme}://{host}{path}")
     }
 
     /// How messages refer to it.

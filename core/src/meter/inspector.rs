@@ -54,6 +54,16 @@ impl Inspector {
 
     /// Takes each reference and distorted frame in turn.
     pub fn inspect(&mut self, pair: [&Frame; 2]) -> Vec<Warning> {
+        self.inspect_anywhere(pair, false)
+    }
+
+    /// With `may_download`, the first run of pairs is looked at even on a device.
+    pub(super) fn inspect_anywhere(
+        &mut self,
+        pair: [&Frame; 2],
+        may_download: bool,
+    ) -> Vec<Warning> {
+        let may_download = may_download && self.pairs < RUN as u64;
         let mut warnings = Vec::new();
         let mut note = |seen: &mut Vec<Sign>, sign, find: &dyn Fn() -> Option<Warning>| {
             if !seen.contains(&sign)
@@ -71,7 +81,7 @@ impl Inspector {
             self.sampled.clear();
         }
         if (position < RUN || is_opening)
-            && pair.iter().all(|frame| frame.is_on_host())
+            && (may_download || pair.iter().all(|frame| frame.is_on_host()))
             && let [Some((reference, first)), Some((distorted, second))] = pair.map(sample_rows)
         {
             self.sampled.push([reference, distorted]);

@@ -2,7 +2,9 @@
 
 use std::collections::VecDeque;
 
+use super::gate::{GateResult, Watch};
 use super::shared::Shared;
+use super::survey::Missing;
 use super::time::seconds;
 use super::windows::Windows;
 use super::{
@@ -10,7 +12,7 @@ use super::{
 };
 use crate::report::Line;
 use crate::warning::warning;
-use crate::{FrameRecord, Result, Warning, WarningKind};
+use crate::{Backend, Frame, FrameRecord, Result, Warning, WarningKind};
 
 /// Warnings that name a format or a reason could otherwise pile up in a stream that never ends.
 const MOST_WARNINGS_KEPT: usize = 100;
@@ -25,6 +27,8 @@ struct Totals {
     longer_input: Option<Side>,
     /// Whether the host has left its rest unread, and how many frames that has if it is known.
     unread: Option<Option<u64>>,
+    /// The pairs that pairing by content made by their place.
+    damaged: u64,
     /// Why the measurement does not cover all of the inputs.
     incomplete: Option<Warning>,
 }
@@ -33,12 +37,17 @@ pub(super) struct Ledger<T> {
     /// The distorted input's position in the meter's list.
     rendition: usize,
     pub distorted: InputInfo,
+    /// What the meter itself has seen of each input before it prepared the frames, and what it did.
+    prepared: [InputInfo; 2],
     /// How warnings refer to the two inputs.
     titles: [String; 2],
     pub outcomes: VecDeque<Outcome<T>>,
     /// Those that hold for any later measurement too.
     warnings: Vec<Warning>,
     totals: Totals,
+    gates: Vec<Watch>,
+    /// What a survey has found.
+    pub missing: Option<Missing>,
     windows: Option<Windows>,
     /// Of each input's latest frame that was paired or given up, in seconds.
     latest_times: [Option<f64>; 2],
@@ -55,10 +64,13 @@ impl<T> Ledger<T> {
                 distorted.title(Side::Distorted),
             ],
             rendition,
+            prepared: Default::default(),
             distorted,
             outcomes: VecDeque::new(),
             warnings: Vec::new(),
             totals: Totals::default(),
+            gates: Vec::new(),
+            missing: None,
             windows: Windows::new(&shared.settings),
             latest_times: [None; 2],
             has_stalled: false,
@@ -118,6 +130,36 @@ impl<T> Ledger<T> {
         self.totals.incomplete.get_or_insert(warning);
     }
 
+    /// A measurement with these keys begins.
+    pub fn start_gates(&mut self, shared: &Shared, keys: &[String]) -> Result<()> {
+        let gates = shared.settings.gates.iter();
+        self.gates = gates
+            .map(|gate| Watch::new(gate, &shared.models, keys))
+            .collect::<Result<_>>()?;
+        Ok(())
+    }
+
+    /// These steps are taken with an input's frames that are like this one.
+    pub fn note_preparation(&mut self, side: Side, frame: &Frame, steps: &[String]) {
+        let info = &mut self.prepared[side as usize];
+        info.format.get_or_insert(frame.format());
+        info.description.get_or_insert(frame.description());
+        for step in steps {
+            if !info.preparation.contains(step) && info.preparation.len() < MOST_WARNINGS_KEPT {
+                info.preparation.push(step.clone());
+            }
+        }
+    }
+
+    pub fn note_prepared_on(&mut self, side: Side, backend: Backend) {
+        self.prepared[side as usize].prepared_on = Some(backend);
+    }
+
+    /// A pair is scored because of its place, although its pictures differ.
+    pub fn note_damage(&mut self) {
+        self.totals.damaged += 1;
+    }
+
     /// This input goes on, although the other has ended.
     pub fn note_longer_input(&mut self, side: Side) {
         self.totals.longer_input = Some(side);
@@ -172,6 +214,7 @@ impl<T> Ledger<T> {
             unix_time: None,
         };
         if record.scores.is_scored() {
+            self.gates.iter_mut().for_each(|gate| gate.add(&record));
             shared
                 .outputs
                 .add_frame(self.rendition, &record, &receipt)?;
@@ -256,7 +299,20 @@ impl<T> Ledger<T> {
     pub fn conclude(&mut self, shared: &Shared, mut results: Results) -> Results {
         let mut totals = std::mem::take(&mut self.totals);
         let mut new = Vec::from_iter(self.uneven_lengths(shared, &totals, results.pairs));
-        new.extend(totals.counts.warnings().chain(results.warnings));
+        match self.missing {
+            Some(missing) => {
+                new.extend(missing.warning(totals.counts.distorted_unmatched, &self.titles[1]))
+            }
+            None => new.extend(totals.counts.warnings()),
+        }
+        new.extend((totals.damaged > 0).then(|| warning!(
+            Damage,
+            "{} distorted frames were black, frozen or unlike any reference, and were scored against the references \
+             at their place. If the delay has only changed by more than the largest offset, raise that limit",
+            totals.damaged
+        )));
+        let prepared = std::mem::take(&mut self.prepared);
+        new.append(&mut results.warnings);
         self.outcomes
             .extend(new.iter().cloned().map(Outcome::Warning));
 
@@ -268,6 +324,10 @@ impl<T> Ledger<T> {
         let counted = |info: &InputInfo, side: Side| InputInfo {
             frames: Some(totals.frames[side as usize].0)
                 .filter(|_| totals.longer_input.zip(totals.unread) != Some((side, None))),
+            format: info.format.or(prepared[side as usize].format),
+            description: info.description.or(prepared[side as usize].description),
+            preparation: [&info.preparation[..], &prepared[side as usize].preparation].concat(),
+            prepared_on: prepared[side as usize].prepared_on,
             ..info.clone()
         };
         results.reference = shared
@@ -277,6 +337,21 @@ impl<T> Ledger<T> {
         results.distorted = Some(counted(&self.distorted, Side::Distorted));
         results.complete = Some(totals.incomplete.is_none());
         results.counts = totals.counts;
+        results.gates = self.gates.iter().map(|gate| gate.judge(&results)).collect();
+        if !shared.settings.gates.is_empty() && shared.reference.is_some() {
+            // A reference that was left unread has at least one more frame.
+            let seen = totals
+                .counts
+                .reference_unmatched
+                .max((totals.longer_input == Some(Side::Reference)).into());
+            let missing = self
+                .missing
+                .map_or(seen, |missing| seen.min(missing.lost() as u64));
+            results.gates.push(GateResult::of_missing_frames(
+                missing,
+                shared.settings.allow_missing,
+            ));
+        }
         results.warnings = self
             .warnings
             .iter()
@@ -290,10 +365,10 @@ impl<T> Ledger<T> {
     }
 
     fn uneven_lengths(&self, shared: &Shared, totals: &Totals, pairs: u64) -> Option<Warning> {
-        // Pairing by content expects inputs of different lengths, and has counted the frames.
+        // Pairing by the pictures expects inputs of different lengths, and has counted the frames.
         let longer = totals
             .longer_input
-            .filter(|_| shared.settings.pairing != Pairing::Content)?;
+            .filter(|_| !shared.settings.pairing.goes_by_pictures())?;
         let [shorter, longer] = [longer.other(), longer].map(|side| &self.titles[side as usize]);
         Some(warning!(
             FrameCounts,

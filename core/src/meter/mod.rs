@@ -2,26 +2,30 @@
 //! its outcomes.
 //!
 //! ```text
-//! frames -> pairing -> pacing -> scorer -> counts, windows, events -> outcomes, reports and logs
+//! frames -> pairing -> preparation -> pacing -> scorer -> counts, windows, events -> outcomes, reports and logs
 //! ```
 
 mod counts;
 mod event;
+mod gate;
 mod input;
 mod inspector;
 mod ledger;
 mod live;
 mod measurement;
+mod mismatches;
 mod outcome;
 mod outputs;
 mod pacer;
 mod pairing;
 pub(crate) mod percentiles;
+mod prepare;
 mod rendition;
 mod results;
 mod settings;
 mod shared;
 mod stall;
+mod survey;
 pub(crate) mod time;
 mod windows;
 
@@ -29,15 +33,18 @@ use std::ops::Range;
 
 pub use counts::Counts;
 pub use event::{Event, TimedEvent};
+pub use gate::{Gate, GateResult};
 pub use input::{Input, InputInfo, Side};
 pub use inspector::Inspector;
 pub use outcome::{Buffering, Origin, Outcome, Pair, Start, Unmatched};
+pub use prepare::{Area, Crop, Preparation};
 pub use results::{ModelInfo, Results};
 pub use settings::{Output, Overload, Pairing, Settings};
+pub use survey::Survey;
 pub use time::Timing;
 pub use windows::{Statistics, Window};
 
-use crate::error::error;
+use crate::error::{bail, error};
 use crate::{Frame, Result, Warning};
 use pacer::Pacer;
 use rendition::Rendition;
@@ -120,10 +127,20 @@ impl<T: Clone + Send + 'static> Meter<T> {
         })
     }
 
-    /// The frames to push for the [range](Settings::range): it, and those around it that motion needs.
+    /// The pairs to push for the [range](Settings::range): it, and those around it that motion needs.
     /// Without a range, that is all of them.
     pub fn frames_needed(&self) -> Range<u64> {
         self.shared.needed.clone()
+    }
+
+    /// The number of the first frame to push on an input. Only a survey makes it differ from the
+    /// start of [`Self::frames_needed`].
+    pub fn first_frame_needed(&self, input: impl Into<Input>) -> u64 {
+        let (first_pair, side) = (self.shared.needed.start, input.into().side());
+        let survey = self.shared.settings.surveys.first();
+        survey.map_or(first_pair, |survey| {
+            survey.frames_from(first_pair)[side as usize]
+        })
     }
 
     /// The input to read next, for a host that may choose: then the fewest frames wait. `None` once
@@ -238,11 +255,32 @@ impl<T: Clone + Send + 'static> Meter<T> {
         })
     }
 
+    /// [Flushes](Self::flush), and checks each pairing that a [`Survey`] has only guessed against all
+    /// the frames. If one was wrong, so are the scores: drop this meter, and measure again with the
+    /// surveys that this returns, which are certain.
+    pub fn confirm(&mut self) -> Result<Option<Vec<Survey>>> {
+        self.flush()?;
+        let (mut surveys, mut were_right) = (Vec::new(), true);
+        for rendition in &mut self.renditions {
+            if let Some((survey, was_right)) = rendition.pairer.confirm()? {
+                rendition.ledger.missing = survey.missing();
+                surveys.push(survey.clone());
+                were_right &= was_right;
+            }
+        }
+        Ok((!were_right).then_some(surveys))
+    }
+
     /// Scores what is left and writes the reports. Poll afterwards, up to each input's
     /// [`Outcome::Concluded`], which comes even if a report could not be written. A meter that is
     /// dropped without this writes no report.
     pub fn finish(&mut self) -> Result<()> {
-        self.flush()?;
+        if self.confirm()?.is_some() {
+            bail!(
+                Request,
+                "the pairing that a survey guessed was wrong; Meter::confirm gives the right one"
+            );
+        }
         self.for_all(|rendition, shared| {
             while rendition.pull_scores(shared)? {}
             Ok(())

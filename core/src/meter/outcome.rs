@@ -29,13 +29,15 @@ pub enum Outcome<T> {
 }
 
 /// How a measurement begins.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Start {
     /// The format in which its pairs are scored.
     pub format: Format,
     /// How many frames it keeps.
     pub buffering: Buffering,
+    /// The keys of the features that the request names, without those that only its models need.
+    pub feature_keys: Vec<String>,
 }
 
 /// Which frame an outcome is about.

@@ -75,7 +75,7 @@ impl Outputs {
         let mut reports = self.wanted_reports.iter().zip(&self.reports);
         let json = reports.find(|(output, _)| output.format == ReportFormat::Json);
         json.map(|(_, report)| report.spool_folder())
-            .or(settings.percentiles.then(env::temp_dir))
+            .or((settings.percentiles || !settings.gates.is_empty()).then(env::temp_dir))
     }
 
     pub fn log(&mut self, rendition: usize, line: &Line) -> Result<()> {

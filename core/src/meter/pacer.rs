@@ -251,7 +251,8 @@ impl Pacer {
 
     /// After a lost device, continues on the CPU if both skipping and fallback are allowed. Otherwise fails.
     fn recover(&mut self, failure: Error) -> Result<()> {
-        let Some(loss) = Event::of_failure(&failure).filter(|_| self.scorer.uses_a_device()) else {
+        let Some(loss) = Event::of_failure(&failure).filter(|_| self.scorer.device().is_some())
+        else {
             return Err(failure);
         };
         if !std::mem::replace(&mut self.has_lost_device, true) {

@@ -2,9 +2,11 @@
 
 use super::ledger::Ledger;
 use super::measurement::Measurement;
+use super::mismatches;
 use super::pacer::Pacer;
 use super::pairing::{Matched, Pairer, pairer};
 use super::percentiles::Spool;
+use super::prepare::{Frames, Preparer};
 use super::shared::Shared;
 use super::time::SECOND;
 use super::{
@@ -13,7 +15,7 @@ use super::{
 };
 use crate::error::bail;
 use crate::warning::warning;
-use crate::{BorrowedDevice, Format, Frame, Result};
+use crate::{BorrowedDevice, Description, Format, Frame, Result};
 
 /// A pair's motion waits for the next pair. In a live stream it stops waiting after this much video
 /// without one.
@@ -22,13 +24,19 @@ const LONGEST_HOLE: i64 = SECOND;
 pub(super) struct Rendition<T> {
     pub pairer: Box<dyn Pairer<T>>,
     pub ledger: Ledger<T>,
+    position: usize,
+    preparer: Option<Preparer<T>>,
     inspector: Inspector,
+    /// Those of the latest pair whose tags were checked.
+    checked: Option<[Description; 2]>,
     /// From the first pair on.
     measurement: Option<Measurement<T>>,
     /// Started ahead of its first pair.
     prepared: Option<Measurement<T>>,
     /// How much of each input has had no partner since the latest pair, in nanoseconds.
     holes: [i64; 2],
+    /// From a lost lock until it is known whether the frames since are damaged, or have no partners.
+    is_lost: bool,
 }
 
 impl<T: Clone + Send + 'static> Rendition<T> {
@@ -36,19 +44,25 @@ impl<T: Clone + Send + 'static> Rendition<T> {
         let settings = &shared.settings;
         let advice = format!("use {}content", settings.pairing_option);
         Self {
-            pairer: pairer(settings, shared.reference.is_some()),
+            pairer: pairer(shared, position),
+            position,
+            preparer: (settings.preparation.clone())
+                .map(|preparation| Preparer::new(preparation, settings.surveys.get(position))),
+            checked: None,
             ledger: Ledger::new(shared, position, distorted),
-            inspector: Inspector::new((settings.pairing != Pairing::Content).then_some(advice)),
+            inspector: Inspector::new((!settings.pairing.goes_by_pictures()).then_some(advice)),
             measurement: None,
             prepared: None,
             holes: [0; 2],
+            is_lost: false,
         }
     }
 
     /// Forgets the frames so far.
     pub fn restart(&mut self, shared: &Shared) {
-        self.pairer = pairer(&shared.settings, shared.reference.is_some());
+        self.pairer = pairer(shared, self.position);
         self.ledger.restart(shared);
+        self.preparer.iter_mut().for_each(Preparer::restart);
         (self.measurement, self.holes) = (None, [0; 2]);
     }
 
@@ -137,7 +151,11 @@ impl<T: Clone + Send + 'static> Rendition<T> {
     fn take_matches(&mut self, shared: &mut Shared) -> Result<()> {
         while let Some(matched) = self.pairer.pull() {
             match matched {
-                Matched::Pair(pair) => self.score(shared, pair)?,
+                Matched::Pair(pair) => self.add_pair(shared, pair)?,
+                Matched::Damaged(pair) => {
+                    self.ledger.note_damage();
+                    self.add_pair(shared, pair)?
+                }
                 Matched::Unmatched(side, origin) => {
                     self.add_unmatched(shared, side, origin, None)?
                 }
@@ -148,10 +166,18 @@ impl<T: Clone + Send + 'static> Rendition<T> {
                 Matched::Event(event) => self.add_event(shared, event)?,
             }
         }
-        match self.pairer.is_exhausted() {
-            true => self.pace(shared, Pacer::interrupt),
-            false => Ok(()),
+        if !self.pairer.is_exhausted() {
+            return Ok(());
         }
+        if let Some(preparer) = self
+            .preparer
+            .as_mut()
+            .filter(|preparer| preparer.is_waiting())
+        {
+            preparer.stop_waiting();
+            self.score_waiting(shared)?;
+        }
+        self.pace(shared, Pacer::interrupt)
     }
 
     pub fn warn_of_timestamps(&mut self, shared: &Shared) {
@@ -178,7 +204,7 @@ impl<T: Clone + Send + 'static> Rendition<T> {
         }
         let hole = &mut self.holes[side as usize];
         *hole = hole.saturating_add(origin.timing.duration.unwrap_or(Timing::USUAL_DURATION));
-        let is_long = shared.is_live && *hole > LONGEST_HOLE;
+        let is_long = std::mem::take(&mut self.is_lost) || (shared.is_live && *hole > LONGEST_HOLE);
         self.ledger.add_unmatched(
             shared,
             Unmatched {
@@ -199,18 +225,39 @@ impl<T: Clone + Send + 'static> Rendition<T> {
     }
 
     pub fn add_event(&mut self, shared: &mut Shared, event: Event) -> Result<()> {
-        if event.breaks_stream() {
-            self.pace(shared, Pacer::interrupt)?;
+        match event {
+            Event::Stalled { .. } => self.pace(shared, Pacer::interrupt)?,
+            Event::Lost => self.is_lost = true,
+            _ => {}
         }
         self.ledger.add_event(shared, event)
     }
 
-    fn score(&mut self, shared: &mut Shared, pair: [(Frame, Origin<T>); 2]) -> Result<()> {
+    fn add_pair(&mut self, shared: &mut Shared, pair: Frames<T>) -> Result<()> {
+        self.is_lost = false;
+        let Some(preparer) = &mut self.preparer else {
+            return self.score(shared, pair);
+        };
+        preparer.push(pair)?;
+        self.score_waiting(shared)
+    }
+
+    fn score_waiting(&mut self, shared: &mut Shared) -> Result<()> {
+        while let Some(pair) = self.preparer.as_mut().and_then(Preparer::pull) {
+            self.score(shared, pair)?;
+        }
+        Ok(())
+    }
+
+    fn score(&mut self, shared: &mut Shared, pair: Frames<T>) -> Result<()> {
         if self.is_satisfied(shared) {
             return Ok(());
         }
         let frames = pair.each_ref().map(|(frame, _)| frame);
-        let formats @ [format, distorted] = frames.map(Frame::format);
+        let formats @ [format, distorted] = match &mut self.preparer {
+            Some(preparer) => [preparer.plan(frames, shared.reads_chroma, &mut self.ledger)?; 2],
+            None => frames.map(Frame::format),
+        };
         if format != distorted {
             if !shared.settings.allow_format_mismatch {
                 bail!(
@@ -227,11 +274,15 @@ impl<T: Clone + Send + 'static> Rendition<T> {
             let device = shared.pick_device(frames.into_iter().flat_map(Frame::device));
             self.begin(shared, format, device)?;
         }
-        if shared.reference.is_some() {
-            for warning in self.inspector.inspect(frames) {
-                self.ledger.warn(warning);
-            }
-        }
+        // Frames that a pipeline keeps on a device are never downloaded just to be inspected.
+        let may_download = shared.settings.pairing == Pairing::Survey
+            || frames.iter().all(|frame| frame.is_on_host());
+        let pair = self.prepare_pair(shared, pair)?;
+        self.inspect(
+            shared,
+            pair.each_ref().map(|(frame, _)| frame),
+            may_download,
+        );
         let (index, [reference, distorted]) = (
             self.next_index(shared),
             pair.each_ref().map(|(_, origin)| origin),
@@ -247,6 +298,44 @@ impl<T: Clone + Send + 'static> Rendition<T> {
                 .add_pair(shared, [reference.timing, distorted.timing])?;
         }
         self.with_measurement(shared, |measurement, _| measurement.push(pair))
+    }
+
+    /// Preparation runs where the scorer does. A live stream that is in system memory stays there,
+    /// so that it can go on if the device fails.
+    fn prepare_pair(&mut self, shared: &mut Shared, pair: Frames<T>) -> Result<Frames<T>> {
+        let (Some(preparer), Some(Measurement { pacer, .. })) =
+            (&mut self.preparer, &self.measurement)
+        else {
+            return Ok(pair);
+        };
+        let mut prepare = |side, (frame, origin): (Frame, _)| -> Result<_> {
+            let device = pacer
+                .scorer()
+                .device()
+                .filter(|_| !(pacer.may_skip() && frame.is_on_host()));
+            Ok((
+                preparer.apply(side, frame, device, shared, &mut self.ledger)?,
+                origin,
+            ))
+        };
+        let [reference, distorted] = pair;
+        Ok([
+            prepare(Side::Reference, reference)?,
+            prepare(Side::Distorted, distorted)?,
+        ])
+    }
+
+    fn inspect(&mut self, shared: &Shared, frames: [&Frame; 2], may_download: bool) {
+        let descriptions = frames.map(Frame::description);
+        if self.checked.replace(descriptions) != Some(descriptions) {
+            mismatches::of_tags(frames, !shared.models.is_empty())
+                .for_each(|warning| self.ledger.warn(warning));
+        }
+        if shared.reference.is_some() {
+            for warning in self.inspector.inspect_anywhere(frames, may_download) {
+                self.ledger.warn(warning);
+            }
+        }
     }
 
     /// Begins a measurement, and concludes the one before if the format has changed.
@@ -275,6 +364,8 @@ impl<T: Clone + Send + 'static> Rendition<T> {
             written?;
         }
         let mut measurement = self.take_prepared(shared, format, device)?;
+        self.ledger
+            .start_gates(shared, measurement.pacer.scorer().keys())?;
         shared.outputs.open_reports()?;
         measurement.values = shared
             .outputs
@@ -294,6 +385,7 @@ impl<T: Clone + Send + 'static> Rendition<T> {
         self.ledger.outcomes.push_back(Outcome::Started(Start {
             format,
             buffering: measurement.buffering(shared),
+            feature_keys: measurement.pacer.scorer().named_keys().to_vec(),
         }));
         for warning in measurement.pacer.scorer().warnings() {
             self.ledger.warn(warning.clone());

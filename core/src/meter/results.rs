@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Counts, InputInfo, Pairing};
+use super::{Counts, GateResult, InputInfo, Pairing};
 use crate::extractor::Aggregate;
 use crate::{Pooled, Receipt, Summary, Warning};
 
@@ -24,6 +24,8 @@ pub struct Results {
     pub counts: Counts,
     /// Every warning that bears on these scores.
     pub warnings: Vec<Warning>,
+    /// How it did against each of the [gates](super::Settings::gates).
+    pub gates: Vec<GateResult>,
     /// `None` in a meter without a reference.
     pub reference: Option<InputInfo>,
     /// The distorted input.

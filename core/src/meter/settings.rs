@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Gate, Preparation, Survey};
 use crate::error::bail;
 use crate::{Precision, ReportFormat, Request, Result, Threads};
 
@@ -21,8 +22,17 @@ pub enum Pairing {
     Timestamp,
     /// Frames that show the same picture, whatever their timestamps say.
     Content,
+    /// As [`Settings::surveys`] say. This needs no setting to be right, but the videos must be read
+    /// more than once.
+    Survey,
     /// By a rule of the host's own. It pushes the two frames of each pair one after the other.
     Host,
+}
+
+impl Pairing {
+    pub(super) fn goes_by_pictures(self) -> bool {
+        matches!(self, Self::Content | Self::Survey)
+    }
 }
 
 /// What happens when pairs come faster than they are scored.
@@ -74,6 +84,16 @@ pub struct Settings {
     pub request: Request,
     /// How a distorted frame finds its reference.
     pub pairing: Pairing,
+    /// For [`Pairing::Survey`]: one for each distorted input.
+    pub surveys: Vec<Survey>,
+    /// Makes pictures of different sizes, formats and colours comparable. Without it they are scored
+    /// as they are, and must have one format. It runs where the scorer does.
+    pub preparation: Option<Preparation>,
+    /// Rules that the results pass or fail.
+    pub gates: Vec<Gate>,
+    /// With a gate: how many reference frames the distorted video may lack, apart from those that a
+    /// survey puts down to a lower frame rate.
+    pub allow_missing: u64,
     /// The largest delay that pairing by content searches, in seconds.
     pub max_offset: f64,
     /// How much video each [`Window`](super::Window) covers, in seconds. With zero there are none.
@@ -84,7 +104,7 @@ pub struct Settings {
     /// What happens when scoring cannot keep up.
     pub overload: Overload,
     /// Scores only these pairs of a stream, with the same values as the whole run would give them.
-    /// Start pushing at the first of [`Meter::frames_needed`](super::Meter::frames_needed).
+    /// Start pushing at [`Meter::first_frame_needed`](super::Meter::first_frame_needed).
     pub range: Option<Range<u64>>,
     /// How many pairs each distorted input has in flight, from 1 to 64. More keep a fast device
     /// busier, but hold more frames. The default is 4 on a device, and follows the threads on the CPU.
@@ -108,6 +128,10 @@ impl Default for Settings {
         Self {
             request: Request::default(),
             pairing: Pairing::default(),
+            surveys: Vec::new(),
+            preparation: None,
+            gates: Vec::new(),
+            allow_missing: 0,
             max_offset: Self::DEFAULT_MAX_OFFSET,
             window: 0.0,
             threshold: None,
@@ -174,10 +198,10 @@ impl Settings {
         }
         match &self.range {
             Some(range) if range.is_empty() => bail!(Request, "the range {range:?} holds no pair"),
-            Some(_) if self.pairing != Pairing::Order => {
+            Some(_) if !matches!(self.pairing, Pairing::Order | Pairing::Survey) => {
                 bail!(
                     Request,
-                    "a range needs pairing by order, since its numbers count pairs"
+                    "a range needs pairing by order or by a survey, since its numbers count pairs"
                 )
             }
             Some(_) if self.overload == Overload::Skip => {

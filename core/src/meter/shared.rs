@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::outputs::Outputs;
 use super::pacer::Pacer;
-use super::{InputInfo, ModelInfo, Overload, Settings};
+use super::{InputInfo, ModelInfo, Overload, Pairing, Settings};
+use crate::backend::cpu::Cpu;
 use crate::dispatch::Resolved;
 use crate::error::bail;
 use crate::scorer::Setup;
@@ -19,6 +20,8 @@ pub(super) struct Shared {
     pub outputs: Outputs,
     pub is_live: bool,
     pub renditions: usize,
+    /// Whether any extractor reads U and V.
+    pub reads_chroma: bool,
 }
 
 impl Shared {
@@ -46,6 +49,22 @@ impl Shared {
                 "{subject} would write the files of every distorted input to one folder"
             );
         }
+        if settings.pairing == Pairing::Survey {
+            if settings.surveys.len() != renditions {
+                bail!(
+                    Request,
+                    "pairing by a survey needs one for each of the {renditions} distorted inputs"
+                );
+            }
+            if settings.range.is_some()
+                && (renditions > 1 || settings.surveys[0].missing().is_none())
+            {
+                bail!(
+                    Request,
+                    "a range needs one distorted input, and a survey of the whole videos"
+                );
+            }
+        }
         let models = resolved.models.iter().zip(&settings.request.models);
         let models = models.map(|(bound, spec)| ModelInfo {
             key: bound.name.clone(),
@@ -63,6 +82,7 @@ impl Shared {
             settings,
             reference,
             is_live: false,
+            reads_chroma: resolved.reads().chroma,
             renditions,
         })
     }
@@ -87,21 +107,29 @@ impl Shared {
         devices.into_iter().min_by_key(|device| !is_named(device))
     }
 
+    /// The threads of every rendition. With one thread the caller computes, unless it must never wait.
+    fn threads(&mut self) -> Result<Option<Threads>> {
+        let count = self.settings.request.threads;
+        if self.settings.threads.is_none()
+            && (self.would_skip() || Threads::resolve_count(count)? > 1)
+        {
+            self.settings.threads = Some(Threads::new(count)?);
+        }
+        Ok(self.settings.threads.clone())
+    }
+
+    pub fn cpu(&mut self) -> Result<Cpu> {
+        Ok(Cpu::on(self.threads()?, self.settings.request.cpumask))
+    }
+
     pub fn start_pacer(
         &mut self,
         format: Format,
         device: Option<&BorrowedDevice>,
     ) -> Result<Pacer> {
         let may_skip = self.would_skip();
-        let Settings {
-            request, threads, ..
-        } = &mut self.settings;
-        // With one thread the caller computes, unless it must never wait.
-        if threads.is_none() && (may_skip || Threads::resolve_count(request.threads)? > 1) {
-            *threads = Some(Threads::new(request.threads)?);
-        }
         let setup = Setup {
-            threads: threads.clone(),
+            threads: self.threads()?,
             pairs_in_flight: self.settings.pairs_in_flight,
             first_index: self.needed.start,
             range: self.settings.scored_range(),

@@ -94,7 +94,7 @@ pub(super) fn by_timestamp(reference: Timing, distorted: Timing) -> Decision {
 /// One input's time since its first frame. A timestamp that jumps, wraps or is missing counts as
 /// one frame later.
 #[derive(Clone, Copy, Default)]
-pub(super) struct SteadyClock {
+pub(crate) struct SteadyClock {
     latest: Option<Timing>,
     has_stood: bool,
     /// When the latest frame starts.

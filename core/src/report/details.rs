@@ -4,8 +4,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::extractor::Aggregate;
-use crate::meter::{Counts, InputInfo, ModelInfo, Pairing, Results, Side};
-use crate::{Chroma, Description, Format, Warning};
+use crate::meter::{Counts, GateResult, InputInfo, ModelInfo, Pairing, Results, Side};
+use crate::{Backend, Chroma, Description, Format, Warning};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Details {
@@ -15,6 +15,8 @@ pub(crate) struct Details {
     preparation: Preparation,
     warnings: Vec<Warning>,
     counts: AllCounts,
+    #[serde(default)]
+    gates: Vec<GateResult>,
     #[serde(skip_serializing_if = "Option::is_none")]
     range: Option<Range>,
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
@@ -35,8 +37,10 @@ struct Input {
     #[serde(flatten)]
     description: Description,
     codec: Option<String>,
+    decoder: Option<String>,
     bit_rate: Option<u64>,
     frames: Option<u64>,
+    prepared_on: Option<Backend>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -123,6 +127,7 @@ impl Details {
                 subsample: results.subsample,
             },
             warnings: results.warnings.clone(),
+            gates: results.gates.clone(),
             counts: AllCounts {
                 pairs: results.pairs,
                 counts: results.counts,
@@ -175,6 +180,7 @@ impl Details {
             offset,
             subsample,
             warnings: self.warnings,
+            gates: self.gates,
             pairs: self.counts.pairs,
             counts: self.counts.counts,
             range: self
@@ -200,8 +206,10 @@ impl Input {
             }),
             description: info.description.unwrap_or_default(),
             codec: info.codec.clone(),
+            decoder: info.decoder.clone(),
             bit_rate: info.bit_rate,
             frames: info.frames,
+            prepared_on: info.prepared_on,
         }
     }
 
@@ -212,11 +220,13 @@ impl Input {
         InputInfo {
             name: self.name,
             codec: self.codec,
+            decoder: self.decoder,
             bit_rate: self.bit_rate,
             format,
             description: format.map(|_| self.description),
             preparation,
             frames: self.frames,
+            prepared_on: self.prepared_on,
         }
     }
 }

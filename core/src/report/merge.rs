@@ -25,6 +25,8 @@ impl StoredReport {
         }
         whole.pool_frames();
         let results = &mut whole.results;
+        // What a part passed says nothing of the whole.
+        results.gates.clear();
         results.aggregates = results
             .aggregate_sums
             .iter()

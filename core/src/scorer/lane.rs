@@ -2,7 +2,9 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::sync::Arc;
 
+use crate::backend::gpu::Device;
 use crate::backend::{Executor, Job, Kernels};
 use crate::dispatch::{Placed, Resolved};
 use crate::extractor::{Finisher, MAX_VARIANTS, Reads};
@@ -63,6 +65,8 @@ struct InFlight {
 
 pub(super) struct Lane {
     pub backend: Backend,
+    /// `None` for the CPU.
+    pub device: Option<Arc<dyn Device>>,
     pub device_name: String,
     pub executor: Box<dyn Executor>,
     pub units: Vec<Unit>,
@@ -72,13 +76,16 @@ pub(super) struct Lane {
 
 impl Lane {
     pub fn new(
-        backend: Backend,
+        device: Option<Arc<dyn Device>>,
         device_name: String,
         executor: Box<dyn Executor>,
         units: Vec<Unit>,
     ) -> Self {
         Self {
-            backend,
+            backend: device
+                .as_ref()
+                .map_or(Backend::Cpu, |device| device.info().backend),
+            device,
             device_name,
             executor,
             units,

@@ -180,6 +180,14 @@ impl Scorer {
         value.filter(|_| self.is_wanted(index))
     }
 
+    pub(crate) fn keys(&self) -> &[String] {
+        self.table.keys()
+    }
+
+    pub(crate) fn named_keys(&self) -> &[String] {
+        &self.table.named_keys
+    }
+
     pub(crate) fn format(&self) -> Format {
         self.format
     }

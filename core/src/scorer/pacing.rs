@@ -1,6 +1,9 @@
 //! What a live stream needs to feed a scorer without ever waiting for it.
 
+use std::sync::Arc;
+
 use super::{Role, Scorer};
+use crate::backend::gpu::Device;
 use crate::{Backend, BackendChoice, Request, Result};
 
 impl Scorer {
@@ -52,7 +55,8 @@ impl Scorer {
         Ok(())
     }
 
-    pub(crate) fn uses_a_device(&self) -> bool {
-        self.lanes.iter().any(|lane| lane.backend != Backend::Cpu)
+    /// The first device that computes any of its features.
+    pub(crate) fn device(&self) -> Option<&Arc<dyn Device>> {
+        self.lanes.first()?.device.as_ref()
     }
 }

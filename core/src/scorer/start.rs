@@ -74,7 +74,7 @@ impl Scorer {
                 "scoring {format} on {backend} ({name}), {} pairs in flight",
                 executor.lag() + 1
             );
-            lanes.push(Lane::new(backend, name, executor, units));
+            lanes.push(Lane::new(device.cloned(), name, executor, units));
         }
         Ok(Self {
             format,

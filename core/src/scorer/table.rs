@@ -28,12 +28,14 @@ pub(super) struct Table {
     pools: Vec<Pool>,
     /// The most frames by which a value lags behind the statistics.
     pub delay: usize,
+    /// Those of the features that were asked for by name.
+    pub named_keys: Vec<String>,
 }
 
 impl Table {
     pub fn new(resolved: Resolved, lanes: &[Lane]) -> Result<Self> {
         let mut features: Vec<(_, String, _)> = Vec::new();
-        let mut delay = 0;
+        let (mut delay, mut named_keys) = (0, Vec::new());
         for (lane, units) in lanes.iter().map(|lane| &lane.units).enumerate() {
             for (unit, entry) in units.iter().enumerate() {
                 let suffix = resolved.instances[entry.instance].options.key_suffix();
@@ -46,6 +48,11 @@ impl Table {
                         false if features.iter().all(|(_, other, _)| *other != key) => key,
                         false => bail!(Request, "two features would both give the key {key}"),
                     };
+                    named_keys.extend(
+                        resolved.instances[entry.instance]
+                            .is_named
+                            .then(|| key.clone()),
+                    );
                     features.push((order, key, Column { lane, unit, queue }));
                 }
             }
@@ -99,6 +106,7 @@ impl Table {
             model_inputs: Vec::new(),
             member_scores: Vec::new(),
             delay,
+            named_keys,
         })
     }
 
@@ -165,6 +173,10 @@ impl Table {
                 bootstrap.predict(inputs, &mut self.member_scores, values);
             }
         }
+    }
+
+    pub fn keys(&self) -> &[String] {
+        &self.keys.names
     }
 
     pub fn pooled(&self) -> Vec<(String, Pooled)> {

@@ -79,14 +79,9 @@ fn every_frame_comes_back_with_its_tag() {
     .unwrap();
     let at = |frame: usize| Timing::new(Some(frame as i64 * 40_000_000), Some(40_000_000));
     // All of one input may come before the other.
-    for frame in 0..6 {
+    for (frame, picture) in reference.iter().enumerate().take(6) {
         meter
-            .push(
-                Side::Reference,
-                reference[frame].clone(),
-                at(frame),
-                frame as u64,
-            )
+            .push(Side::Reference, picture.clone(), at(frame), frame as u64)
             .unwrap();
     }
     for frame in [0, 1, 3, 4] {
@@ -177,7 +172,7 @@ fn pairs_in_flight_and_shared_threads_change_no_bit() {
             let (reference, distorted, expected) = (&reference, &distorted, &expected);
             scope.spawn(move || {
                 let outcomes = run_one(settings, reference, distorted);
-                assert!(matches!(outcomes[0], Outcome::Started(start) if start.buffering.delay == pairs + 1));
+                assert!(matches!(&outcomes[0], Outcome::Started(start) if start.buffering.delay == pairs + 1));
                 assert_eq!(&bits(&results(&outcomes).metrics), expected, "{backend:?}, {pairs}");
             });
         }

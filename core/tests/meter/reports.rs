@@ -49,7 +49,8 @@ fn a_json_report_stands_alone() {
         report["inputs"]["reference"],
         json!({
             "name": "source", "size": {"width": 96, "height": 72}, "format": {"chroma": "4:2:0", "depth": 8},
-            "rate": "30000/1001", "pixel_aspect": null, "field_order": null, "codec": null, "bit_rate": null, "frames": 8,
+            "rate": "30000/1001", "pixel_aspect": null, "field_order": null, "orientation": null, "codec": null, "decoder": null,
+            "bit_rate": null, "frames": 8, "prepared_on": null,
             "color": {"range": "full", "matrix": "bt2020nc", "transfer": "smpte2084", "primaries": null, "chroma_siting": null},
         })
     );
@@ -69,7 +70,7 @@ fn a_json_report_stands_alone() {
         .map(|warning| warning["kind"].as_str().unwrap());
     assert_eq!(
         Vec::from_iter(kinds),
-        ["color-range", "frame-counts", "unmatched-frames"]
+        ["hdr", "color-range", "frame-counts", "unmatched-frames"]
     );
     assert_eq!(
         report["counts"],

@@ -1,14 +1,12 @@
-//! `AV_PIX_FMT_CUDA`: device addresses and pitches, written in the order of the device's stream.
+//! The device behind `AV_PIX_FMT_CUDA` frames.
 
-use std::array;
 use std::ffi::c_void;
 
 use ffmpeg_sys_next::AVHWDeviceContext;
-use vmaf_twin::{BorrowedDevice, Frame};
+use vmaf_twin::BorrowedDevice;
 
-use crate::av::{DeviceRef, OwnedFrame};
-use crate::failure::{Failure, Result};
-use crate::picture::Shape;
+use crate::av::DeviceRef;
+use crate::failure::Result;
 
 /// `VmafTwinCudaDevice`.
 #[repr(C)]
@@ -24,53 +22,15 @@ pub struct Access {
 }
 
 impl Access {
+    /// Also returns the stream on which its frames are written.
+    ///
     /// # Safety
     /// It is a CUDA device.
-    pub unsafe fn borrow(&self, device: DeviceRef) -> Result<(BorrowedDevice, Importer)> {
+    pub unsafe fn borrow(&self, device: DeviceRef) -> Result<(BorrowedDevice, *mut c_void)> {
         // SAFETY: the caller's promise. The reference keeps the context alive.
         unsafe {
             let Handles { context, stream } = (self.describe)(device.context());
-            Ok((BorrowedDevice::cuda(context, device)?, Importer { stream }))
+            Ok((BorrowedDevice::cuda(context, device)?, stream))
         }
-    }
-}
-
-pub struct Importer {
-    stream: *mut c_void,
-}
-
-impl Importer {
-    /// # Safety
-    /// The frame is on the device that this was made with, and its visible part has this shape.
-    pub unsafe fn import(
-        &self,
-        device: &BorrowedDevice,
-        frame: OwnedFrame,
-        shape: &Shape,
-    ) -> Result<Frame> {
-        let (left, top) = (frame.crop_left, frame.crop_top);
-        let margins = shape.margins(left, top).ok_or_else(|| {
-            Failure::invalid(format!(
-                "a crop at {left},{top} splits the chroma samples of {} frames; use even offsets",
-                shape.input
-            ))
-        })?;
-        let planes: [_; 3] = array::from_fn(|plane| {
-            // The core refuses a pitch of zero.
-            let pitch = usize::try_from(frame.linesize[plane]).unwrap_or(0);
-            let skipped = margins[plane].rows * pitch + margins[plane].row_bytes;
-            ((frame.data[plane].addr() + skipped) as u64, pitch)
-        });
-        // SAFETY: the caller's promise. Our reference keeps the planes from their pool and from writers.
-        Ok(unsafe {
-            Frame::cuda(
-                device,
-                shape.format,
-                shape.layout,
-                &planes,
-                self.stream,
-                frame,
-            )
-        }?)
     }
 }

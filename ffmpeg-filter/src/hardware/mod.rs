@@ -3,14 +3,14 @@
 mod cuda;
 mod vulkan;
 
-use std::ffi::c_int;
+use std::ffi::c_void;
 
 use ffmpeg_sys_next::{AVHWFramesContext, AVPixelFormat};
 use vmaf_twin::{BorrowedDevice, Frame};
 
 use crate::av::{DeviceRef, OwnedFrame};
 use crate::failure::{Failure, Result};
-use crate::picture::{Input, Shape};
+use vmaf_twin_media::{Shape, lend_cuda};
 
 /// `VmafTwinHardware`: the C half's access to each kind of device that this FFmpeg was built with.
 #[repr(C)]
@@ -21,7 +21,8 @@ pub struct Hardware {
 }
 
 enum Api {
-    Cuda(cuda::Importer),
+    /// With its stream.
+    Cuda(*mut c_void),
     Vulkan(vulkan::Importer),
 }
 
@@ -38,8 +39,8 @@ impl Device {
         let (borrowed, api) = match (pool.format, hardware.cuda, hardware.vulkan) {
             (AVPixelFormat::AV_PIX_FMT_CUDA, Some(access), _) => {
                 // SAFETY: a pool of CUDA frames belongs to a CUDA device.
-                let (borrowed, importer) = unsafe { access.borrow(DeviceRef::of(pool)?) }?;
-                (borrowed, Api::Cuda(importer))
+                let (borrowed, stream) = unsafe { access.borrow(DeviceRef::of(pool)?) }?;
+                (borrowed, Api::Cuda(stream))
             }
             (AVPixelFormat::AV_PIX_FMT_VULKAN, _, Some(access)) => {
                 // SAFETY: a pool of Vulkan frames belongs to a Vulkan device.
@@ -60,10 +61,10 @@ impl Device {
     }
 
     pub fn import(&self, frame: OwnedFrame, shape: &Shape) -> Result<Frame> {
-        let (began, now) = (shape.input, visible_part(&frame)?);
+        let (began, now) = (shape.input, frame.visible_part()?);
         if now != began {
             return Err(Failure::invalid(format!(
-                "the stream began as {began}, but a frame is {now}; scale it before this filter"
+                "the stream began as {began}, but a frame is {now}; set prepare=1"
             )));
         }
         if pool_of(&frame)?.device_ctx != self.reference.context() {
@@ -74,7 +75,7 @@ impl Device {
         // SAFETY: the frame is on this device, and has this shape.
         unsafe {
             match &self.api {
-                Api::Cuda(importer) => importer.import(&self.borrowed, frame, shape),
+                Api::Cuda(stream) => Ok(lend_cuda(&self.borrowed, *stream, frame, shape)?),
                 Api::Vulkan(importer) => importer.import(&self.borrowed, frame, shape),
             }
         }
@@ -85,28 +86,6 @@ fn pool_of(frame: &OwnedFrame) -> Result<&AVHWFramesContext> {
     frame
         .hardware_pool()
         .ok_or_else(|| Failure::invalid("a hardware frame has no hw_frames_ctx".into()))
-}
-
-/// The picture in a hardware frame. FFmpeg crops such a frame by noting margins on it.
-pub fn visible_part(frame: &OwnedFrame) -> Result<Input> {
-    let pool = pool_of(frame)?;
-    let visible = |whole: c_int, surface: c_int, before: usize, after: usize| {
-        let margins = c_int::try_from(before.checked_add(after)?).ok()?;
-        (margins < whole && whole <= surface).then(|| whole - margins)
-    };
-    let width = visible(frame.width, pool.width, frame.crop_left, frame.crop_right);
-    let height = visible(frame.height, pool.height, frame.crop_top, frame.crop_bottom);
-    let (width, height) = width.zip(height).ok_or_else(|| {
-        Failure::invalid(format!(
-            "a {}x{} frame, with its cropping, is not a part of its {}x{} surface",
-            frame.width, frame.height, pool.width, pool.height
-        ))
-    })?;
-    Ok(Input {
-        width,
-        height,
-        format: pool.sw_format,
-    })
 }
 
 /// Whether holding many such frames could starve their source: its pool was given a size, or the

@@ -10,7 +10,7 @@ use vmaf_twin::{
 
 use crate::av::{DeviceRef, OwnedFrame};
 use crate::failure::{Failure, Result};
-use crate::picture::Shape;
+use vmaf_twin_media::Shape;
 
 /// `VK_QUEUE_FAMILY_IGNORED`: an image that all of FFmpeg's queues share.
 const ANY_FAMILY: u32 = u32::MAX;

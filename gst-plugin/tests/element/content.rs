@@ -46,25 +46,27 @@ fn a_delay_drops_and_repeats_cost_only_their_own_frames() {
 }
 
 #[test]
-fn a_freeze_is_not_scored_and_the_lock_is_found_again() {
-    let (movie, paired) = (Movie::new(90), || (0..30).chain(70..90));
-    let frozen = (0..90).map(|picture| {
+fn a_freeze_is_scored_and_the_lock_is_found_again() {
+    let movie = Movie::new(90);
+    let frozen = Vec::from_iter((0..90).map(|picture| {
         if (30..70).contains(&picture) {
             29
         } else {
             picture
         }
-    });
-    let outcome = score(&movie, "", &Vec::from_iter(0..90), &Vec::from_iter(frozen));
+    }));
+    let outcome = score(&movie, "", &Vec::from_iter(0..90), &frozen);
     assert_eq!(
         outcome.event_names(),
         ["locked", "frozen", "lost", "locked"]
     );
     assert_eq!(outcome.events[1].get("input"), Ok("distorted"));
-    // A lost lock ends one run of motion, and the next pair starts another.
-    let runs = [0..30, 70..90].map(|run| movie.expected(&request(&[]), run));
-    assert_eq!(outcome.metrics(), runs.concat());
-    assert_eq!(outcome.counts(), (paired().count() as u64, 80));
+    assert_eq!(
+        outcome.metrics(),
+        score(&movie, "pairing=order", &Vec::from_iter(0..90), &frozen).metrics()
+    );
+    assert_eq!(outcome.counts(), (90, 0));
+    outcome.assert_warned("40 distorted frames were black, frozen");
 }
 
 #[test]

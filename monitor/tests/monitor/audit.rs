@@ -37,7 +37,12 @@ impl Audit {
         let frame = |bytes| Frame::packed(format, Layout::Planar, bytes).unwrap();
         let (references, mut pairs) = (reference.decode(), HashMap::new());
         for video in distorted {
-            let pictures: Vec<_> = video.shots.iter().map(|shot| shot.picture).collect();
+            // A frozen frame belongs to the reference at its place, and not to the one that it shows.
+            let pictures: Vec<_> = video
+                .shots
+                .iter()
+                .map(|shot| video.shots[0].picture + shot.slot - video.shots[0].slot)
+                .collect();
             let mut scorer = Scorer::new(&Request::default(), format).unwrap();
             for (&picture, decoded) in pictures.iter().zip(video.decode()) {
                 scorer

@@ -169,21 +169,7 @@ impl DevicePicture for CudaPicture {
             *start = (size, plane.row_bytes.next_multiple_of(PITCH_ALIGNMENT));
             size += start.1 * plane.rows;
         }
-        let memory = self.context.memory(size)?;
-        let planes = starts.map(|(start, pitch)| (memory.raw + start as u64, pitch));
-        // Copies are synchronous, so any stream will do, and the default one always stays valid.
-        let default_stream = std::ptr::null_mut();
-        // SAFETY: the planes lie in `memory`, which the frame owns.
-        unsafe {
-            Frame::cuda(
-                &self.device(),
-                format,
-                layout,
-                &planes,
-                default_stream,
-                memory,
-            )
-        }
+        own_frame(&self.context, format, layout, starts, size)
     }
 
     fn copy_to(&self, target: &Frame) -> Result<()> {
@@ -191,6 +177,31 @@ impl DevicePicture for CudaPicture {
         let kind = sys::CUmemorytype::CU_MEMORYTYPE_DEVICE;
         // SAFETY: the target was made like this picture, and nothing is reading it.
         unsafe { self.copy_planes(sizes, kind, borrowed(target)?.planes) }
+    }
+}
+
+/// A frame in new memory of this size, with each plane's start and pitch.
+pub(super) fn own_frame(
+    context: &Arc<Context>,
+    format: Format,
+    layout: Layout,
+    starts: [(usize, usize); 3],
+    size: usize,
+) -> Result<Frame> {
+    let memory = context.memory(size)?;
+    let planes = starts.map(|(start, pitch)| (memory.raw + start as u64, pitch));
+    // Copies to it are waited for, so any stream will do, and the default one always stays valid.
+    let default_stream = std::ptr::null_mut();
+    // SAFETY: the planes lie in `memory`, which the frame owns.
+    unsafe {
+        Frame::cuda(
+            &lend(context),
+            format,
+            layout,
+            &planes,
+            default_stream,
+            memory,
+        )
     }
 }
 

@@ -7,7 +7,7 @@ use cudarc::driver::sys;
 
 use super::Context;
 use super::driver::{Current, DeviceMemory, Event, Pinned, Stream, call};
-use super::import::{CudaPicture, borrowed};
+use super::import::{CudaPicture, borrowed, own_frame};
 use super::pass::Pass;
 use crate::backend::gpu::{PICTURES, Picture, Program, Queue, Submission, Surface};
 use crate::{Format, Frame, FrameImport, Layout, Result};
@@ -214,6 +214,30 @@ impl Queue for CudaQueue {
         let _current = Current::push(context)?;
         let is_done = slot.done.has_passed(wait)?;
         Ok(is_done.then(|| bytemuck::cast_slice(slot.sums.as_mut())))
+    }
+
+    fn new_frame(&mut self, format: Format) -> Result<Frame> {
+        let (starts, size) = format.staged_planes(Layout::Planar, 3);
+        own_frame(&self.context, format, Layout::Planar, starts, size)
+    }
+
+    fn copy_out(&mut self, slot: usize, first_word: usize, target: &Frame) -> Result<()> {
+        let (context, slot) = (&self.context, &self.slots[slot]);
+        let (to, from) = (
+            borrowed(target)?.planes[0].0,
+            slot.arena.raw + 4 * first_word as u64,
+        );
+        let (_, size) = target.format().staged_planes(Layout::Planar, 3);
+        let _current = Current::push(context)?;
+        // SAFETY: the planes lie in the frame as they do in the arena, and nothing else uses either.
+        unsafe {
+            call!(
+                context,
+                cuMemcpyDtoDAsync_v2(to, from, size, slot.stream.raw)
+            )?;
+            call!(context, cuEventRecord(slot.done.raw, slot.stream.raw))?;
+        }
+        slot.done.has_passed(true).map(drop)
     }
 }
 

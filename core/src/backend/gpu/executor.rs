@@ -18,6 +18,8 @@ pub(crate) struct GpuExecutor<Q: Queue> {
     cpu: Cpu,
     /// A surface is free when nothing else here holds it.
     surfaces: Vec<Arc<Q::Surface>>,
+    /// The pictures that the program has made, to be used again once they are free.
+    made: Vec<Frame>,
     history: History<Picture<Q::Surface>>,
     distorted_history: History<Picture<Q::Surface>>,
     in_flight: VecDeque<Submission<Q::Surface>>,
@@ -32,6 +34,7 @@ impl<Q: Queue> GpuExecutor<Q> {
             program: program.clone(),
             cpu,
             surfaces: Vec::new(),
+            made: Vec::new(),
             history: History::new(program.reads.earlier_references),
             distorted_history: History::new(program.reads.earlier_distorted.into()),
             in_flight: VecDeque::new(),
@@ -42,7 +45,7 @@ impl<Q: Queue> GpuExecutor<Q> {
 
     /// Chooses how kernels will read a frame. If that takes a surface, it is removed from the pool to
     /// be written.
-    fn picture(&mut self, frame: &Frame) -> Result<Picture<Q::Surface>> {
+    fn readable(&mut self, frame: &Frame) -> Result<Picture<Q::Surface>> {
         let import = self.queue.import_of(frame);
         self.costliest_import = self.costliest_import.max(import);
         if import == FrameImport::Direct {
@@ -62,7 +65,7 @@ impl<Q: Queue> GpuExecutor<Q> {
     }
 
     fn import(&mut self, sources: &[&Source]) -> Result<ArrayVec<Picture<Q::Surface>, 2>> {
-        let pictures = sources.iter().map(|source| self.picture(&source.frame));
+        let pictures = sources.iter().map(|source| self.readable(&source.frame));
         let mut pictures: ArrayVec<_, 2> = pictures.collect::<Result<_>>()?;
         let mut uploads = [None, None];
         for ((upload, picture), source) in uploads.iter_mut().zip(&mut pictures).zip(sources) {
@@ -113,6 +116,21 @@ impl<Q: Queue> Executor for GpuExecutor<Q> {
         self.in_flight.pop_front();
         self.oldest_slot = (self.oldest_slot + 1) % self.program.slots;
         Ok(true)
+    }
+
+    fn picture(&mut self) -> Result<Frame> {
+        let (format, first_word) = self
+            .program
+            .picture
+            .ok_or_else(|| error!(Device, "this program makes no picture"))?;
+        let frame = match self.made.iter().position(Frame::is_only_view) {
+            Some(free) => self.made.swap_remove(free),
+            None => self.queue.new_frame(format)?,
+        };
+        let latest_slot = (self.oldest_slot + self.program.slots - 1) % self.program.slots;
+        self.queue.copy_out(latest_slot, first_word, &frame)?;
+        self.made.push(frame.clone());
+        Ok(frame)
     }
 
     fn forget_history(&mut self) {

@@ -20,7 +20,7 @@ pub(crate) use program::{Code, Entry, Launch, Passes, Program};
 
 use super::cpu::Cpu;
 use super::{Executor, MAX_HISTORY};
-use crate::{Frame, FrameImport, Layout, Result};
+use crate::{Format, Frame, FrameImport, Layout, Result};
 
 /// How many pictures the kernels of one pair can read.
 pub(crate) const PICTURES: usize = 3 + MAX_HISTORY;
@@ -114,4 +114,10 @@ pub(crate) trait Queue: Send + 'static {
 
     /// The slot's sums, or nothing if they are not ready and `wait` is not set.
     fn sums(&mut self, slot: usize, wait: bool) -> Result<Option<&[i64]>>;
+
+    /// A planar frame on this device, still to be filled by [`Self::copy_out`].
+    fn new_frame(&mut self, format: Format) -> Result<Frame>;
+
+    /// Fills such a frame from an idle slot's arena, from this word on, and waits for the copy.
+    fn copy_out(&mut self, slot: usize, first_word: usize, target: &Frame) -> Result<()>;
 }

@@ -11,7 +11,7 @@ use bytemuck::Pod;
 use crate::backend::Kernels;
 use crate::extractor::Reads;
 use crate::frame::PlaneSize;
-use crate::{Backend, Format, Layout};
+use crate::{Backend, Format, Layout, Result};
 
 /// How many pairs a device has in flight, unless a setting says otherwise.
 const DEFAULT_SLOTS: usize = 4;
@@ -62,6 +62,9 @@ pub(crate) struct Program {
     pub reads: Reads,
     /// How many pairs may be in flight.
     pub slots: usize,
+    /// The format of the picture that it makes, if it makes one, and the word at which that starts.
+    /// Its planes lie as [`Format::staged_planes`] says.
+    pub picture: Option<(Format, usize)>,
 }
 
 impl Program {
@@ -77,6 +80,7 @@ impl Program {
                 ..kernels.reads
             },
             slots: pairs_in_flight.unwrap_or(DEFAULT_SLOTS),
+            picture: None,
         };
         for entry in &kernels.entries {
             let (first_sum, every_frame) = (entry.sums.start, entry.every_frame);
@@ -89,6 +93,40 @@ impl Program {
         }
         program.launches.sort_by_key(|launch| launch.stage);
         program
+    }
+
+    /// A program that reads one picture and makes another. `add_passes` gets the word at which each
+    /// plane of the result starts.
+    pub fn of_picture(
+        source: Format,
+        reads_chroma: bool,
+        target: Format,
+        add_passes: impl FnOnce(&mut Passes, [u32; 3]) -> Result<()>,
+    ) -> Result<Self> {
+        let kernels = Kernels {
+            entries: Vec::new(),
+            reads: Reads::references(0).with_chroma(reads_chroma),
+        };
+        // No driver takes an empty buffer, so there is one sum, which stays zero.
+        let mut program = Self {
+            sums: 1,
+            arena_words: 2,
+            ..Self::new(&kernels, source, Some(1))
+        };
+        let mut passes = Passes {
+            program: &mut program,
+            first_sum: 0,
+            every_frame: true,
+            stage: 0,
+        };
+        let (planes, bytes) = target.staged_planes(Layout::Planar, 3);
+        let first = passes.reserve(bytes.div_ceil(4));
+        add_passes(
+            &mut passes,
+            planes.map(|(start, _)| first + start as u32 / 4),
+        )?;
+        program.picture = Some((target, first as usize));
+        Ok(program)
     }
 
     /// The planes that its kernels read.

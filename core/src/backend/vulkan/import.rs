@@ -72,14 +72,41 @@ impl BorrowedDevice {
                 Box::new(lock),
             )
         });
-        let importer = Arc::new(Importer {
+        Ok(Importer::new(context).device())
+    }
+}
+
+impl Importer {
+    pub fn new(context: Arc<Context>) -> Arc<Self> {
+        Arc::new(Self {
             download: Mutex::default(),
-            context: context.clone(),
-        });
-        Ok(Self {
-            device: context,
-            importer,
+            context,
         })
+    }
+
+    fn device(self: &Arc<Self>) -> BorrowedDevice {
+        BorrowedDevice {
+            device: self.context.clone(),
+            importer: self.clone(),
+        }
+    }
+
+    /// A frame with new images, still to be filled.
+    pub fn own_frame(self: &Arc<Self>, format: Format, layout: Layout) -> Result<Frame> {
+        let (mut planes, mut images) = (Vec::new(), Vec::new());
+        for plane in 0..format.planes(layout).count() {
+            let image = self.context.plane_image(format, layout, plane)?;
+            images.push(VulkanImage {
+                image: image.handle.raw.as_raw(),
+                format: plane_format(format, layout, plane).as_raw(),
+                usage: OWN_USAGE.as_raw(),
+                flags: 0,
+            });
+            planes.push(image);
+        }
+        let owner = OwnImages { _planes: planes };
+        // SAFETY: the images are as described, and the frame owns them.
+        unsafe { Frame::vulkan(&self.device(), format, layout, &images, owner) }
     }
 }
 
@@ -221,27 +248,11 @@ impl DevicePicture for VulkanPicture {
     }
 
     fn device(&self) -> BorrowedDevice {
-        BorrowedDevice {
-            device: self.importer.context.clone(),
-            importer: self.importer.clone(),
-        }
+        self.importer.device()
     }
 
     fn new_like(&self, format: Format, layout: Layout) -> Result<Frame> {
-        let (mut planes, mut images) = (Vec::new(), Vec::new());
-        for plane in 0..self.planes.len() {
-            let image = self.importer.context.plane_image(format, layout, plane)?;
-            images.push(VulkanImage {
-                image: image.handle.raw.as_raw(),
-                format: plane_format(format, layout, plane).as_raw(),
-                usage: OWN_USAGE.as_raw(),
-                flags: 0,
-            });
-            planes.push(image);
-        }
-        let owner = OwnImages { _planes: planes };
-        // SAFETY: the images are as described, and the frame owns them.
-        unsafe { Frame::vulkan(&self.device(), format, layout, &images, owner) }
+        self.importer.own_frame(format, layout)
     }
 
     fn copy_to(&self, target: &Frame) -> Result<()> {

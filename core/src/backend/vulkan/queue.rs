@@ -10,14 +10,14 @@ use ash::vk::{self, ImageLayout};
 
 use super::commands::{COPY, Commands, HOST, KERNEL};
 use super::held::{Held, Reading};
-use super::import::VulkanPicture;
+use super::import::{Importer, VulkanPicture};
 use super::memory::{Buffer, MappedBuffer};
 use super::pipelines::{BINDINGS, Compiled};
-use super::surface::VulkanSurface;
+use super::surface::{self, Filling, VulkanSurface};
 use super::{Context, Owned};
 use crate::backend::gpu::{Launch, PICTURES, Picture, Program, Queue, Submission};
 use crate::error::bail;
-use crate::{Frame, FrameImport, Layout, Result};
+use crate::{Format, Frame, FrameImport, Layout, Result};
 
 const POINT: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
 
@@ -39,6 +39,8 @@ pub(super) struct VulkanQueue {
     /// A pair that is not yet submitted, with its slot.
     waiting: Option<(usize, Submission<VulkanSurface>)>,
     context: Arc<Context>,
+    /// For the frames that it makes.
+    importer: Arc<Importer>,
     program: Program,
     compiled: Compiled,
 }
@@ -60,6 +62,7 @@ impl VulkanQueue {
         Ok(Self {
             slots,
             waiting: None,
+            importer: Importer::new(context.clone()),
             context,
             program,
             compiled,
@@ -329,6 +332,38 @@ impl Queue for VulkanQueue {
         let carrier = self.slots[slot].carrier;
         let is_done = self.slots[carrier].commands.is_done(wait)?;
         Ok(is_done.then(|| bytemuck::cast_slice(self.slots[slot].sums.as_mut())))
+    }
+
+    fn new_frame(&mut self, format: Format) -> Result<Frame> {
+        self.importer.own_frame(format, Layout::Planar)
+    }
+
+    fn copy_out(&mut self, slot: usize, first_word: usize, target: &Frame) -> Result<()> {
+        let Some(VulkanPicture { images, .. }) = target.device_picture() else {
+            bail!(Device, "a Vulkan program can fill only a Vulkan picture");
+        };
+        let (
+            Slot {
+                commands, arena, ..
+            },
+            format,
+        ) = (&mut self.slots[slot], target.format());
+        let starts = format
+            .staged_planes(Layout::Planar, 3)
+            .0
+            .map(|(start, pitch)| (4 * first_word + start, pitch));
+        commands.begin()?;
+        // SAFETY: it is recording, the arena holds the planes, and nothing reads the target.
+        unsafe {
+            surface::fill(
+                commands,
+                format,
+                images.iter().copied(),
+                Filling::Buffer(arena.handle.raw, starts),
+            );
+            commands.submit(&[])?;
+        }
+        commands.is_done(true).map(drop)
     }
 }
 

@@ -62,7 +62,7 @@ impl VulkanSurface {
     ) {
         let source = match source {
             Some(picture) => Filling::Picture(picture, held),
-            None => Filling::Buffer(&self.staging, program.packed_planes(self.layout).0),
+            None => Filling::Buffer(self.staging.raw(), program.packed_planes(self.layout).0),
         };
         let images = self.planes.iter().map(|plane| plane.handle.raw);
         // SAFETY: the caller vouches for the state, and either source holds the planes.
@@ -73,7 +73,7 @@ impl VulkanSurface {
 pub(super) enum Filling<'a, 'b> {
     Picture(&'a VulkanPicture, &'a Held<'b>),
     /// With each plane's start and pitch.
-    Buffer(&'a MappedBuffer, [(usize, usize); 3]),
+    Buffer(vk::Buffer, [(usize, usize); 3]),
 }
 
 /// Fills an image of ours for each plane, and leaves them ready for kernels.
@@ -109,8 +109,7 @@ pub(super) unsafe fn fill(
                         .buffer_offset(starts[index].0 as u64)
                         .image_subresource(layers)
                         .image_extent(extent);
-                    let from = buffer.raw();
-                    device.cmd_copy_buffer_to_image(commands.raw, from, image, target, &[region]);
+                    device.cmd_copy_buffer_to_image(commands.raw, buffer, image, target, &[region]);
                 }
             }
             commands.transition([(image, (COPY, target), (SAMPLING, FILLED))]);

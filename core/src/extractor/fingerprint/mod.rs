@@ -1,4 +1,4 @@
-//! The kernel behind pairing by content: the luma of each cell of a grid over one picture.
+//! The kernel behind pairing by content: the sum of each cell of a grid over a part of one picture.
 //! It gives no score, so it is not in the registry.
 
 mod params;
@@ -6,15 +6,19 @@ mod params;
 use std::ops::Range;
 
 use super::Kernel;
-use crate::Format;
 use crate::backend::cpu::Work;
 use crate::backend::gpu::Passes;
+use crate::meter::Area;
 
 include!(concat!(env!("OUT_DIR"), "/fingerprint_cells.rs"));
 
 pub(crate) const GRID: usize = params::GRID as usize;
 
-pub(crate) struct Cells(pub Format);
+pub(crate) struct Cells {
+    pub component: usize,
+    /// In that component's own samples.
+    pub area: Area,
+}
 
 /// A cell's columns or rows. In a picture smaller than the grid, cells share them.
 pub(crate) fn span(cell: usize, size: usize) -> Range<usize> {
@@ -24,11 +28,11 @@ pub(crate) fn span(cell: usize, size: usize) -> Range<usize> {
 
 impl Cells {
     /// Each cell's mean, on the scale of 8 bits.
-    pub fn means(format: Format, sums: &[i64]) -> impl Iterator<Item = f32> {
-        let (width, height) = format.component_size(0);
+    pub fn means(area: Area, depth: u32, sums: &[i64]) -> impl Iterator<Item = f32> {
+        let (width, height) = area.size();
         sums.iter().enumerate().map(move |(cell, &sum)| {
             let samples = span(cell % GRID, width).len() * span(cell / GRID, height).len();
-            sum as f32 / (samples << (format.depth() - 8)) as f32
+            sum as f32 / (samples << (depth - 8)) as f32
         })
     }
 }
@@ -39,20 +43,20 @@ impl Kernel for Cells {
     }
 
     fn scratch_words(&self) -> usize {
-        2 * self.0.width() as usize
+        2 * self.area.width
     }
 
     fn run_on_cpu(&self, work: &Work, scratch: &mut [u32]) {
-        let [picture, _] = work.pair(0);
-        let (columns, row) = scratch.split_at_mut(picture.width);
-        let row = &mut bytemuck::cast_slice_mut(row)[..picture.width];
+        let ([picture, _], area) = (work.pair(self.component), self.area);
+        let (columns, row) = scratch.split_at_mut(area.width);
+        let row = &mut bytemuck::cast_slice_mut(row)[..area.width];
         for cell_row in 0..GRID {
             columns.fill(0);
             work.cpu.isa.compile(
                 #[inline(always)]
                 || {
-                    for y in span(cell_row, picture.height) {
-                        picture.read(0, y, row);
+                    for y in span(cell_row, area.height) {
+                        picture.read(area.x, area.y + y, row);
                         for (column, &sample) in columns.iter_mut().zip(&*row) {
                             *column += u32::from(sample);
                         }
@@ -60,7 +64,7 @@ impl Kernel for Cells {
                 },
             );
             let sums: [i64; GRID] = std::array::from_fn(|cell| {
-                let columns = &columns[span(cell, picture.width)];
+                let columns = &columns[span(cell, area.width)];
                 columns.iter().copied().map(i64::from).sum()
             });
             work.add(cell_row * GRID, &sums);
@@ -69,8 +73,11 @@ impl Kernel for Cells {
 
     fn add_passes(&self, passes: &mut Passes) {
         let params = Params {
-            width: self.0.width() as i32,
-            height: self.0.height() as i32,
+            component: self.component as i32,
+            left: self.area.x as i32,
+            top: self.area.y as i32,
+            width: self.area.width as i32,
+            height: self.area.height as i32,
             sums: passes.sum(0),
         };
         passes.add(&CELLS, (GRID, GRID), (1, 1), params);

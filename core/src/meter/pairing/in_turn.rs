@@ -1,32 +1,33 @@
-//! Pairing by order and by timestamp, which only ever looks at each input's next frame.
+//! Pairing that only ever looks at each input's next frame.
 
 use std::collections::VecDeque;
 
 use super::{Matched, Pairer};
-use crate::meter::time::{Decision, by_timestamp};
+use crate::meter::time::Decision;
 use crate::meter::{Origin, Side, Timing};
 use crate::{Frame, Result};
 
 pub(super) struct InTurn<T> {
-    decide: fn(Timing, Timing) -> Decision,
-    waiting: [VecDeque<(Frame, Origin<T>)>; 2],
+    decide: Box<dyn Fn(Timing, Timing) -> Decision + Send>,
+    /// Each with the timing that it is decided by.
+    waiting: [VecDeque<(Timing, Frame, Origin<T>)>; 2],
     has_ended: [bool; 2],
 }
 
 impl<T> InTurn<T> {
-    pub fn by_order() -> Self {
+    /// `decide` takes the timings of the next reference and the next distorted frame.
+    pub fn new(decide: impl Fn(Timing, Timing) -> Decision + Send + 'static) -> Self {
         Self {
-            decide: |_, _| Decision::Pair,
-            ..Self::by_timestamp()
-        }
-    }
-
-    pub fn by_timestamp() -> Self {
-        Self {
-            decide: by_timestamp,
+            decide: Box::new(decide),
             waiting: Default::default(),
             has_ended: [false; 2],
         }
+    }
+
+    /// Takes a frame that is to be decided by another timing than its own.
+    pub fn push_as(&mut self, side: Side, frame: Frame, timing: Timing, origin: Origin<T>) {
+        self.has_ended[side as usize] = false;
+        self.waiting[side as usize].push_back((timing, frame, origin));
     }
 
     /// Whether an input has no frame waiting, and none to come.
@@ -37,8 +38,7 @@ impl<T> InTurn<T> {
 
 impl<T: Send> Pairer<T> for InTurn<T> {
     fn push(&mut self, side: Side, frame: Frame, origin: Origin<T>) -> Result<()> {
-        self.has_ended[side as usize] = false;
-        self.waiting[side as usize].push_back((frame, origin));
+        self.push_as(side, frame, origin.timing, origin);
         Ok(())
     }
 
@@ -54,17 +54,21 @@ impl<T: Send> Pairer<T> for InTurn<T> {
         let next = self
             .waiting
             .each_ref()
-            .map(|waiting| waiting.front().map(|(_, origin)| origin.timing));
+            .map(|waiting| waiting.front().map(|(timing, ..)| *timing));
         let [Some(reference), Some(distorted)] = next else {
             let side = Side::BOTH
                 .into_iter()
                 .find(|side| self.is_spent(side.other()) && next[*side as usize].is_some())?;
             return Some(Matched::Unmatched(
                 side,
-                self.waiting[side as usize].pop_front()?.1,
+                self.waiting[side as usize].pop_front()?.2,
             ));
         };
-        let mut take = |side: Side| self.waiting[side as usize].pop_front();
+        let mut take = |side: Side| {
+            self.waiting[side as usize]
+                .pop_front()
+                .map(|(_, frame, origin)| (frame, origin))
+        };
         Some(match (self.decide)(reference, distorted) {
             Decision::Pair => Matched::Pair([take(Side::Reference)?, take(Side::Distorted)?]),
             Decision::Unmatched(side) => Matched::TooEarly(side, take(side)?.1),

@@ -2,13 +2,20 @@
 
 mod content;
 mod in_turn;
+mod offset;
+mod surveyed;
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
-pub(super) use content::{Fingerprint, MOST_POOL_FRAMES_HELD};
+pub(super) use content::MOST_POOL_FRAMES_HELD;
+pub(crate) use content::{
+    Distance, Fingerprint, Fingerprinter, Freezes, GRACE_PERIOD, LOCK_TIMEOUT, View,
+};
 
-use super::{Event, Origin, Pairing, Settings, Side};
+use super::shared::Shared;
+use super::time::{Decision, by_timestamp};
+use super::{Event, Origin, Pairing, Side, Survey};
 use crate::{Frame, Result};
 
 /// What became of frames. Each input's keep their order.
@@ -19,6 +26,8 @@ use crate::{Frame, Result};
 pub(super) enum Matched<T> {
     /// The reference, then the distorted frame.
     Pair([(Frame, Origin<T>); 2]),
+    /// A pair that was made by its place, since the distorted frame is black, frozen or ruined.
+    Damaged([(Frame, Origin<T>); 2]),
     /// It has no partner.
     Unmatched(Side, Origin<T>),
     /// Its timestamp is before that of the other input's next frame, so it has no partner.
@@ -48,22 +57,35 @@ pub(super) trait Pairer<T>: Send {
 
     /// Whether no pair can follow, unless an input that has ended returns.
     fn is_exhausted(&self) -> bool;
+
+    /// If it follows a survey: that survey, corrected by the frames that have come, and whether the
+    /// pairs so far agree with it.
+    fn confirm(&mut self) -> Result<Option<(&Survey, bool)>> {
+        Ok(None)
+    }
 }
 
 pub(super) fn pairer<T: Clone + Send + 'static>(
-    settings: &Settings,
-    has_reference: bool,
+    shared: &Shared,
+    rendition: usize,
 ) -> Box<dyn Pairer<T>> {
-    match settings.pairing {
-        _ if !has_reference => Box::new(NoReference {
+    let settings = &shared.settings;
+    match (settings.pairing, settings.surveys.get(rendition)) {
+        _ if shared.reference.is_none() => Box::new(NoReference {
             frames: VecDeque::new(),
             has_ended: false,
         }),
-        Pairing::Order | Pairing::Host => Box::new(in_turn::InTurn::by_order()),
-        Pairing::Timestamp => Box::new(in_turn::InTurn::by_timestamp()),
-        Pairing::Content => Box::new(content::Matcher::new(Duration::from_secs_f64(
-            settings.max_offset,
-        ))),
+        (Pairing::Survey, Some(survey)) => {
+            Box::new(surveyed::Surveyed::new(survey.clone(), shared.needed.start))
+        }
+        (Pairing::Order | Pairing::Host | Pairing::Survey, _) => {
+            Box::new(in_turn::InTurn::new(|_, _| Decision::Pair))
+        }
+        (Pairing::Timestamp, _) => Box::new(in_turn::InTurn::new(by_timestamp)),
+        (Pairing::Content, _) => Box::new(content::Matcher::new(
+            Duration::from_secs_f64(settings.max_offset),
+            settings.preparation.clone(),
+        )),
     }
 }
 

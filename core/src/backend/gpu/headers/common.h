@@ -7,6 +7,10 @@
 #define TWO_BACK 3
 #define DISTORTED_ONE_BACK 4
 
+// `pixel` of the reference, for a component that is not a constant.
+#define any_pixel(component, x, y) \
+    ((component) == 0 ? pixel(REFERENCE, 0, x, y) : (component) == 1 ? pixel(REFERENCE, 1, x, y) : pixel(REFERENCE, 2, x, y))
+
 // The position inside 0..size that stands for one beyond an edge: the mirror image, without the
 // edge sample again. Positions further out than that are never used, and are clamped.
 FN int reflected(int position, int size) {

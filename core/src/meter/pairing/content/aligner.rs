@@ -2,25 +2,27 @@
 //!
 //! While there is a lock (the offset is known), the timestamps predict the next pair. It is confirmed
 //! by comparing the distorted frame with that reference and its two neighbours. If that check fails,
-//! frames wait until a [search](super::search) of all the waiting frames finds the pairs.
+//! frames wait until a [search](super::search) of all the waiting frames finds the pairs. A frame
+//! that no search can place is paired by its timestamp if it is [damaged](super::damage).
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use super::damage::{self, Damage, Motion};
 use super::fingerprint::Fingerprint;
 use super::freeze::Freezes;
 use super::gaps::Gaps;
 use super::search::{Cell, LEAST_CONTRAST, NOISE_JUMP, Row, Table, WaitingFrame};
-use crate::meter::time::{SECOND, SteadyClock, Timing};
+use crate::meter::time::{Decision, SECOND, SteadyClock, Timing};
 use crate::meter::{Event, Side};
 
 /// The evidence that a search needs to get a lock, and the smaller amount that it needs while locked.
 const EVIDENCE_TO_LOCK: f32 = 2.5;
 const EVIDENCE_WHILE_LOCKED: f32 = 1.2;
 /// How long a predicted pair may stay unconfirmed, and how long frames wait beyond the largest offset.
-const GRACE_PERIOD: i64 = SECOND / 2;
+pub(crate) const GRACE_PERIOD: i64 = SECOND / 2;
 /// The lock is lost when both inputs have run for this long without a pair.
-const LOCK_TIMEOUT: i64 = SECOND;
+pub(crate) const LOCK_TIMEOUT: i64 = SECOND;
 /// At low frame rates, the timeouts above are extended to at least this many frames.
 const FEWEST_FRAMES: i64 = 6;
 const RECENT_PAIRS: usize = 16;
@@ -42,6 +44,7 @@ const CELLS_FOR_A_FRAME: usize = 8_000;
 #[derive(Debug, PartialEq)]
 pub(super) enum Output {
     Pair,
+    Damaged,
     Unmatched(Side),
     Event(Event),
 }
@@ -50,6 +53,9 @@ pub(super) enum Output {
 struct Feed {
     clock: SteadyClock,
     gaps: Gaps,
+    motion: Motion,
+    /// The time of its latest pause, or jump in its timestamps. The offset may have changed there.
+    disturbed_at: Option<i64>,
     /// This input's time at the latest pair.
     paired_at: i64,
     /// The other input's time when this one ended.
@@ -78,6 +84,8 @@ pub(super) struct Aligner {
     last_removed: Option<Fingerprint>,
     /// The latest pair's reference, while the lock holds.
     locked_on: Option<Fingerprint>,
+    /// The times of the latest pair that the pictures vouched for. It outlasts the lock, to place damaged frames.
+    origin: Option<[i64; 2]>,
     recent_levels: VecDeque<f32>,
     latest_peak: f32,
     counter_evidence: f32,
@@ -99,6 +107,9 @@ impl Aligner {
         let left_out = feed.clock.advance(timing);
         feed.ended_at = None;
         let (time, duration) = (feed.clock.now, feed.clock.frame);
+        if left_out != 0 {
+            feed.disturbed_at = Some(time);
+        }
         feed.gaps.add_unconfirmed(time, left_out);
         feed.gaps.confirm_until(time - self.hold);
         self.freezes.see(side, &fingerprint, duration);
@@ -106,7 +117,9 @@ impl Aligner {
             time,
             duration,
             fingerprint,
+            motion: f32::INFINITY,
         });
+        feed.motion.measure(&mut self.frames[side as usize]);
         self.rows.resize_with(self.frames[1].len(), Row::default);
         self.search_credit = self.search_credit.saturating_add(CELLS_FOR_A_FRAME);
         self.decide();
@@ -129,7 +142,13 @@ impl Aligner {
     }
 
     pub fn note_pause(&mut self, side: Side, pause: Duration) {
-        let Feed { clock, gaps, .. } = &mut self.feeds[side as usize];
+        let Feed {
+            clock,
+            gaps,
+            disturbed_at,
+            ..
+        } = &mut self.feeds[side as usize];
+        *disturbed_at = Some(clock.now);
         gaps.add_unconfirmed(clock.now, pause.as_nanos() as i64);
     }
 
@@ -184,7 +203,7 @@ impl Aligner {
                 .front()
                 .is_some_and(|frame| frame.time < oldest_kept)
             {
-                self.give_up(side);
+                self.expire(side);
             }
         }
         for side in Side::BOTH {
@@ -359,18 +378,99 @@ impl Aligner {
         }
     }
 
-    /// Pairs the frames of `path` in order. Waiting frames that it skips are unmatched.
+    /// Lets go of an input's oldest frame, for which no search has found a partner in time.
+    fn expire(&mut self, side: Side) {
+        // Without any offset, frames go by their order, once both inputs have had their time.
+        let fronts = self.frames[0].front().zip(self.frames[1].front());
+        let by_order = fronts.filter(|_| self.have_both_run_for(self.hold - GRACE_PERIOD));
+        let origin = self
+            .origin
+            .or(by_order.map(|(reference, distorted)| [reference.time, distorted.time]));
+        let cell = self.table().in_step_with(origin).next();
+        let Some(cell) = cell.filter(|cell| cell[side as usize] == 0) else {
+            return self.give_up(side);
+        };
+        let [reference, distorted] = [0, 1].map(|side| &self.frames[side][cell[side]].fingerprint);
+        let is_still = Side::BOTH.map(|side| self.is_still(side));
+        if damage::is_near(distorted, reference, self.noise())
+            || (is_still == [true; 2] && distorted.is_close(distorted.distance(reference)))
+        {
+            return self.pair(&[cell]);
+        }
+        let is_undisturbed = |origin: [i64; 2]| {
+            (0..2).all(|side| {
+                self.feeds[side]
+                    .disturbed_at
+                    .is_none_or(|time| time < origin[side])
+            })
+        };
+        match damage::of(&self.frames, cell, self.noise()) {
+            Some(_) if self.origin.is_some_and(is_undisturbed) => self.pair_damaged(cell),
+            // Of two videos that have never matched, one may just move less.
+            Some(Damage::BlackOrFrozen)
+                if self.origin.is_some() || distorted.is_flat() || is_still[1] =>
+            {
+                self.pair_damaged(cell)
+            }
+            _ => self.give_up(side),
+        }
+    }
+
+    /// Whether an input has shown one picture from its start, or for as long as frames wait.
+    fn is_still(&self, side: Side) -> bool {
+        let clock = self.feeds[side as usize].clock;
+        self.freezes.shown_for(side) + clock.frame / 2 >= clock.now.min(self.hold)
+    }
+
+    /// Pairs the damaged ones among the frames before a pair, and gives up the rest.
+    fn clear_up_to(&mut self, mut end: Cell, noise: f32) {
+        let origin = self.origin.unwrap_or(self.table().times(end));
+        let is_in_step = self.table().compare(end, origin) == Decision::Pair;
+        loop {
+            let is_damaged = |&cell: &Cell| {
+                damage::of(&self.frames, cell, noise)
+                    .is_some_and(|damage| is_in_step || damage == Damage::BlackOrFrozen)
+            };
+            let before_end = |cell: &Cell| cell[0] < end[0] && cell[1] < end[1];
+            let Some(cell) = self
+                .table()
+                .in_step_with(Some(origin))
+                .take_while(before_end)
+                .find(is_damaged)
+            else {
+                return self.give_up_before(end);
+            };
+            self.pair_damaged(cell);
+            end = [0, 1].map(|side| end[side] - cell[side] - 1);
+        }
+    }
+
+    fn pair_damaged(&mut self, cell: Cell) {
+        self.give_up_before(cell);
+        Side::BOTH
+            .into_iter()
+            .for_each(|side| self.remove_oldest(side));
+        self.outputs.push_back(Output::Damaged);
+    }
+
+    fn give_up_before(&mut self, cell: Cell) {
+        for side in Side::BOTH {
+            (0..cell[side as usize]).for_each(|_| self.give_up(side));
+        }
+    }
+
+    /// Pairs the frames of `path` in order.
     fn pair(&mut self, path: &[Cell]) {
         let mut taken = [0, 0];
         for cell in path {
-            for side in Side::BOTH {
-                (taken[side as usize]..cell[side as usize]).for_each(|_| self.give_up(side));
-            }
+            let end = [0, 1].map(|side| cell[side] - taken[side]);
             taken = cell.map(|position| position + 1);
-            let level = self.frames[1][0]
+            let level = self.frames[1][end[1]]
                 .fingerprint
-                .distance(&self.frames[0][0].fingerprint)
+                .distance(&self.frames[0][end[0]].fingerprint)
                 .plain_level;
+            self.clear_up_to(end, self.noise().max(level));
+            self.origin = Some(self.table().times([0, 0]));
             self.latest_peak = self.peak([0, 0]);
             if self.recent_levels.len() == RECENT_PAIRS {
                 self.recent_levels.pop_front();

@@ -2,7 +2,7 @@
 
 /// The mean luma of each cell of a grid, which compression and scaling hardly change.
 #[derive(Clone)]
-pub(in crate::meter) struct Fingerprint {
+pub(crate) struct Fingerprint {
     /// Each cell's mean luma, minus `mean`.
     cells: Vec<f32>,
     /// Each cell's weight in this frame's distance to another. The weights average one.
@@ -16,7 +16,7 @@ pub(in crate::meter) struct Fingerprint {
 /// How much two fingerprints differ. A "level" is the logarithm of a mean squared difference. Only
 /// differences between levels are meaningful, since each encode has its own amount of noise.
 #[derive(Clone, Copy)]
-pub(in crate::meter) struct Distance {
+pub(crate) struct Distance {
     /// With the cells weighted.
     pub level: f32,
     /// With all cells weighted equally, which varies less from frame to frame.
@@ -99,6 +99,26 @@ impl Fingerprint {
             // brightness may differ by as much as another colour range explains.
             resembles: mean(plain) <= 0.3 * energy + 4.0 && brightness <= 24.0 * 24.0,
         }
+    }
+
+    /// Whether it has too little contrast to tell it from other pictures, as a black frame has.
+    pub fn is_flat(&self) -> bool {
+        self.deviation < 1.0
+    }
+
+    /// Whether it is bright and varied enough to show where its bars end.
+    pub fn is_detailed(&self) -> bool {
+        self.deviation >= 8.0
+    }
+
+    /// Whether it is the same picture as `other`, which allows for an encoder refining it.
+    pub fn is_unchanged_from(&self, other: &Self) -> bool {
+        other.distance(self).plain_level <= 1.0
+    }
+
+    /// Whether a distance from it is no more than compression could explain: a correlation of 0.9.
+    pub fn is_close(&self, distance: Distance) -> bool {
+        distance.resembles && distance.plain_level.exp() <= 0.2 * self.deviation.powi(2) + 1.0
     }
 
     /// Each cell's mean luma.

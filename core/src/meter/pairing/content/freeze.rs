@@ -4,8 +4,6 @@ use super::fingerprint::Fingerprint;
 use crate::meter::Side;
 use crate::meter::time::SECOND;
 
-/// Up to this distance level a picture counts as unchanged, which allows for an encoder refining it.
-const UNCHANGED: f32 = 1.0;
 /// An input that has changed within this time is moving.
 const LATELY: i64 = SECOND / 4;
 
@@ -18,14 +16,14 @@ struct Showing {
 }
 
 #[derive(Default)]
-pub(super) struct Freezes([Option<Showing>; 2]);
+pub(crate) struct Freezes([Option<Showing>; 2]);
 
 impl Freezes {
     pub fn see(&mut self, side: Side, fingerprint: &Fingerprint, duration: i64) {
         let other = &self.0[side.other() as usize];
         let other_moves = other.as_ref().is_some_and(|other| other.shown_for < LATELY);
         match &mut self.0[side as usize] {
-            Some(showing) if showing.picture.distance(fingerprint).plain_level <= UNCHANGED => {
+            Some(showing) if fingerprint.is_unchanged_from(&showing.picture) => {
                 showing.shown_for = showing.shown_for.saturating_add(duration);
                 showing.frozen_for += if other_moves && !showing.is_reported {
                     duration
@@ -42,6 +40,13 @@ impl Freezes {
                 });
             }
         }
+    }
+
+    /// For how long an input has shown its latest picture.
+    pub fn shown_for(&self, side: Side) -> i64 {
+        self.0[side as usize]
+            .as_ref()
+            .map_or(0, |showing| showing.shown_for)
     }
 
     /// Resets the freeze timers. Call it when a pair is found, since the repeats before that were no freeze.

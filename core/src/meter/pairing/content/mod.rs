@@ -1,6 +1,7 @@
 //! Pairing by content: frames wait here until their partners are known.
 
 mod aligner;
+mod damage;
 mod fingerprint;
 mod fingerprinter;
 mod freeze;
@@ -14,69 +15,95 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use aligner::{Aligner, Output};
-pub(in crate::meter) use fingerprint::Fingerprint;
-use fingerprinter::Fingerprinter;
+pub(crate) use aligner::{GRACE_PERIOD, LOCK_TIMEOUT};
+pub(crate) use fingerprint::{Distance, Fingerprint};
+pub(crate) use fingerprinter::{Fingerprinter, View};
+pub(crate) use freeze::Freezes;
 use ring::Ring;
 
+use super::offset::Announcer;
 use super::{Matched, Pairer};
-use crate::meter::time::{Decision, SECOND, SteadyClock, Timing, by_timestamp, seconds};
-use crate::meter::{Event, Origin, Side};
+use crate::meter::prepare::{Cut, crop};
+use crate::meter::{Crop, Origin, Preparation, Side};
 use crate::{Frame, Result};
 
 /// How many frames from a fixed-size buffer pool may wait on one input. Older ones are copied, to free
 /// their buffers.
 pub(in crate::meter) const MOST_POOL_FRAMES_HELD: usize = 3;
-/// An offset that keeps changing is announced no more often than this.
-const BETWEEN_ANNOUNCEMENTS: i64 = SECOND / 2;
-/// While every frame finds its partner, a smaller change of the offset is the timestamps' jitter.
-const LEAST_DRIFT: u64 = SECOND as u64 / 4;
 
 /// Pairs frames by their pictures. Timestamps are used only to measure time within each input.
 pub(super) struct Matcher<T> {
     aligner: Aligner,
+    max_offset: Duration,
     fingerprinters: [Fingerprinter; 2],
+    /// Until it is known which part of each picture the other input shows.
+    uncropped: Option<Preparation>,
     rings: [Ring; 2],
     waiting: [VecDeque<(Frame, Origin<T>)>; 2],
-    /// Advances with each reference frame that is paired.
-    clock: SteadyClock,
-    /// The offset that was last announced, and when.
-    announced: Option<(i64, i64)>,
-    /// Whether a frame has been unmatched since that announcement.
-    has_slipped: bool,
+    announcer: Announcer,
+    /// It follows the announcement of its offset.
+    next: Option<Matched<T>>,
 }
 
 impl<T> Matcher<T> {
-    pub fn new(max_offset: Duration) -> Self {
+    pub fn new(max_offset: Duration, preparation: Option<Preparation>) -> Self {
+        let view = View {
+            is_upright: preparation.is_some(),
+            ..View::default()
+        };
         Self {
             aligner: Aligner::new(max_offset),
-            fingerprinters: Default::default(),
+            max_offset,
+            fingerprinters: [view.clone(), view].map(Fingerprinter::new),
+            uncropped: preparation,
             rings: Default::default(),
             waiting: Default::default(),
-            clock: SteadyClock::default(),
-            announced: None,
-            has_slipped: false,
+            announcer: Announcer::default(),
+            next: None,
         }
     }
 
-    /// The offset between the two oldest waiting frames in seconds, if it should be announced.
-    fn new_offset(&mut self) -> Option<f64> {
-        let [reference, distorted] = [
-            self.waiting[0].front()?.1.timing,
-            self.waiting[1].front()?.1.timing,
-        ];
-        let offset = distorted.lag_behind(reference);
-        if let Some((known, when)) = self.announced {
-            let start = reference.start.map(|start| start.saturating_add(known));
-            let is_the_same = match self.has_slipped {
-                true => by_timestamp(Timing { start, ..reference }, distorted) == Decision::Pair,
-                false => offset.abs_diff(known) < LEAST_DRIFT,
-            };
-            if is_the_same || self.clock.now - when < BETWEEN_ANNOUNCEMENTS {
-                return None;
+    /// What the newest frames show of the crop, once they are bright enough.
+    fn cuts(&self, preparation: &Preparation) -> Result<Option<[Option<Cut>; 2]>> {
+        let [Some((reference, _)), Some((distorted, _))] =
+            self.waiting.each_ref().map(VecDeque::back)
+        else {
+            return Ok(None);
+        };
+        if preparation.crop != Crop::Auto || !crop::have_other_shapes([reference, distorted]) {
+            return Ok(Some([preparation.given_cut(reference)?, None]));
+        }
+        let are_detailed = self
+            .fingerprinters
+            .iter()
+            .all(Fingerprinter::has_just_seen_detail);
+        are_detailed
+            .then(|| crop::guess([reference, distorted]))
+            .transpose()
+    }
+
+    /// Starts again with the waiting frames, and looks only at these parts of them.
+    fn look_within(&mut self, cuts: [Option<Cut>; 2]) -> Result<()> {
+        let ended = Side::BOTH.map(|side| self.aligner.has_ended(side));
+        self.aligner = Aligner::new(self.max_offset);
+        self.fingerprinters = cuts.map(|cut| {
+            Fingerprinter::new(View {
+                is_upright: true,
+                cut,
+                conversion: None,
+            })
+        });
+        for side in Side::BOTH {
+            for (frame, origin) in &self.waiting[side as usize] {
+                let (fingerprint, _) = self.fingerprinters[side as usize].fingerprint(frame)?;
+                self.aligner.push(side, fingerprint, origin.timing);
             }
         }
-        (self.announced, self.has_slipped) = (Some((offset, self.clock.now)), false);
-        Some(seconds(offset))
+        Side::BOTH
+            .into_iter()
+            .filter(|&side| ended[side as usize])
+            .for_each(|side| self.aligner.end(side));
+        Ok(())
     }
 }
 
@@ -95,6 +122,16 @@ impl<T: Send> Pairer<T> for Matcher<T> {
         }
         self.aligner.push(side, fingerprint, origin.timing);
         waiting.push_back((frame.copied(import), origin));
+        if let Some(cuts) = self
+            .uncropped
+            .as_ref()
+            .map_or(Ok(None), |preparation| self.cuts(preparation))?
+        {
+            self.uncropped = None;
+            if cuts != [None; 2] {
+                self.look_within(cuts)?;
+            }
+        }
         Ok(())
     }
 
@@ -111,24 +148,26 @@ impl<T: Send> Pairer<T> for Matcher<T> {
     }
 
     fn pull(&mut self) -> Option<Matched<T>> {
-        if self.aligner.outputs.front() == Some(&Output::Pair)
-            && let Some(offset) = self.new_offset()
-        {
-            return Some(Matched::Event(Event::Locked { offset }));
+        if let Some(next) = self.next.take() {
+            return Some(next);
         }
         let mut take = |side: Side| self.waiting[side as usize].pop_front();
         Some(match self.aligner.outputs.pop_front()? {
             Output::Pair => {
                 let pair = [take(Side::Reference)?, take(Side::Distorted)?];
-                self.clock.advance(pair[0].1.timing);
-                Matched::Pair(pair)
+                let lock = self
+                    .announcer
+                    .add_pair(pair.each_ref().map(|(_, origin)| origin.timing));
+                self.next = Some(Matched::Pair(pair));
+                lock.map(Matched::Event).or_else(|| self.next.take())?
             }
+            Output::Damaged => Matched::Damaged([take(Side::Reference)?, take(Side::Distorted)?]),
             Output::Unmatched(side) => {
-                self.has_slipped = true;
+                self.announcer.add_unmatched();
                 Matched::Unmatched(side, take(side)?.1)
             }
             Output::Event(event) => {
-                self.announced = None;
+                self.announcer.forget();
                 Matched::Event(event)
             }
         })

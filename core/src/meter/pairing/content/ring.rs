@@ -1,8 +1,6 @@
 //! Copies waiting frames so that their buffers can return to a fixed-size pool. A copy stays in the
 //! same memory as its original: on the same GPU, or in system memory.
 
-use std::sync::Arc;
-
 use crate::{Frame, FrameImport, Result};
 
 /// How many unused GPU frames are kept for reuse, since freeing device memory can stall the device.
@@ -13,11 +11,6 @@ pub(super) struct Ring {
     on_device: Vec<Frame>,
 }
 
-fn is_free(frame: &Frame) -> bool {
-    let picture = frame.on_any_device();
-    picture.is_some_and(|picture| Arc::strong_count(picture) == 1)
-}
-
 impl Ring {
     pub fn copy(&mut self, frame: &Frame) -> Result<Frame> {
         let Some(picture) = frame.on_any_device() else {
@@ -25,13 +18,13 @@ impl Ring {
         };
         let (kind, mut free) = (frame.kind(), 0);
         self.on_device.retain(|own| {
-            free += usize::from(is_free(own));
-            !is_free(own) || (own.kind() == kind && free <= SPARE)
+            free += usize::from(own.is_only_view());
+            !own.is_only_view() || (own.kind() == kind && free <= SPARE)
         });
         let target = match self
             .on_device
             .iter()
-            .position(|own| is_free(own) && own.kind() == kind)
+            .position(|own| own.is_only_view() && own.kind() == kind)
         {
             Some(position) => self.on_device.swap_remove(position),
             None => picture.new_like(frame.format(), frame.layout())?,

@@ -21,7 +21,7 @@ pub(super) const LEAST_CONTRAST: f32 = 0.6;
 /// A reference that is this much further away than the nearest one is never the partner.
 const REJECTION_MARGIN: f32 = 0.6;
 /// A frame counts as a repeat if its change is this many levels below the change next to it.
-const REPEAT: f32 = 3.0;
+pub(super) const REPEAT: f32 = 3.0;
 /// A pair's distance may exceed that of the pairs around it by this much and still count as noise.
 pub(super) const NOISE_JUMP: f32 = 0.9;
 /// The penalties for a slip (a change of offset) of one frame, and of more. One pair's evidence is not
@@ -37,6 +37,8 @@ pub(super) struct WaitingFrame {
     pub time: i64,
     pub duration: i64,
     pub fingerprint: Fingerprint,
+    /// The level of the least change over a few frames around it. Infinite until enough have come.
+    pub motion: f32,
 }
 
 /// The positions of a reference and a distorted frame among those that wait.
@@ -149,7 +151,7 @@ impl Table<'_> {
         (contrast - LEAST_CONTRAST).clamp(-LEAST_CONTRAST / 8.0, MOST_EVIDENCE) + contrast / 256.0
     }
 
-    fn times(&self, cell: Cell) -> [i64; 2] {
+    pub fn times(&self, cell: Cell) -> [i64; 2] {
         [0, 1].map(|side| self.frames[side][cell[side]].time)
     }
 
@@ -182,9 +184,14 @@ impl Table<'_> {
 
     /// The pairs that the timestamps predict after the anchor, assuming that the offset does not change.
     pub fn expected(&self) -> impl Iterator<Item = Cell> {
+        self.in_step_with(self.anchor)
+    }
+
+    /// The same, for the offset of a pair that has these times.
+    pub fn in_step_with(&self, origin: Option<[i64; 2]>) -> impl Iterator<Item = Cell> {
         let mut next = [0, 0];
         std::iter::from_fn(move || {
-            let anchor = self.anchor?;
+            let anchor = origin?;
             while Side::BOTH
                 .iter()
                 .all(|&s| next[s as usize] < self.frames[s as usize].len())

@@ -52,7 +52,9 @@ fn align(
     let (mut pairs, mut events) = (Vec::new(), Vec::new());
     for output in aligner.outputs {
         match output {
-            Output::Pair => pairs.push(pictures.each_mut().map(|feed| feed.next().unwrap())),
+            Output::Pair | Output::Damaged => {
+                pairs.push(pictures.each_mut().map(|feed| feed.next().unwrap()))
+            }
             Output::Unmatched(side) => _ = pictures[side as usize].next().unwrap(),
             Output::Event(event) => events.push(event),
         }

@@ -6,18 +6,22 @@ use std::fmt;
 use ffmpeg_sys_next::{self as sys, AVPixFmtDescriptor, AVPixelFormat};
 use vmaf_twin::{Chroma, Format, Layout};
 
-use crate::failure::{Failure, Result};
+use crate::{Error, Result};
 
-/// `VmafTwinInput`: a size and a pixel format, as negotiated on a link.
+/// A size and a pixel format. The filter's C half has it as `VmafTwinInput`.
 #[repr(C)]
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Input {
+pub struct Storage {
     pub width: c_int,
     pub height: c_int,
     pub format: AVPixelFormat,
 }
 
-impl Input {
+impl Storage {
+    pub fn is_rgb(self) -> bool {
+        descriptor(self.format).is_some_and(is_rgb)
+    }
+
     pub fn is_on_device(self) -> bool {
         matches!(
             self.format,
@@ -26,7 +30,7 @@ impl Input {
     }
 }
 
-impl fmt::Display for Input {
+impl fmt::Display for Storage {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         // SAFETY: a descriptor's name is a static string.
         let name = descriptor(self.format)
@@ -41,28 +45,26 @@ impl fmt::Display for Input {
     }
 }
 
-fn descriptor(format: AVPixelFormat) -> Option<&'static AVPixFmtDescriptor> {
+pub(crate) fn descriptor(format: AVPixelFormat) -> Option<&'static AVPixFmtDescriptor> {
     // SAFETY: the result is null or points into a constant table.
     unsafe { sys::av_pix_fmt_desc_get(format).as_ref() }
 }
 
-pub fn is_readable(format: AVPixelFormat) -> bool {
-    use AVPixelFormat::{AV_PIX_FMT_YUVJ420P, AV_PIX_FMT_YUVJ422P, AV_PIX_FMT_YUVJ444P};
-    // For the stock filter FFmpeg converts these, and can bring them to limited range on the way.
-    // Taken as they are, they could give other scores.
-    let is_jpeg = matches!(
-        format,
-        AV_PIX_FMT_YUVJ420P | AV_PIX_FMT_YUVJ422P | AV_PIX_FMT_YUVJ444P
-    );
-    let sampling = descriptor(format).and_then(sampling);
-    sampling.is_some_and(|(chroma, ..)| !is_jpeg && chroma != Chroma::Yuv400)
+/// The chroma, depth and layout of a format that the core can read as it is. Planes of G, B and R count as 4:4:4.
+pub fn sampling_of(format: AVPixelFormat) -> Option<(Chroma, u32, Layout)> {
+    descriptor(format).and_then(sampling)
+}
+
+pub(crate) fn is_rgb(format: &AVPixFmtDescriptor) -> bool {
+    format.flags & (sys::AV_PIX_FMT_FLAG_RGB | sys::AV_PIX_FMT_FLAG_PAL) as u64 != 0
 }
 
 /// How the core names this format, if it can read it. An alpha plane is ignored.
 fn sampling(format: &AVPixFmtDescriptor) -> Option<(Chroma, u32, Layout)> {
     let depth = format.comp[0].depth;
-    let other_flags =
-        format.flags & !((sys::AV_PIX_FMT_FLAG_PLANAR | sys::AV_PIX_FMT_FLAG_ALPHA) as u64);
+    let other_flags = format.flags
+        & !((sys::AV_PIX_FMT_FLAG_PLANAR | sys::AV_PIX_FMT_FLAG_ALPHA | sys::AV_PIX_FMT_FLAG_RGB)
+            as u64);
     if other_flags != 0 || !(8..=16).contains(&depth) {
         return None;
     }
@@ -85,7 +87,9 @@ fn sampling(format: &AVPixFmtDescriptor) -> Option<(Chroma, u32, Layout)> {
         let mut components = components.clone().zip(places);
         components.all(|(c, place)| (c.plane, c.step, c.offset) == place && c.shift == shift)
     };
-    let layout = if stored_as(0, [(0, bytes, 0), (1, bytes, 0), (2, bytes, 0)]) {
+    // The components of RGB are listed in that order.
+    let planes = if is_rgb(format) { [2, 0, 1] } else { [0, 1, 2] };
+    let layout = if stored_as(0, planes.map(|plane| (plane, bytes, 0))) {
         Layout::Planar
     } else if stored_as(
         8 * bytes - depth,
@@ -108,7 +112,7 @@ pub struct Extent {
 /// How the pictures of one input are stored.
 #[derive(Clone, Copy)]
 pub struct Shape {
-    pub input: Input,
+    pub input: Storage,
     pub format: Format,
     pub layout: Layout,
     /// Planes that the format lacks have no bytes in a row.
@@ -117,9 +121,9 @@ pub struct Shape {
 }
 
 impl Shape {
-    pub fn new(input: Input) -> Result<Self> {
+    pub fn new(input: Storage) -> Result<Self> {
         let unreadable = || {
-            Failure::invalid(format!(
+            Error::Unreadable(format!(
                 "cannot score {input} pictures; convert them to a planar or semi-planar YUV format"
             ))
         };

@@ -1,0 +1,238 @@
+//! `vmaf REFERENCE DISTORTED...`: any files, decoded, prepared and paired with no flag.
+
+mod deinterlace;
+mod flags;
+mod hardware;
+mod moments;
+mod pass;
+mod summary;
+mod video;
+
+use std::io;
+use std::ops::Range;
+use std::panic::resume_unwind;
+use std::path::{Path, PathBuf};
+use std::thread;
+
+use vmaf_twin::meter::{self, Settings, Side, Survey};
+use vmaf_twin::{ModelSpec, OutputFile, ReportFormat, Request};
+
+use crate::args::{Args, Pairing};
+use crate::console::{self, check_printed};
+use crate::failure::{Failure, Status};
+use crate::protect::protect;
+use crate::{gates, interrupt, plot, progress};
+use flags::DecoderChoice;
+pub use flags::FileFlags;
+use pass::{Measured, Pass};
+use video::Video;
+
+/// `paths` has the reference first.
+pub fn run(args: &Args, paths: &[PathBuf]) -> Result<(), Failure> {
+    check_usage(args, paths)?;
+    let mut settings = args.settings()?;
+    name_models(&mut settings.request)?;
+    let models = settings.request.models.iter().filter_map(ModelSpec::path);
+    protect(args, paths.iter().map(PathBuf::as_path).chain(models))?;
+    settings.preparation = Some(args.decoding.preparation());
+    settings.check()?;
+    let plot = args.plot.as_deref().map(OutputFile::open).transpose()?;
+
+    let side = |position: usize| Side::BOTH[position.min(1)];
+    let mut videos = Vec::from_iter(
+        paths
+            .iter()
+            .enumerate()
+            .map(|(position, path)| Video::new(args, side(position), path)),
+    );
+    let descriptions = videos
+        .iter()
+        .map(Video::check)
+        .collect::<Result<Vec<_>, _>>()?;
+    if let Some(chosen) = args.decoding.deinterlace {
+        for (video, filters) in videos
+            .iter_mut()
+            .zip(deinterlace::filters(chosen, &descriptions))
+        {
+            video.options.deinterlace = filters;
+        }
+    }
+    interrupt::catch().map_err(|error| Status::Failed.because(error.to_string()))?;
+    // A GPU's driver takes about as long to start as the survey does.
+    let (mut request, decoder) = (
+        settings.request.clone(),
+        args.decoding.decoder.unwrap_or(DecoderChoice::Auto),
+    );
+    let (planned, nvdec) = thread::scope(|scope| {
+        let choice = scope.spawn(|| hardware::choose(&mut request, decoder));
+        (plan_pairing(args, &videos, &mut settings), choice.join())
+    });
+    let nvdec = nvdec.unwrap_or_else(|panic| resume_unwind(panic))?;
+    planned?;
+    settings.request = request;
+    let (measured, failure) = loop {
+        match pass::run(&settings, &videos, nvdec.as_ref(), args.quiet)? {
+            Pass::Done(measured, failure) => break (measured, failure),
+            Pass::Misaligned(surveys) => settings.surveys = surveys,
+        }
+    };
+    if let Some(position) = measured.iter().position(|one| one.results.pairs == 0) {
+        let none =
+            || Status::NoFrames.because(format!("no frames to score in {}", videos[1 + position]));
+        return Err(failure.unwrap_or_else(none));
+    }
+    let shown = show(args, &settings, &measured, &videos, plot);
+    let results = Vec::from_iter(measured.into_iter().map(|one| one.results));
+    failure
+        .map_or(shown, Err)
+        .and_then(|()| gates::enforce(&results))
+}
+
+fn check_usage(args: &Args, paths: &[PathBuf]) -> Result<(), Failure> {
+    let fault = match paths.len() {
+        1 => "name the reference and then the distorted video: vmaf REFERENCE DISTORTED",
+        3.. if args.decoding.asks_for_a_part() || args.plot.is_some() => {
+            "--frames, --start, --duration and --plot take one distorted video"
+        }
+        _ if paths.iter().filter(|path| *path == "-").count() > 1 => {
+            "only one video can come from the standard input"
+        }
+        _ => return Ok(()),
+    };
+    Err(Status::Failed.because(fault))
+}
+
+/// Models that would share a name are named after themselves.
+fn name_models(request: &mut Request) -> Result<(), Failure> {
+    let names = Vec::from_iter(request.models.iter().map(|model| model.name().to_owned()));
+    for model in &mut request.models {
+        if names.iter().filter(|name| *name == model.name()).count() > 1 {
+            let stem = model
+                .path()
+                .and_then(Path::file_stem)
+                .map(|stem| stem.to_string_lossy().into_owned());
+            model.set("name", &stem.unwrap_or(model.source()))?;
+        }
+    }
+    Ok(())
+}
+
+/// Surveys the videos, where that is wanted and possible, and finds the pairs of the part to score.
+fn plan_pairing(args: &Args, videos: &[Video], settings: &mut Settings) -> Result<(), Failure> {
+    let can_survey = videos.iter().all(Video::can_be_read_again);
+    if !can_survey && args.decoding.asks_for_a_part() {
+        return Err(Status::Failed
+            .because("--frames, --start and --duration need files, not pipes or URLs"));
+    }
+    let part = reference_frames(args, &videos[0]);
+    if args.pairing == Some(Pairing::Order) {
+        settings.range = part;
+        return Ok(());
+    }
+    if !can_survey {
+        settings.pairing = meter::Pairing::Content;
+        return Ok(());
+    }
+    // A log cannot be taken back if a guess proves wrong, and a part must be paired as the whole is.
+    let must_be_certain = part.is_some()
+        || settings
+            .outputs
+            .iter()
+            .any(|output| output.format == ReportFormat::JsonLines);
+    let preparation = args.decoding.preparation();
+    for distorted in &videos[1..] {
+        let progress = progress::survey(args.quiet);
+        let open = |side: Side| {
+            [&videos[0], distorted][side as usize]
+                .read(0, None)
+                .inspect(|_| progress.inc(1))
+        };
+        let survey = match must_be_certain {
+            true => Survey::of_whole_videos(&preparation, open),
+            false => Survey::of_openings(&preparation, open),
+        };
+        if interrupt::has_come() {
+            return Err(Status::Failed.because("interrupted; pairs scored: 0"));
+        }
+        let survey = survey.map_err(|cause| {
+            Status::Failed.because(format!(
+                "cannot compare {distorted} with {}: {cause}",
+                videos[0]
+            ))
+        })?;
+        settings.range = part.clone().and_then(|part| survey.pairs_within(part));
+        settings.surveys.push(survey);
+    }
+    settings.pairing = meter::Pairing::Survey;
+    match &settings.range {
+        Some(range) if range.is_empty() => Err(Status::NoFrames
+            .because("no frames to score: the distorted video has none in that part")),
+        _ => Ok(()),
+    }
+}
+
+/// The numbers of the frames that are asked for, unless that is all of them.
+fn reference_frames(args: &Args, reference: &Video) -> Option<Range<u64>> {
+    let FileFlags {
+        frames,
+        start,
+        duration,
+        ..
+    } = &args.decoding;
+    if frames.is_some() || !args.decoding.asks_for_a_part() {
+        return frames.clone();
+    }
+    // Containers round times, so a frame that starts this much too early still counts.
+    const ROUNDING: f64 = 0.0005;
+    let start = start.unwrap_or(0.0) - ROUNDING;
+    let mut times = reference
+        .read(0, None)
+        .map(|(_, timing)| timing.seconds().unwrap_or(0.0))
+        .peekable();
+    let mut count_before =
+        |time: f64| std::iter::from_fn(|| times.next_if(|&own| own < time)).count() as u64;
+    let first = count_before(start);
+    Some(first..duration.map_or(u64::MAX, |duration| first + count_before(start + duration)))
+}
+
+/// Shows the warnings and the summary, and draws the plot, each even if another fails.
+fn show(
+    args: &Args,
+    settings: &Settings,
+    measured: &[Measured],
+    videos: &[Video],
+    plot: Option<OutputFile>,
+) -> Result<(), Failure> {
+    let mut shown = Vec::new();
+    for warning in measured.iter().flat_map(|one| &one.results.warnings) {
+        // The error that follows says why a run is incomplete.
+        if !shown.contains(&warning) && warning.kind() != vmaf_twin::WarningKind::Incomplete {
+            console::warning(warning);
+            shown.push(warning);
+        }
+    }
+    let plotted = plot.map_or(Ok(()), |file| {
+        let Measured {
+            series, results, ..
+        } = &measured[0];
+        let rate = results
+            .distorted
+            .as_ref()
+            .and_then(|info| info.description?.rate);
+        plot::write(
+            file,
+            &format!("{} against {}", videos[1].name(), videos[0].name()),
+            series,
+            results,
+            rate,
+        )
+    });
+    let mut printed = Ok(());
+    if settings.outputs.is_empty() {
+        printed = check_printed("scores", summary::write(&mut io::stdout(), measured));
+    } else if !args.quiet {
+        // The report is the result, and may be going to the standard output.
+        let _ = summary::write(&mut io::stderr(), measured);
+    }
+    plotted.and(printed)
+}

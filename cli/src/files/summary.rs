@@ -1,0 +1,140 @@
+//! The few lines that one would paste to a colleague.
+
+use std::io::{self, Write};
+
+use vmaf_twin::Pooled;
+use vmaf_twin::meter::InputInfo;
+
+use super::pass::Measured;
+use crate::console::timecode;
+
+pub fn write(out: &mut dyn Write, all: &[Measured]) -> io::Result<()> {
+    let mut lines = Vec::new();
+    let mut add = |label: &str, text: String| lines.push((label.to_owned(), text));
+    for (position, measured) in all.iter().enumerate() {
+        let results = &measured.results;
+        if position == 0 {
+            results
+                .reference
+                .iter()
+                .for_each(|info| add("reference", describe(info)));
+        } else {
+            add("", String::new());
+        }
+        results
+            .distorted
+            .iter()
+            .for_each(|info| add("distorted", describe(info)));
+        for (role, info) in [
+            ("reference", &results.reference),
+            ("distorted video", &results.distorted),
+        ] {
+            let steps = info
+                .as_ref()
+                .map(|info| &info.preparation)
+                .filter(|steps| !steps.is_empty());
+            steps
+                .into_iter()
+                .for_each(|steps| add("prepared", format!("the {role} was {}", steps.join(", "))));
+        }
+        for (key, pooled) in shown_metrics(measured) {
+            add(key, scores(pooled));
+        }
+        results
+            .aggregates
+            .iter()
+            .for_each(|(key, value)| add(key, number(*value)));
+        let moments = measured
+            .moments
+            .0
+            .iter()
+            .map(|&(time, score)| format!("{} ({score:.1})", timecode(time)));
+        if !measured.moments.0.is_empty() {
+            add("worst", Vec::from_iter(moments).join(", "));
+        }
+        results
+            .gates
+            .iter()
+            .for_each(|gate| add("gate", gate.to_string()));
+        if let Some(receipt) = &results.receipt {
+            let (frames, fps) = (
+                results.counts.frames_scored,
+                results.fps.unwrap_or_default(),
+            );
+            add(
+                "scored",
+                format!(
+                    "{frames} frames at {fps:.0} fps, on {} ({})",
+                    receipt.backend_used, receipt.device
+                ),
+            );
+        }
+    }
+    let width = lines
+        .iter()
+        .map(|(label, _)| label.chars().count())
+        .max()
+        .unwrap_or(0);
+    for (label, text) in lines {
+        writeln!(out, "{}", format!("{label:width$}  {text}").trim_end())?;
+    }
+    out.flush()
+}
+
+/// The models, then the features that were asked for. The models' own features are left out.
+fn shown_metrics(measured: &Measured) -> impl Iterator<Item = (&str, &Pooled)> {
+    let results = &measured.results;
+    let models = results
+        .models
+        .iter()
+        .filter_map(|model| Some((model.key.as_str(), results.get(&model.key)?)));
+    let features = results
+        .metrics
+        .iter()
+        .filter(|(key, _)| measured.asked_keys.contains(key));
+    models.chain(features.map(|(key, pooled)| (key.as_str(), pooled)))
+}
+
+fn describe(info: &InputInfo) -> String {
+    let rate = info.description.and_then(|description| description.rate);
+    let facts = [
+        info.format.map(|format| format.to_string()),
+        rate.map(|rate| format!("{} fps", (rate.value() * 1000.0).round() / 1000.0)),
+        info.frames.map(|frames| format!("{frames} frames")),
+        info.codec
+            .clone()
+            .map(|codec| match info.decoder.as_deref() {
+                None | Some("software") => codec,
+                Some(decoder) => format!("{codec} ({decoder})"),
+            }),
+        info.bit_rate
+            .map(|rate| format!("{} kbit/s", (rate + 500) / 1000)),
+    ];
+    format!(
+        "{}: {}",
+        info.name.as_deref().unwrap_or_default(),
+        Vec::from_iter(facts.into_iter().flatten()).join(", ")
+    )
+}
+
+fn scores(pooled: &Pooled) -> String {
+    let mut spread = vec![("min", pooled.min)];
+    spread.extend(
+        pooled
+            .percentiles
+            .iter()
+            .flat_map(|at| [("p1", at.p1), ("p5", at.p5), ("median", at.median)]),
+    );
+    spread.push(("max", pooled.max));
+    let spread = Vec::from_iter(
+        spread
+            .iter()
+            .map(|&(name, value)| format!("{name} {}", number(value))),
+    );
+    format!("{}  ({})", number(pooled.mean), spread.join(", "))
+}
+
+/// Scores such as SSIM's differ only in later digits.
+fn number(value: f64) -> String {
+    format!("{value:.*}", if value.abs() < 2.0 { 5 } else { 3 })
+}

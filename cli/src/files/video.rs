@@ -1,0 +1,236 @@
+//! A file that is decoded on a thread of its own, as often as it is needed.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
+use std::sync::{Arc, OnceLock};
+use std::thread;
+use std::time::Duration;
+
+use vmaf_twin::meter::{InputInfo, Side, Timing};
+use vmaf_twin::{Description, Frame};
+use vmaf_twin_media::{Decoder, Nvdec, Options};
+
+use crate::args::Args;
+use crate::failure::{Failure, Status};
+use crate::input::{RawFormat, compressed_kind, raw_format_of};
+use crate::interrupt;
+
+/// How far the decoder may be ahead of the meter.
+const READ_AHEAD: usize = 3;
+/// How long to wait for a frame before a look for Ctrl-C.
+const LONGEST_WAIT: Duration = Duration::from_millis(20);
+
+/// Displays as its role and path, for messages.
+pub struct Video {
+    side: Side,
+    pub path: PathBuf,
+    pub options: Options,
+    /// The frames that libvmaf's flags leave out at the start, and the most that they allow.
+    skip: u64,
+    limit: u64,
+    /// Set once any reading has met damage.
+    is_damaged: Arc<OnceLock<()>>,
+}
+
+/// What a reading has learnt of its video so far.
+#[derive(Default)]
+pub struct Findings {
+    pub info: InputInfo,
+    pub estimated_frames: Option<u64>,
+    pub damage: Option<String>,
+    pub has_film_grain: bool,
+}
+
+/// A frame, or the end.
+type Message = (Option<(Frame, Timing)>, Findings);
+
+/// One pass over a video's frames.
+pub struct Reading {
+    /// Until its end.
+    messages: Option<Receiver<Message>>,
+    pub findings: Findings,
+}
+
+impl Video {
+    pub fn new(args: &Args, side: Side, path: &Path) -> Self {
+        Self {
+            side,
+            path: path.to_owned(),
+            options: Options {
+                stream: args.decoding.stream.unwrap_or_default()[side as usize],
+                without_film_grain: args.decoding.no_film_grain,
+                raw: raw_format_of(path, args.raw),
+                ..Options::default()
+            },
+            skip: [args.frame_skip_ref, args.frame_skip_dist][side as usize]
+                .unwrap_or(0)
+                .into(),
+            limit: args
+                .frame_cnt
+                .filter(|&count| count > 0)
+                .map_or(u64::MAX, u64::from),
+            is_damaged: Arc::default(),
+        }
+    }
+
+    /// A pipe can be read only once, and a URL may be a live stream.
+    pub fn can_be_read_again(&self) -> bool {
+        self.path.is_file() && self.path != Path::new("-")
+    }
+
+    pub fn info(&self) -> InputInfo {
+        let mut info = InputInfo::named(self.name());
+        info.preparation.extend(
+            self.options
+                .deinterlace
+                .iter()
+                .map(|filters| format!("deinterlaced with {filters}")),
+        );
+        info.preparation
+            .extend((self.skip > 0).then(|| format!("read from frame {} on", self.skip)));
+        info
+    }
+
+    /// A URL without the parts that can hold secrets.
+    pub fn name(&self) -> String {
+        let name = self.path.to_string_lossy();
+        if self.path.exists() {
+            name.into_owned()
+        } else {
+            InputInfo::without_secrets(&name)
+        }
+    }
+
+    /// What its first frame states. This fails unless that frame can be decoded, or the video is a
+    /// pipe or a URL, which is left unread.
+    pub fn check(&self) -> Result<Description, Failure> {
+        let is_stream = self.path.exists() && !self.path.is_dir()
+            || self.path == Path::new("-")
+            || self.path.to_string_lossy().contains("://");
+        if is_stream && !self.can_be_read_again() {
+            return Ok(Description::default());
+        }
+        let first =
+            Decoder::open(&self.path, &self.options).and_then(|mut decoder| decoder.next_frame());
+        let kind = || {
+            compressed_kind(&self.path, RawFormat::default())
+                .map(|kind| format!(" (it starts as {kind})"))
+        };
+        let first = first.map_err(|cause| {
+            self.failure(
+                Status::Failed,
+                format_args!("{cause}{}", kind().unwrap_or_default()),
+            )
+        })?;
+        Ok(first
+            .map(|(frame, _)| frame.description())
+            .unwrap_or_default())
+    }
+
+    pub fn failure(&self, status: Status, cause: impl fmt::Display) -> Failure {
+        status.because(format!("cannot read {self}: {cause}"))
+    }
+
+    /// Its frames from the one with this number on.
+    pub fn read(&self, first: u64, nvdec: Option<&Nvdec>) -> Reading {
+        let (send, messages) = mpsc::sync_channel(READ_AHEAD);
+        let options = Options {
+            first_frame: self.skip.saturating_add(first),
+            without_seeking: self.is_damaged.get().is_some(),
+            nvdec: nvdec.cloned(),
+            ..self.options.clone()
+        };
+        let (path, count, is_damaged) = (
+            self.path.clone(),
+            self.limit.saturating_sub(first),
+            self.is_damaged.clone(),
+        );
+        // The thread is never joined: a pipe that stays open must not keep the command running.
+        let spawned = thread::Builder::new()
+            .spawn(move || decode(&path, &options, count, &send, &is_damaged));
+        match spawned {
+            Ok(_) => Reading {
+                messages: Some(messages),
+                findings: Findings::default(),
+            },
+            Err(cause) => Reading {
+                messages: None,
+                findings: Findings::of_failure(cause),
+            },
+        }
+    }
+}
+
+fn decode(
+    path: &Path,
+    options: &Options,
+    count: u64,
+    send: &SyncSender<Message>,
+    is_damaged: &OnceLock<()>,
+) {
+    let mut decoder = match Decoder::open(path, options) {
+        Ok(decoder) => decoder,
+        Err(cause) => return drop(send.send((None, Findings::of_failure(cause)))),
+    };
+    for number in 0.. {
+        let (frame, failure) = match if number < count {
+            decoder.next_frame()
+        } else {
+            Ok(None)
+        } {
+            Ok(frame) => (frame, None),
+            Err(cause) => (None, Some(cause.to_string())),
+        };
+        let findings = Findings {
+            info: decoder.info(),
+            estimated_frames: decoder.estimated_frames(),
+            damage: failure.or(decoder.damage().map(str::to_owned)),
+            has_film_grain: decoder.has_film_grain() && !options.without_film_grain,
+        };
+        if findings.damage.is_some() {
+            is_damaged.get_or_init(|| ());
+        }
+        let is_last = frame.is_none();
+        if send.send((frame, findings)).is_err() || is_last {
+            break;
+        }
+    }
+}
+
+impl Findings {
+    fn of_failure(cause: impl fmt::Display) -> Self {
+        Self {
+            damage: Some(cause.to_string()),
+            ..Self::default()
+        }
+    }
+}
+
+impl fmt::Display for Video {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let role = ["reference", "distorted video"][self.side as usize];
+        write!(f, "the {role} '{}'", self.name())
+    }
+}
+
+impl Iterator for Reading {
+    type Item = (Frame, Timing);
+
+    /// After Ctrl-C there are no more frames.
+    fn next(&mut self) -> Option<Self::Item> {
+        while !interrupt::has_come() {
+            let frame;
+            (frame, self.findings) = match self.messages.as_ref()?.recv_timeout(LONGEST_WAIT) {
+                Ok(message) => message,
+                Err(RecvTimeoutError::Timeout) => continue,
+                Err(RecvTimeoutError::Disconnected) => {
+                    (None, Findings::of_failure("its decoder has failed"))
+                }
+            };
+            self.messages.take_if(|_| frame.is_none());
+            return frame;
+        }
+        None
+    }
+}

@@ -1,0 +1,73 @@
+//! Tells a damaged distorted frame, which is scored against the reference at its place, from one that
+//! belongs to another reference.
+
+use std::collections::VecDeque;
+
+use super::fingerprint::Fingerprint;
+use super::search::{Cell, NOISE_JUMP, REPEAT, WaitingFrame};
+
+/// Motion is judged over this many frames, since from one to the next it may be less than the noise.
+const SPAN: usize = 6;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Damage {
+    /// No change of the offset could explain it.
+    BlackOrFrozen,
+    /// It repeats the frame before, or is like no reference. So is a good frame whose own reference never came.
+    Doubtful,
+}
+
+/// Measures how much one input moves.
+#[derive(Default)]
+pub(super) struct Motion {
+    latest: VecDeque<Fingerprint>,
+}
+
+impl Motion {
+    /// Takes the newest of the waiting frames, and updates the motion of those near it.
+    pub fn measure(&mut self, frames: &mut VecDeque<WaitingFrame>) {
+        self.latest
+            .extend(frames.back().map(|frame| frame.fingerprint.clone()));
+        if self.latest.len() > SPAN
+            && let Some(oldest) = self.latest.pop_front()
+        {
+            let level = self.latest[SPAN - 1].distance(&oldest).plain_level;
+            frames
+                .iter_mut()
+                .rev()
+                .take(SPAN)
+                .for_each(|frame| frame.motion = frame.motion.min(level));
+        }
+    }
+}
+
+/// What is wrong with a distorted frame that the timestamps put with this reference. `noise` is the
+/// level of recent pairs' distances.
+pub(super) fn of(frames: &[VecDeque<WaitingFrame>; 2], cell: Cell, noise: f32) -> Option<Damage> {
+    let [reference, distorted] = [0, 1].map(|side| &frames[side][cell[side]]);
+    let (source, picture) = (&reference.fingerprint, &distorted.fingerprint);
+    let stands_beside = |own: &WaitingFrame, other: &WaitingFrame| {
+        other.motion.is_finite() && own.motion < other.motion - REPEAT
+    };
+    // A fault of the source is none of the encoder's.
+    if source.is_flat()
+        || (stands_beside(reference, distorted) && picture.distance(source).resembles)
+    {
+        return None;
+    }
+    if picture.is_flat() || stands_beside(distorted, reference) {
+        return Some(Damage::BlackOrFrozen);
+    }
+    let is_a_repeat = distorted.time > 0 && picture.step < source.step - REPEAT;
+    let has_a_partner = frames[0]
+        .iter()
+        .any(|other| is_near(picture, &other.fingerprint, noise));
+    (is_a_repeat || !has_a_partner).then_some(Damage::Doubtful)
+}
+
+pub(super) fn is_near(distorted: &Fingerprint, reference: &Fingerprint, noise: f32) -> bool {
+    let distance = distorted.distance(reference);
+    distance.resembles
+        && distance.plain_level <= noise + NOISE_JUMP
+        && distorted.is_flat() == reference.is_flat()
+}

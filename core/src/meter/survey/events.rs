@@ -1,0 +1,47 @@
+//! Finds where a surveyed video freezes, or stops showing the reference's pictures.
+
+use super::track::Track;
+use crate::Result;
+use crate::meter::pairing::{Fingerprint, Freezes, GRACE_PERIOD, LOCK_TIMEOUT};
+use crate::meter::{Event, Side};
+
+/// A stretch of pairs that were made by their place, and not by their pictures.
+#[derive(Clone, Debug)]
+pub(crate) struct Disruption {
+    /// Each with the number of the distorted frame at which it happens.
+    pub events: Vec<(u32, Event)>,
+    /// The first distorted frame after it.
+    pub end: u32,
+}
+
+/// `None` if it is too short, or if its pictures match all the same, as two black ones do.
+pub(super) fn in_stretch(tracks: &[Track; 2], pairs: &[[u32; 2]]) -> Result<Option<Disruption>> {
+    let (mut freezes, mut events, mut unlike_for) = (Freezes::default(), Vec::new(), 0);
+    let length = tracks.iter().map(Track::frame_length).fold(0.0, f64::max) as i64;
+    for pair in pairs {
+        let picture = |side: usize| tracks[side].fingerprint(pair[side] as usize, None);
+        let pictures: [Fingerprint; 2] = [picture(0)?, picture(1)?];
+        for (input, picture) in Side::BOTH.into_iter().zip(&pictures) {
+            freezes.see(input, picture, length);
+            events.extend(
+                freezes
+                    .has_begun(input, GRACE_PERIOD)
+                    .then_some((pair[1], Event::Frozen { input })),
+            );
+        }
+        if !pictures[1].is_unchanged_from(&pictures[0]) {
+            events.extend(
+                (unlike_for < LOCK_TIMEOUT && unlike_for + length >= LOCK_TIMEOUT)
+                    .then_some((pair[1], Event::Lost)),
+            );
+            unlike_for += length;
+        }
+    }
+    Ok(pairs
+        .last()
+        .filter(|_| !events.is_empty())
+        .map(|last| Disruption {
+            events,
+            end: last[1] + 1,
+        }))
+}

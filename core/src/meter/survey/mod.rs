@@ -1,0 +1,304 @@
+//! Looks at two videos that can be read more than once, to learn how to crop and pair them.
+//!
+//! Decoding is the slow part, so most videos are decoded only once: a look at their openings gives a
+//! guess, and the meter checks that guess against every frame while it scores.
+
+mod alignment;
+mod events;
+mod pace;
+mod path;
+mod search;
+mod track;
+
+use std::ops::Range;
+
+pub(super) use alignment::{Alignment, Missing};
+use pace::Pace;
+pub(super) use track::Track;
+
+use super::pairing::View;
+use super::prepare::{Bars, Conversion, Cut, Plane, conversions, crop};
+use super::{Crop, Preparation, Side, Timing};
+use crate::error::{bail, error};
+use crate::{Error, Frame, Result};
+
+/// The opening of a video ends after this many frames that are not flat.
+const OPENING: usize = 24;
+/// How many pairs a crop is chosen from.
+const CROP_SAMPLES: usize = 4;
+
+/// How to crop and pair a reference and one distorted video, for [`Settings::surveys`](super::Settings::surveys).
+///
+/// It finds bars that only one has, an offset of any length, dropped and repeated frames, and another
+/// frame rate, all from the pictures. A black, frozen or ruined stretch is paired with the references
+/// that belong at its place. Where the pictures cannot tell, as in a still, it goes by order.
+#[derive(Clone, Debug)]
+pub struct Survey {
+    pub(super) cuts: [Option<Cut>; 2],
+    conversions: [Option<Conversion>; 2],
+    pub(super) plan: Plan,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Plan {
+    Known(Alignment),
+    /// From the openings.
+    Guessed(Guess),
+}
+
+/// That the videos keep one pace from start to end.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Guess {
+    pace: Pace,
+    /// The position in the reference of the first distorted frame.
+    start: f64,
+}
+
+impl Guess {
+    /// `time` is in nanoseconds since the first distorted frame.
+    pub fn partner(self, frame: usize, time: i64) -> Option<u64> {
+        u64::try_from((self.start + self.pace.position_at(frame, time)).round() as i64).ok()
+    }
+}
+
+/// What one reading of both videos has shown.
+struct Look {
+    tracks: [Track; 2],
+    contents: [Option<Cut>; 2],
+    has_seen_all: bool,
+}
+
+impl Survey {
+    /// Looks at the start of both videos, or at all of them if their starts do not match.
+    /// `open` gives a video's frames from its first on, and is called several times for each.
+    ///
+    /// The pairing may be only a guess. The meter checks it: see [`Meter::confirm`](super::Meter::confirm).
+    pub fn of_openings<I>(preparation: &Preparation, open: impl FnMut(Side) -> I) -> Result<Self>
+    where
+        I: Iterator<Item = (Frame, Timing)>,
+    {
+        Self::run(preparation, open, false)
+    }
+
+    /// As [`Self::of_openings`], but reads both videos to their ends, so that the pairing is certain.
+    pub fn of_whole_videos<I>(
+        preparation: &Preparation,
+        open: impl FnMut(Side) -> I,
+    ) -> Result<Self>
+    where
+        I: Iterator<Item = (Frame, Timing)>,
+    {
+        Self::run(preparation, open, true)
+    }
+
+    /// The pairs whose references have these numbers, for [`Settings::range`](super::Settings::range).
+    /// `None` if the pairing is only a guess.
+    pub fn pairs_within(&self, references: Range<u64>) -> Option<Range<u64>> {
+        let Plan::Known(Alignment { pairs, .. }) = &self.plan else {
+            return None;
+        };
+        let before = |number| pairs.partition_point(|pair| u64::from(pair[0]) < number) as u64;
+        Some(
+            before(references.start)..if references.end == u64::MAX {
+                u64::MAX
+            } else {
+                before(references.end)
+            },
+        )
+    }
+
+    fn run<I>(
+        preparation: &Preparation,
+        mut open: impl FnMut(Side) -> I,
+        must_be_certain: bool,
+    ) -> Result<Self>
+    where
+        I: Iterator<Item = (Frame, Timing)>,
+    {
+        let mut first = |side| {
+            open(side)
+                .next()
+                .map(|(frame, _)| frame)
+                .ok_or_else(|| error!(Picture, "the {side} video has no frames"))
+        };
+        let firsts = [first(Side::Reference)?, first(Side::Distorted)?];
+        let mut survey = Self {
+            cuts: [preparation.given_cut(&firsts[0])?, None],
+            conversions: conversions(preparation, firsts.each_ref())?,
+            plan: Plan::Guessed(Guess {
+                pace: Pace::Steady(1.0),
+                start: 0.0,
+            }),
+        };
+        for limit in [OPENING, usize::MAX] {
+            let mut look = survey.look(
+                &mut open,
+                survey.cuts,
+                limit,
+                preparation.crop == Crop::Auto,
+            )?;
+            if let [Some(reference), Some(distorted)] = look.contents
+                && !crop::are_alike([reference, distorted])
+            {
+                // Within their bars the pictures are alike enough to be paired, and pairs show the exact crop.
+                let within_bars = survey.look(&mut open, look.contents, limit, false)?;
+                let rough = Alignment::find(&within_bars.tracks)?;
+                // A crop that is not of bars leaves nothing to pair by, so the first frames are tried.
+                let anchors = rough.map_or(vec![[0, 0]], |rough| rough.first_anchors);
+                survey.cuts = find_cuts(&mut open, &anchors, [reference, distorted], &firsts)?;
+                if survey.cuts != [None; 2] {
+                    look = survey.look(&mut open, survey.cuts, limit, false)?;
+                }
+            }
+            match Alignment::find(&look.tracks)? {
+                Some(alignment) if look.has_seen_all => return Ok(survey.with(alignment)),
+                Some(_) if must_be_certain => {
+                    let whole = survey.look(&mut open, survey.cuts, usize::MAX, false)?;
+                    return survey.aligned(&whole.tracks);
+                }
+                Some(alignment) => {
+                    let [reference, distorted] =
+                        alignment.first_anchors.last().copied().unwrap_or_default();
+                    let start = f64::from(reference)
+                        - alignment
+                            .pace
+                            .position(&look.tracks[1], distorted as usize)?;
+                    survey.plan = Plan::Guessed(Guess {
+                        pace: alignment.pace,
+                        start,
+                    });
+                    return Ok(survey);
+                }
+                None if look.has_seen_all => break,
+                None if preparation.crop == Crop::Auto => survey.cuts = [None; 2],
+                None => {}
+            }
+        }
+        Err(unrelated())
+    }
+
+    /// The numbers of the frames from which to read for this pair and those after it.
+    pub(super) fn frames_from(&self, pair: u64) -> [u64; 2] {
+        match &self.plan {
+            Plan::Known(Alignment { pairs, .. }) if pair > 0 => pairs
+                .get(pair as usize)
+                .map_or([u32::MAX; 2], |frames| *frames)
+                .map(u64::from),
+            _ => [0; 2],
+        }
+    }
+
+    pub(super) fn missing(&self) -> Option<Missing> {
+        match &self.plan {
+            Plan::Known(alignment) => Some(alignment.missing),
+            Plan::Guessed(_) => None,
+        }
+    }
+
+    fn with(&self, alignment: Alignment) -> Self {
+        Self {
+            cuts: self.cuts,
+            conversions: self.conversions.clone(),
+            plan: Plan::Known(alignment),
+        }
+    }
+
+    /// This survey, with the pairing of these whole videos.
+    pub(super) fn aligned(&self, tracks: &[Track; 2]) -> Result<Self> {
+        if let Some(side) = Side::BOTH
+            .into_iter()
+            .find(|&side| tracks[side as usize].frames == 0)
+        {
+            bail!(Picture, "the {side} video has no frames");
+        }
+        Ok(self.with(Alignment::find(tracks)?.ok_or_else(unrelated)?))
+    }
+
+    pub(super) fn new_tracks(&self, cuts: [Option<Cut>; 2]) -> Result<[Track; 2]> {
+        let track = |side: usize| {
+            Track::new(View {
+                is_upright: true,
+                cut: cuts[side],
+                conversion: self.conversions[side].clone(),
+            })
+        };
+        Ok([track(0)?, track(1)?])
+    }
+
+    /// Reads each video up to this many frames that are not flat.
+    fn look<I>(
+        &self,
+        open: &mut impl FnMut(Side) -> I,
+        cuts: [Option<Cut>; 2],
+        limit: usize,
+        finds_bars: bool,
+    ) -> Result<Look>
+    where
+        I: Iterator<Item = (Frame, Timing)>,
+    {
+        let mut look = Look {
+            tracks: self.new_tracks(cuts)?,
+            contents: [None; 2],
+            has_seen_all: true,
+        };
+        for (side, track) in Side::BOTH.into_iter().zip(&mut look.tracks) {
+            let mut bars = Bars::default();
+            for (frame, timing) in open(side) {
+                if track.detailed_frames == limit {
+                    look.has_seen_all = false;
+                    break;
+                }
+                // Bars need no more than a few of the frames, and this saves time.
+                if finds_bars && track.frames % 4 == 0 {
+                    bars.add(&frame)?;
+                }
+                track.add(&frame, timing)?;
+            }
+            if track.frames == 0 {
+                bail!(Picture, "the {side} video has no frames");
+            }
+            look.contents[side as usize] = bars.content();
+        }
+        Ok(look)
+    }
+}
+
+fn unrelated() -> Error {
+    error!(
+        Picture,
+        "the two videos show different things: hardly a frame of one resembles any frame of the other. \
+         To score them all the same, pair them by order"
+    )
+}
+
+fn find_cuts<I>(
+    open: &mut impl FnMut(Side) -> I,
+    anchors: &[[u32; 2]],
+    contents: [Cut; 2],
+    firsts: &[Frame; 2],
+) -> Result<[Option<Cut>; 2]>
+where
+    I: Iterator<Item = (Frame, Timing)>,
+{
+    let anchors = anchors
+        .iter()
+        .step_by(anchors.len().div_ceil(CROP_SAMPLES).max(1));
+    let mut pictures = |side: Side| -> Result<Vec<Plane>> {
+        let wanted = Vec::from_iter(anchors.clone().map(|anchor| anchor[side as usize] as usize));
+        let frames = open(side)
+            .enumerate()
+            .filter(|(number, _)| wanted.contains(number));
+        frames
+            .take(wanted.len())
+            .map(|(_, (frame, _))| Plane::luma(&frame))
+            .collect()
+    };
+    let pairs = pictures(Side::Reference)?
+        .into_iter()
+        .zip(pictures(Side::Distorted)?);
+    let samples = pairs.map(|(reference, distorted)| [reference, distorted]);
+    let samples = Vec::from_iter(
+        samples.filter(|pair| (0..2).all(|side| pair[side].size() == contents[side].of)),
+    );
+    Ok(crop::find(&samples, contents, firsts.each_ref()))
+}

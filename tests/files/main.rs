@@ -1,0 +1,80 @@
+//! Files as people have them, through the staged command, monitor, element and filter.
+
+mod bad_input;
+mod command;
+mod damage;
+mod kinds;
+mod parts;
+mod pipelines;
+#[path = "../ffmpeg/scene.rs"]
+pub mod scene;
+mod studio;
+
+use std::process::ExitCode;
+
+use vmaf_twin::Backend;
+use vmaf_twin_testkit::device_trial;
+use vmaf_twin_testkit::libtest_mimic::{self, Arguments, Trial};
+
+fn trial(name: impl Into<String>, backend: Backend, test: impl FnOnce() + Send + 'static) -> Trial {
+    let test = move || {
+        test();
+        Ok(())
+    };
+    match backend {
+        Backend::Cpu => Trial::test(name, test),
+        device => device_trial(format!("{}::{device}", name.into()), device, test),
+    }
+}
+
+/// Names each trial after its function.
+macro_rules! trials {
+    ($($test:path),+ $(,)?) => {
+        [$(trial(stringify!($test), Backend::Cpu, $test)),+]
+    };
+}
+
+fn main() -> ExitCode {
+    let mut all = Vec::new();
+    for kind in &kinds::ALL {
+        let name = format!("kinds::{}", kind.name);
+        all.push(trial(&name, Backend::Cpu, || kind.scores_as_by_hand()));
+        for device in [Backend::Vulkan, Backend::Cuda] {
+            all.push(trial(&name, device, move || kind.has_the_cpus_bits(device)));
+        }
+    }
+    for device in [Backend::Vulkan, Backend::Cuda] {
+        all.push(trial(
+            "pipelines::device_frames_are_prepared_in_place",
+            device,
+            move || pipelines::device_frames_are_prepared_in_place(device),
+        ));
+        all.push(trial("parts::merge_into_the_whole", device, move || {
+            parts::merge_into_the_whole(device)
+        }));
+    }
+    all.push(trial(
+        "command::nvdec_keeps_frames_on_the_card",
+        Backend::Cuda,
+        command::nvdec_keeps_frames_on_the_card,
+    ));
+    all.push(trial("parts::merge_into_the_whole", Backend::Cpu, || {
+        parts::merge_into_the_whole(Backend::Cpu)
+    }));
+    all.extend(trials![
+        bad_input::each_fault_names_its_file_and_cause,
+        bad_input::damage_part_way_keeps_the_scores_so_far,
+        bad_input::only_a_url_opens_the_network,
+        command::the_summary_and_the_reports,
+        command::flags_overrule_the_preparation,
+        command::deinterlacing_and_telecine,
+        command::several_encodes_pictures_and_pipes,
+        command::film_grain_is_noted,
+        damage::gates_fail_what_is_short_black_or_frozen,
+        damage::long_stretches_pull_every_front_end_down,
+        parts::times_choose_frames,
+        pipelines::mismatches_are_named_without_prepare,
+        pipelines::the_element_takes_packed_formats,
+    ]);
+    libtest_mimic::run(&Arguments::from_args(), all).exit_code()
+}
