@@ -95,7 +95,7 @@ pub struct Args {
     /// The same, if it is over this
     #[arg(long, value_name = "RULE", value_parser = Gate::at_most, help_heading = "Gates")]
     fail_over: Vec<Gate>,
-    /// With a gate, how many reference frames may be absent, apart from a lower frame rate
+    /// With a gate, how many frames may be absent or inserted, apart from another frame rate
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Gates")]
     allow_missing: u64,
 
@@ -103,7 +103,7 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE", help_heading = "Output")]
     #[arg(allow_hyphen_values = true)]
     output: Vec<PathBuf>,
-    /// The report is XML [default]
+    /// The report is XML, as by default with -r and -d
     #[arg(long, overrides_with_all = FORMATS, help_heading = "Output")]
     xml: bool,
     /// The report is JSON

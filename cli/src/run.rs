@@ -114,7 +114,8 @@ fn common_format(
     let shape = |format: Format| (format.width(), format.height(), format.chroma());
     if shape(first) != shape(second) || (first != second && !mixes_depths) {
         return Err(Status::Failed.because(format!(
-            "the videos do not match: {reference} is {first}, but {distorted} is {second}"
+            "the videos do not match: {reference} is {first}, but {distorted} is {second}. To have \
+             them prepared, leave out -r and -d: vmaf REFERENCE DISTORTED"
         )));
     }
     Ok(if first.depth() < second.depth() {

@@ -89,14 +89,9 @@ impl Options {
         };
         (meter.max_offset, meter.window) = (self.max_offset, self.window);
         meter.threshold = Some(self.threshold).filter(|&threshold| threshold != 0.0);
-        let mut preparation = Preparation::default();
-        for (name, value) in [("crop", self.crop), ("color", self.color)] {
-            preparation.set(name, text(name, value)?.unwrap_or_default())?;
-        }
-        if self.prepare == 0 && preparation != Preparation::default() {
-            return Err(Failure::invalid("crop and color need prepare=1".into()));
-        }
-        meter.preparation = (self.prepare != 0).then_some(preparation);
+        let [crop, color] =
+            [text("crop", self.crop)?, text("color", self.color)?].map(Option::unwrap_or_default);
+        meter.preparation = Preparation::from_options(self.prepare != 0, crop, color)?;
         meter.check()?;
         let format = text("log_fmt", self.log_fmt)?.unwrap_or("xml").parse()?;
         let path = given(self.log_path).map(|path| OsStr::from_bytes(path.to_bytes()));

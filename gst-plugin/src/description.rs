@@ -81,7 +81,7 @@ pub fn orientation_of_tags(tags: &gst::TagListRef) -> Option<Orientation> {
     orientation(tags.get::<gst::tags::ImageOrientation>()?.get())
 }
 
-/// The names mean what `videoflip` does for them.
+/// A name says how to make the picture upright: first the flip, and then the turn clockwise.
 fn orientation(name: &str) -> Option<Orientation> {
     let mut orientation = Orientation::default();
     (
@@ -94,9 +94,9 @@ fn orientation(name: &str) -> Option<Orientation> {
         "rotate-180" => (false, true, true),
         "rotate-270" => (true, false, true),
         "flip-rotate-0" => (false, true, false),
-        "flip-rotate-90" => (true, false, false),
+        "flip-rotate-90" => (true, true, true),
         "flip-rotate-180" => (false, false, true),
-        "flip-rotate-270" => (true, true, true),
+        "flip-rotate-270" => (true, false, false),
         _ => return None,
     };
     Some(orientation)

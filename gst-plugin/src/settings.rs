@@ -217,13 +217,13 @@ impl Settings {
         if let Some(survey) = &self.survey {
             (settings.pairing, settings.surveys) = (meter::Pairing::Survey, vec![survey.clone()]);
         }
-        if self.prepare {
-            let preparation = settings.preparation.insert(Preparation::default());
-            preparation.follow_reference = true;
-            for (name, value) in [("crop", &self.crop), ("color", &self.color)] {
-                preparation.set(name, value.as_deref().unwrap_or_default())?;
-            }
-        }
+        let [crop, color] =
+            [&self.crop, &self.color].map(|value| value.as_deref().unwrap_or_default());
+        settings.preparation = Preparation::from_options(self.prepare, crop, color)?;
+        settings
+            .preparation
+            .iter_mut()
+            .for_each(|preparation| preparation.follow_reference = true);
         settings.outputs.extend(self.results_file());
         Ok(settings)
     }

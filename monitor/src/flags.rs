@@ -82,10 +82,7 @@ pub struct Flags {
 
 impl Flags {
     pub fn preparation(&self) -> vmaf_twin::Result<Preparation> {
-        let mut preparation = Preparation::default();
-        preparation.set("crop", &self.crop)?;
-        preparation.set("color", &self.color)?;
-        Ok(preparation)
+        Preparation::from_options(true, &self.crop, &self.color).map(Option::unwrap_or_default)
     }
 
     pub fn timeout(&self) -> Duration {

@@ -51,6 +51,7 @@ pub fn damage_part_way_keeps_the_scores_so_far() {
     let studio = Studio::new(100);
     for (name, flags) in [
         ("b.mp4", "-movflags faststart"),
+        ("b.y4m", "-c:v wrapped_avframe -frames:v 98"),
         ("b.mkv", "-cluster_time_limit 200"),
     ] {
         studio.make(&format!("encode ref.mp4 {name} {flags}"));

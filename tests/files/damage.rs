@@ -7,7 +7,8 @@ pub fn gates_fail_what_is_short_black_or_frozen() {
     studio.make(
         "master good.mp4; master short.mp4 -frames:v 30; master half.mp4 -vf framestep=2
          master black.mp4 -vf \"drawbox=c=black:t=fill:enable='between(n,25,35)'\"
-         master frozen.mp4 -vf 'split[a][b];[a][b]freezeframes=first=12:last=24:replace=12'",
+         master frozen.mp4 -vf 'split[a][b];[a][b]freezeframes=first=12:last=24:replace=12'
+         master stalled.mp4 -vf loop=20:1:10,setpts=N/25/TB",
     );
     let gate = |arguments: &str| {
         studio.shell(&format!(
@@ -26,6 +27,8 @@ pub fn gates_fail_what_is_short_black_or_frozen() {
             "short.mp4 --allow_missing 5",
             &["missing reference frames <= 5 fails, with 6"][..],
         ),
+        ("stalled.mp4", &["inserted frames <= 0 fails, with 20"]),
+        ("black.mp4", &["11 distorted frames, from frame 25 on"]),
         ("black.mp4", &["vmaf.mean >= 90 fails", "at 0:00:01."]),
         ("frozen.mp4", &["vmaf.mean >= 90 fails", "at 0:00:00."]),
         (
@@ -102,5 +105,20 @@ pub fn long_stretches_pull_every_front_end_down() {
                 "{filters}, {line}"
             );
         }
+    }
+}
+
+pub fn slides_pair_in_every_front_end() {
+    let studio = Studio::of_size(128, 96, 60);
+    studio.make("master slides.mp4 -vf framestep=10,setpts=N*2/TB,fps=25; encode slides.mp4 b.mp4");
+    let expected = studio.by_hand(["slides.mp4", "b.mp4"], ["", ""]);
+    for front_end in FrontEnd::ALL {
+        let (run, score) = studio.score(front_end, ["slides.mp4", "b.mp4"]);
+        assert_near(score.unwrap_or(f64::NAN), expected, (front_end, &run.log));
+        assert!(
+            !run.log.contains("partner") && !run.log.contains("lacks"),
+            "{}",
+            run.log
+        );
     }
 }

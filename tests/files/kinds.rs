@@ -3,7 +3,7 @@
 use vmaf_twin::Backend;
 
 use crate::studio::{FrontEnd, Studio, assert_near};
-use Right::{ByHand, Error, Warning};
+use Right::{ByHand, Error, Surveyed, Warning};
 
 pub struct Kind {
     pub name: &'static str,
@@ -16,12 +16,14 @@ pub struct Kind {
 enum Right {
     /// The score after these filters for the reference and the distorted video.
     ByHand([&'static str; 2]),
+    /// The same, but only where the files are surveyed first.
+    Surveyed([&'static str; 2]),
     Warning(&'static str),
     Error(&'static str),
 }
 
 #[rustfmt::skip]
-pub static ALL: [Kind; 35] = [
+pub static ALL: [Kind; 44] = [
     Kind { name: "plain", script: "", files: ["ref.mp4", "dis.mp4"], right: ByHand(["", ""]) },
     Kind { name: "prores_with_sound", script: "ff -i ref.mp4 -f lavfi -i sine=d=1 -c:v prores_ks -profile:v 0 -c:a pcm_s16le a.mov", files: ["a.mov", "dis.mp4"], right: ByHand(["", "format=yuv422p10le"]) },
     Kind { name: "transport_stream", script: "ff -i ref.mp4 -f lavfi -i sine=d=1 -c:v mpeg2video -q:v 9 -bf 2 -c:a aac b.ts", files: ["ref.mp4", "b.ts"], right: ByHand(["", ""]) },
@@ -53,6 +55,15 @@ pub static ALL: [Kind; 35] = [
     Kind { name: "ruined_third", script: "encode ref.mp4 b.mp4 -vf \"hflip=enable='between(n,12,24)'\"", files: ["ref.mp4", "b.mp4"], right: ByHand(["", ""]) },
     Kind { name: "still", script: "master a.mp4 -vf loop=-1:1 -frames:v 36; encode a.mp4 b.mp4", files: ["a.mp4", "b.mp4"], right: ByHand(["", ""]) },
     Kind { name: "two_sizes", script: "encode ref.mp4 1.h264 -frames:v 12 -bf 0; encode ref.mp4 2.h264 -vf trim=start_frame=12,setpts=PTS-STARTPTS,scale=128:72 -bf 0; cat 1.h264 2.h264 >b.h264", files: ["ref.mp4", "b.h264"], right: ByHand(["", "scale=256:144"]) },
+    Kind { name: "late_within_a_black_leader", script: "master a.mp4 -vf tpad=start=30; encode a.mp4 b.mp4 -vf trim=start_frame=15,setpts=PTS-STARTPTS", files: ["a.mp4", "b.mp4"], right: ByHand(["trim=start_frame=15", ""]) },
+    Kind { name: "late_within_a_title", script: "master a.mp4 -vf tpad=start=30:start_mode=clone; encode a.mp4 b.mp4 -vf trim=start_frame=15,setpts=PTS-STARTPTS", files: ["a.mp4", "b.mp4"], right: ByHand(["trim=start_frame=15", ""]) },
+    Kind { name: "frozen_on_a_later_frame", script: "encode ref.mp4 b.mp4 -vf 'split[a][b];[a][b]freezeframes=first=12:last=24:replace=24'", files: ["ref.mp4", "b.mp4"], right: ByHand(["", ""]) },
+    Kind { name: "odd_size_padded", script: "ff -i ref.mp4 -vf crop=255:143:0:0:exact=1 -c:v ffv1 a.mkv; encode ref.mp4 b.mp4 -vf drawbox=x=255:c=black:t=fill,drawbox=y=143:c=black:t=fill", files: ["a.mkv", "b.mp4"], right: ByHand(["", "crop=255:143:0:0:exact=1"]) },
+    Kind { name: "logo_in_a_dark_scene", script: "master a.mp4 -vf geq=lum=16+lum\\\\(X\\\\,Y\\\\)/8:cb=128:cr=128; encode a.mp4 b.mp4 -vf trim=start_frame=5,setpts=PTS-STARTPTS,drawbox=20:20:30:20:white:fill", files: ["a.mp4", "b.mp4"], right: Surveyed(["trim=start_frame=5", ""]) },
+    Kind { name: "lower_half_black", script: "encode ref.mp4 b.mp4 -vf drawbox=y=72:c=black:t=fill", files: ["ref.mp4", "b.mp4"], right: Surveyed(["", ""]) },
+    Kind { name: "bars_moved", script: "master a.mp4 -vf crop=256:120,pad=256:144:0:12; encode a.mp4 b.mp4 -vf crop=256:120,pad=256:144:0:16", files: ["a.mp4", "b.mp4"], right: Surveyed(["crop=256:120", "crop=256:120:0:16"]) },
+    Kind { name: "edges_cut_and_scaled_back", script: "encode ref.mp4 b.mp4 -vf crop=248:140,scale=256:144,setsar=1", files: ["ref.mp4", "b.mp4"], right: Surveyed(["crop=248:140", "scale=248:140"]) },
+    Kind { name: "lost_range_tag", script: "master a.mp4 -vf scale=out_range=pc -color_range pc; ff -i a.mp4 -f rawvideo - | ff -f rawvideo -s 256x144 -i - -c:v libx264 -crf 30 b.mp4", files: ["a.mp4", "b.mp4"], right: Surveyed(["", "setparams=range=pc"]) },
     Kind { name: "deinterlaced", script: "master a.mp4 -vf tinterlace=interleave_top,setfield=tff -flags +ildct+ilme; encode a.mp4 b.mp4 -vf yadif", files: ["a.mp4", "b.mp4"], right: Warning("interlaced") },
     Kind { name: "hdr", script: "master a.mp4 -vf setparams=color_trc=smpte2084:color_primaries=bt2020:colorspace=bt2020nc,format=yuv420p10le; encode a.mp4 b.mp4", files: ["a.mp4", "b.mp4"], right: Warning("HDR") },
     Kind { name: "hdr_against_sdr", script: "master a.mp4 -vf setparams=color_trc=smpte2084:color_primaries=bt2020:colorspace=bt2020nc,format=yuv420p10le; encode ref.mp4 b.mp4 -vf setparams=color_trc=bt709:color_primaries=bt709:colorspace=bt709", files: ["a.mp4", "b.mp4"], right: Error("PQ") },
@@ -69,14 +80,21 @@ impl Kind {
     pub fn scores_as_by_hand(&self) {
         let studio = self.studio();
         let expected = match self.right {
-            ByHand(filters) => Some(studio.by_hand(self.files, filters)),
+            ByHand(filters) | Surveyed(filters) => Some(studio.by_hand(self.files, filters)),
             _ => None,
         };
-        for front_end in FrontEnd::ALL {
+        let front_ends = if matches!(self.right, Surveyed(_)) {
+            &[FrontEnd::Command, FrontEnd::Monitor][..]
+        } else {
+            &FrontEnd::ALL
+        };
+        for &front_end in front_ends {
             let (run, score) = studio.score(front_end, self.files);
             let context = (front_end, &run.log);
             match self.right {
-                ByHand(_) => assert_near(score.unwrap_or(f64::NAN), expected.unwrap(), context),
+                ByHand(_) | Surveyed(_) => {
+                    assert_near(score.unwrap_or(f64::NAN), expected.unwrap(), context)
+                }
                 Warning(word) => assert!(score.is_some() && run.log.contains(word), "{context:?}"),
                 Error(word) => assert!(run.has_failed() && run.log.contains(word), "{context:?}"),
             }

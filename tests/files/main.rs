@@ -72,6 +72,7 @@ fn main() -> ExitCode {
         command::film_grain_is_noted,
         damage::gates_fail_what_is_short_black_or_frozen,
         damage::long_stretches_pull_every_front_end_down,
+        damage::slides_pair_in_every_front_end,
         parts::times_choose_frames,
         pipelines::mismatches_are_named_without_prepare,
         pipelines::the_element_takes_packed_formats,

@@ -127,7 +127,15 @@ fn note_ending(
         );
         meter.warn(Warning::new(WarningKind::FilmGrain, text));
     }
-    findings.damage.map(|cause| video.failure(status, cause))
+    let is_unopened_stream = matches!(status, Status::Failed) && !video.can_be_read_again();
+    let hint = if is_unopened_stream {
+        " (most MP4 and QuickTime files cannot be read from a pipe)"
+    } else {
+        ""
+    };
+    findings
+        .damage
+        .map(|cause| video.failure(status, format_args!("{cause}{hint}")))
 }
 
 fn collect(meter: &mut Meter, request: &Request, all: &mut [Measured]) -> Result<(), Failure> {

@@ -39,11 +39,19 @@ pub fn write(out: &mut dyn Write, all: &[Measured]) -> io::Result<()> {
         }
         for (key, pooled) in shown_metrics(measured) {
             add(key, scores(pooled));
+            let bound = |ending| {
+                results
+                    .get(&format!("{key}_ci_p95_{ending}"))
+                    .map(|bound| number(bound.mean, pooled.max))
+            };
+            if let Some((low, high)) = bound("lo").zip(bound("hi")) {
+                add("", format!("95% confidence interval {low} to {high}"));
+            }
         }
         results
             .aggregates
             .iter()
-            .for_each(|(key, value)| add(key, number(*value)));
+            .for_each(|(key, value)| add(key, number(*value, *value)));
         let moments = measured
             .moments
             .0
@@ -96,11 +104,17 @@ fn shown_metrics(measured: &Measured) -> impl Iterator<Item = (&str, &Pooled)> {
 }
 
 fn describe(info: &InputInfo) -> String {
-    let rate = info.description.and_then(|description| description.rate);
+    let is_video = info.frames != Some(1);
+    let rate = info
+        .description
+        .and_then(|description| description.rate)
+        .filter(|_| is_video);
     let facts = [
         info.format.map(|format| format.to_string()),
         rate.map(|rate| format!("{} fps", (rate.value() * 1000.0).round() / 1000.0)),
-        info.frames.map(|frames| format!("{frames} frames")),
+        info.frames
+            .filter(|_| is_video)
+            .map(|frames| format!("{frames} frames")),
         info.codec
             .clone()
             .map(|codec| match info.decoder.as_deref() {
@@ -108,6 +122,7 @@ fn describe(info: &InputInfo) -> String {
                 Some(decoder) => format!("{codec} ({decoder})"),
             }),
         info.bit_rate
+            .filter(|_| is_video)
             .map(|rate| format!("{} kbit/s", (rate + 500) / 1000)),
     ];
     format!(
@@ -129,12 +144,16 @@ fn scores(pooled: &Pooled) -> String {
     let spread = Vec::from_iter(
         spread
             .iter()
-            .map(|&(name, value)| format!("{name} {}", number(value))),
+            .map(|&(name, value)| format!("{name} {}", number(value, pooled.max))),
     );
-    format!("{}  ({})", number(pooled.mean), spread.join(", "))
+    format!(
+        "{}  ({})",
+        number(pooled.mean, pooled.max),
+        spread.join(", ")
+    )
 }
 
 /// Scores such as SSIM's differ only in later digits.
-fn number(value: f64) -> String {
-    format!("{value:.*}", if value.abs() < 2.0 { 5 } else { 3 })
+fn number(value: f64, largest: f64) -> String {
+    format!("{value:.*}", if largest.abs() < 2.0 { 5 } else { 3 })
 }

@@ -113,19 +113,28 @@ impl Video {
         }
         let first =
             Decoder::open(&self.path, &self.options).and_then(|mut decoder| decoder.next_frame());
-        let kind = || {
-            compressed_kind(&self.path, RawFormat::default())
-                .map(|kind| format!(" (it starts as {kind})"))
-        };
-        let first = first.map_err(|cause| {
-            self.failure(
-                Status::Failed,
-                format_args!("{cause}{}", kind().unwrap_or_default()),
-            )
-        })?;
+        let first = first
+            .map_err(|cause| self.failure(Status::Failed, self.explained(cause.to_string())))?;
         Ok(first
             .map(|(frame, _)| frame.description())
             .unwrap_or_default())
+    }
+
+    /// Adds what the file's name and first bytes show to the reason why it cannot be opened.
+    fn explained(&self, cause: String) -> String {
+        let is_named_raw = self
+            .path
+            .extension()
+            .is_some_and(|ending| ending.eq_ignore_ascii_case("yuv"));
+        match compressed_kind(&self.path, RawFormat::default()) {
+            Some(kind) if cause.contains("of a known kind") => {
+                format!("it starts as {kind}, but is cut short or damaged")
+            }
+            None if is_named_raw && self.options.raw.is_none() && self.path.is_file() => {
+                "raw video needs -w, -h, -p and -b".into()
+            }
+            _ => cause,
+        }
     }
 
     pub fn failure(&self, status: Status, cause: impl fmt::Display) -> Failure {

@@ -176,12 +176,12 @@ impl Watch {
 }
 
 impl GateResult {
-    /// The rule that comes with any gate: frames that are not there cannot lower a score.
-    pub(super) fn of_missing_frames(missing: u64, allowed: u64) -> Self {
+    /// The rules that come with any gate, since frames without a partner cannot lower a score.
+    pub(super) fn of_unscored_frames(kind: &str, count: u64, allowed: u64) -> Self {
         Self {
-            rule: format!("missing reference frames <= {allowed}"),
-            passed: missing <= allowed,
-            value: Some(missing as f64),
+            rule: format!("{kind} frames <= {allowed}"),
+            passed: count <= allowed,
+            value: Some(count as f64),
             worst_frame: None,
             worst_time: None,
         }

@@ -210,7 +210,7 @@ fn different_ranges(finding: &str) -> Warning {
     warning!(
         ColorRange,
         "the colour ranges differ: {finding}; the samples are scored as they are, so convert one \
-         first, as FFmpeg's scale=out_range does"
+         first, as FFmpeg's scale=out_range does, or tag both and have them prepared"
     )
 }
 

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::gate::{GateResult, Watch};
 use super::shared::Shared;
-use super::survey::Missing;
+use super::survey::{Missing, Survey};
 use super::time::seconds;
 use super::windows::Windows;
 use super::{
@@ -153,6 +153,12 @@ impl<T> Ledger<T> {
 
     pub fn note_prepared_on(&mut self, side: Side, backend: Backend) {
         self.prepared[side as usize].prepared_on = Some(backend);
+    }
+
+    /// What a survey has found by the end of the videos.
+    pub fn note_survey(&mut self, survey: &Survey) {
+        self.missing = survey.missing();
+        survey.warnings().for_each(|warning| self.warn(warning));
     }
 
     /// A pair is scored because of its place, although its pictures differ.
@@ -347,10 +353,19 @@ impl<T> Ledger<T> {
             let missing = self
                 .missing
                 .map_or(seen, |missing| seen.min(missing.lost() as u64));
-            results.gates.push(GateResult::of_missing_frames(
-                missing,
-                shared.settings.allow_missing,
-            ));
+            let inserted = self.missing.map_or(0, |missing| {
+                totals
+                    .counts
+                    .distorted_unmatched
+                    .min(missing.inserted as u64)
+            });
+            let rule = |kind, count| {
+                GateResult::of_unscored_frames(kind, count, shared.settings.allow_missing)
+            };
+            results.gates.push(rule("missing reference", missing));
+            results
+                .gates
+                .extend((inserted > 0).then(|| rule("inserted", inserted)));
         }
         results.warnings = self
             .warnings

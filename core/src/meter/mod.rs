@@ -263,7 +263,7 @@ impl<T: Clone + Send + 'static> Meter<T> {
         let (mut surveys, mut were_right) = (Vec::new(), true);
         for rendition in &mut self.renditions {
             if let Some((survey, was_right)) = rendition.pairer.confirm()? {
-                rendition.ledger.missing = survey.missing();
+                rendition.ledger.note_survey(survey);
                 surveys.push(survey.clone());
                 were_right &= was_right;
             }

@@ -15,6 +15,8 @@ pub(super) struct Codec {
     /// How many packets have been read, and their size.
     pub packets: usize,
     pub bytes: u64,
+    /// Where in the file the latest one ends.
+    position: i64,
     /// The number of the next frame.
     pub frames: u64,
     /// A recording, or a seek, may start with packets that refer to earlier ones, which is no damage.
@@ -59,6 +61,7 @@ impl Codec {
                 container,
                 packets: 0,
                 bytes: 0,
+                position: 0,
                 frames: 0,
                 is_under_way: false,
                 damage: None,
@@ -142,7 +145,12 @@ impl Codec {
     fn next_packet(&mut self) -> *const sys::AVPacket {
         let packet = match self.container.read() {
             Ok(packet) => packet,
-            Err(sys::AVERROR_EOF) => return ptr::null(),
+            Err(sys::AVERROR_EOF) => {
+                if self.container.has_a_partial_frame_after(self.position) {
+                    self.note_damage("it ends within a frame");
+                }
+                return ptr::null();
+            }
             Err(code) => {
                 self.note_damage(&format!(
                     "it is cut short or unreadable ({})",
@@ -151,6 +159,7 @@ impl Codec {
                 return ptr::null();
             }
         };
+        self.position = packet.pos.saturating_add(packet.size.into());
         (self.packets, self.bytes) = (
             self.packets + 1,
             self.bytes + u64::from(packet.size.unsigned_abs()),

@@ -285,6 +285,15 @@ impl Container {
         }
     }
 
+    /// Whether it is Y4M with a part of a frame after this position, which libav passes over in silence.
+    pub fn has_a_partial_frame_after(&self, position: i64) -> bool {
+        // SAFETY: the context is open, and its demuxer's name is a static string.
+        unsafe {
+            CStr::from_ptr((*(*self.context).iformat).name) == c"yuv4mpegpipe"
+                && sys::avio_size((*self.context).pb) > position
+        }
+    }
+
     pub fn codec_name(&self) -> String {
         // SAFETY: the result is a static string.
         unsafe { CStr::from_ptr(sys::avcodec_get_name(self.parameters().codec_id)) }

@@ -61,11 +61,16 @@ impl<T> Surveyed<T> {
         let frame = distorted.number as u32;
         let disruption = match &self.survey.plan {
             Plan::Known(Alignment { disruptions, .. }) => {
-                disruptions.get(disruptions.partition_point(|known| known.end <= frame))
+                disruptions.get(disruptions.partition_point(|known| known.frames.end <= frame))
             }
             Plan::Guessed(_) => None,
         };
-        match disruption.filter(|disruption| disruption.events[0].0 <= frame) {
+        match disruption.filter(|disruption| {
+            disruption
+                .events
+                .first()
+                .is_some_and(|(at, _)| *at <= frame)
+        }) {
             Some(disruption) => {
                 self.announcer.forget();
                 let due = disruption.events.iter().filter(|(at, _)| *at == frame);
@@ -83,6 +88,7 @@ impl<T> Surveyed<T> {
 
 impl<T: Send> Pairer<T> for Surveyed<T> {
     fn push(&mut self, side: Side, frame: Frame, mut origin: Origin<T>) -> Result<()> {
+        let frame = self.survey.tagged(frame);
         if let Some((tracks, _)) = &mut self.unchecked {
             let tracks = match tracks {
                 Some(tracks) => tracks,

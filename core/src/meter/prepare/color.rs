@@ -88,7 +88,8 @@ pub(crate) fn conversions(
     if let Some(finding) = different_transfers(frames).filter(|_| preparation.convert_color) {
         bail!(
             Picture,
-            "{finding}, so their samples cannot be compared. If only the tags are wrong, use --color ignore, which is color=ignore in a pipeline"
+            "{finding}, so their samples cannot be compared. Convert one first, as the encoder did. \
+             If only the tags are wrong, use --color ignore, which is color=ignore in a pipeline"
         );
     }
     let own @ [reference, distorted] = frames.map(Encoding::of);

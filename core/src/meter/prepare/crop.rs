@@ -12,6 +12,8 @@ const BANDS: usize = 8;
 const RADIUS: isize = 10;
 /// A crop must leave no more than this share of the mismatch that there is without one.
 const MOST_LEFT: f64 = 0.7;
+/// Where neither shapes nor bars suggest a crop, there must be this much mismatch, and less may be left.
+const UNPROMPTED: (f64, f64) = (0.002, 0.25);
 
 /// One axis of a picture: its length, and the start and length of what lies within its bars.
 #[derive(Clone, Copy)]
@@ -141,12 +143,33 @@ fn candidates(own: Axis, other: Axis, scale: f64, step: usize) -> BTreeSet<(usiz
     let kept = (kept / step as f64).round() as usize * step;
     let anywhere = (0..own.length).map(|first| (first, first + kept));
     let is_possible = |&(first, end): &(usize, usize)| {
-        first % step == 0
-            && (end % step == 0 || end == own.length)
-            && end <= own.length
-            && first + own.length / 4 < end
+        first % step == 0 && end <= own.length && first + own.length / 4 < end
     };
     suggested.chain(anywhere).filter(is_possible).collect()
+}
+
+/// Where both have bars, but not the same: the reference's picture, and the places near the other's.
+fn within_both_bars(
+    [reference, distorted]: [Axis; 2],
+    steps: [usize; 2],
+) -> Vec<[(usize, usize); 2]> {
+    if [reference, distorted]
+        .iter()
+        .any(|axis| axis.content.1 == axis.length || axis.content.1 < axis.length / 4)
+    {
+        return Vec::new();
+    }
+    let [own, other] =
+        [reference, distorted].map(|axis| (axis.content.0, axis.content.0 + axis.content.1));
+    let own = (own.0.next_multiple_of(steps[0]).min(own.1 - 1), own.1);
+    let near = |edge: usize| edge.saturating_sub(3)..=distorted.length.min(edge + 3);
+    let spans = near(other.0)
+        .filter(|first| first % steps[1] == 0)
+        .flat_map(|first| near(other.1).map(move |end| (first, end)));
+    spans
+        .filter(|(first, end)| first < end)
+        .map(|span| [own, span])
+        .collect()
 }
 
 /// What to keep of each input. `samples` are pairs of upright luma, `contents` what lies within each
@@ -156,33 +179,57 @@ pub(crate) fn find(
     contents: [Cut; 2],
     frames: [&Frame; 2],
 ) -> [Option<Cut>; 2] {
-    // No crop splits a chroma sample.
+    // No crop starts within a chroma sample.
     let steps = frames.map(|frame| {
         let (across, down) = frame
             .orientation()
             .upright(frame.format().chroma().shifts());
         [1 << across, 1 << down]
     });
-    let axes = contents.map(axes);
-    let mut spans = axes.map(|axes| axes.map(|axis| (0, axis.length)));
-    for axis in 0..2 {
+    let mut axes = contents.map(axes);
+    let uncut_spans = axes.map(|axes| axes.map(|axis| (0, axis.length)));
+    let mut spans = uncut_spans;
+    // A crop along one axis moves the bands of the other, so the first is searched again after one.
+    for (turn, axis) in [0, 1, 0].into_iter().enumerate() {
+        if turn == 2 && (0..2).all(|side| spans[side][1] == uncut_spans[side][1]) {
+            break;
+        }
         let profiles = [0, 1]
             .map(|side| Profiles::new(samples.iter().map(|pair| &pair[side]), axes[side], axis));
-        let whole = [spans[0][axis], spans[1][axis]];
-        let mut best = (MOST_LEFT * mismatch(&profiles, whole), whole);
-        for side in 0..2 {
+        let whole = uncut_spans.map(|spans| spans[axis]);
+        let (least, most_left) = if are_alike(contents) && spans == uncut_spans {
+            UNPROMPTED
+        } else {
+            (0.0, MOST_LEFT)
+        };
+        let uncut = mismatch(&profiles, whole);
+        if uncut <= least {
+            continue;
+        }
+        let one_cut = |side: usize| {
             let (own, other) = (axes[side], axes[1 - side]);
             let scale = own[1 - axis].content.1 as f64 / other[1 - axis].content.1 as f64;
-            for span in candidates(own[axis], other[axis], scale, steps[side][axis]) {
-                let mut tried = whole;
-                tried[side] = span;
-                let mismatch = mismatch(&profiles, tried);
-                if mismatch < best.0 {
-                    best = (mismatch, tried);
+            let spans = candidates(own[axis], other[axis], scale, steps[side][axis]).into_iter();
+            spans.map(move |span| {
+                if side == 0 {
+                    [span, whole[1]]
+                } else {
+                    [whole[0], span]
                 }
+            })
+        };
+        let both_cut =
+            within_both_bars(axes.map(|axes| axes[axis]), steps.map(|steps| steps[axis]));
+        let mut best = (most_left * uncut, whole);
+        for tried in one_cut(0).chain(one_cut(1)).chain(both_cut) {
+            let mismatch = mismatch(&profiles, tried);
+            if mismatch < best.0 {
+                best = (mismatch, tried);
             }
         }
-        [spans[0][axis], spans[1][axis]] = best.1;
+        for (side, (first, end)) in best.1.into_iter().enumerate().filter(|_| best.1 != whole) {
+            (spans[side][axis], axes[side][axis].content) = ((first, end), (first, end - first));
+        }
     }
     [0, 1].map(|side| {
         let ([(x, right), (y, bottom)], of) = (spans[side], contents[side].of);
@@ -214,7 +261,7 @@ pub(crate) fn have_other_shapes([reference, distorted]: [&Frame; 2]) -> bool {
         && (shape(reference) / shape(distorted) - 1.0).abs() > 1e-3
 }
 
-/// For frames that need not be partners: cuts the middle of one to the other's shape, if only black is lost.
+/// For frames that need not be partners: cuts one to the other's shape, if only black is lost.
 pub(crate) fn guess(frames: [&Frame; 2]) -> Result<[Option<Cut>; 2]> {
     let mut cuts = [None; 2];
     for side in 0..2 {
@@ -223,11 +270,19 @@ pub(crate) fn guess(frames: [&Frame; 2]) -> Result<[Option<Cut>; 2]> {
         let kept =
             |length: usize, share: f64| ((length as f64 * share).round() as usize).clamp(1, length);
         let (width, height) = (kept(of.0, ratio), kept(of.1, 1.0 / ratio));
+        // A dark scene may not fill its picture, which then is most likely in the middle.
+        let around =
+            |start: usize, length: usize, kept: usize, whole: usize| match length + 2 >= kept {
+                true => (start + length / 2)
+                    .saturating_sub(kept / 2)
+                    .min(whole - kept),
+                false => (whole - kept) / 2,
+            };
         let area = Area {
             width,
             height,
-            x: (of.0 - width) / 2,
-            y: (of.1 - height) / 2,
+            x: around(content.x, content.width, width, of.0),
+            y: around(content.y, content.height, height, of.1),
         };
         // An encoder smears the picture into its bars.
         let fits = |content: usize, kept: usize, whole: usize| content <= kept + (whole - kept) / 2;

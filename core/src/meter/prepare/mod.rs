@@ -83,19 +83,28 @@ impl Default for Preparation {
 }
 
 impl Preparation {
-    /// Sets `crop` or `color` from what a user has typed. An empty value leaves it as it is.
-    pub fn set(&mut self, option: &str, value: &str) -> Result<()> {
-        match (option, value.trim().to_ascii_lowercase().as_str()) {
-            ("crop" | "color", "") => {}
-            ("crop", crop) => self.crop = crop.parse()?,
-            ("color", how @ ("auto" | "ignore")) => self.convert_color = how == "auto",
-            ("color", _) => bail!(Request, "color must be auto or ignore, not '{value}'"),
-            _ => bail!(
-                Request,
-                "the preparation has no option '{option}', only crop and color"
-            ),
+    /// From a pipeline's options `prepare`, `crop` and `color`, as a user has typed them. An empty
+    /// value is the default.
+    pub fn from_options(prepare: bool, crop: &str, color: &str) -> Result<Option<Self>> {
+        let convert_color = match color.trim().to_ascii_lowercase().as_str() {
+            "" | "auto" => true,
+            "ignore" => false,
+            _ => bail!(Request, "color must be auto or ignore, not '{color}'"),
+        };
+        let crop = if crop.is_empty() {
+            Crop::Auto
+        } else {
+            crop.parse()?
+        };
+        let preparation = Self {
+            crop,
+            convert_color,
+            ..Self::default()
+        };
+        if !prepare && preparation != Self::default() {
+            bail!(Request, "crop and color need prepare=true");
         }
-        Ok(())
+        Ok(prepare.then_some(preparation))
     }
 
     /// The reference's cut, if the user has named one.

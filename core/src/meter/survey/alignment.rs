@@ -3,13 +3,17 @@
 
 use super::events::{self, Disruption};
 use super::pace::{Pace, rate_ratio};
-use super::search;
 use super::track::Track;
+use super::{overlay, runs, search};
 use crate::warning::warning;
 use crate::{Result, Warning};
 
-/// Videos are unrelated if fewer than one in this many of their frames match.
+/// Videos are unrelated if fewer than one in this many of their frames match, and fewer than this many
+/// match beyond doubt.
 const FEWEST_MATCHES: usize = 10;
+const FEWEST_SAME: usize = 3;
+/// A conversion of the frame rate may repeat a frame or two. A longer run is a stall.
+const SHORTEST_STALL: usize = 3;
 
 /// The reference frames that the distorted video lacks.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -19,6 +23,8 @@ pub(crate) struct Missing {
     pub at_end: usize,
     /// Those that a lower frame rate explains. They are in none of the others.
     pub by_rate: usize,
+    /// The other way round: distorted frames that stall the video between two pairs.
+    pub inserted: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -34,16 +40,27 @@ pub(crate) struct Alignment {
 
 impl Alignment {
     /// `None` if the videos show different things. Each must have a frame.
-    pub(crate) fn find(tracks: &[Track; 2]) -> Result<Option<Self>> {
-        let search::Found {
-            pace,
-            mut anchors,
-            close_frames,
-        } = search::run(tracks)?;
-        if close_frames * FEWEST_MATCHES < tracks[0].detailed_frames.min(tracks[1].detailed_frames)
+    pub(crate) fn find(tracks: &mut [Track; 2]) -> Result<Option<Self>> {
+        let detailed = tracks[0].detailed_frames.min(tracks[1].detailed_frames);
+        let mut found = search::run(tracks)?;
+        if 2 * found.close_frames < detailed
+            && let Some(covered) = overlay::find(tracks)?
         {
+            tracks
+                .iter_mut()
+                .for_each(|track| track.covered = Some(covered.clone()));
+            let around = search::run(tracks)?;
+            // Less of the picture vouches for these matches, so there must be more of them.
+            match 3 * around.close_frames >= 2 * detailed {
+                true => found = around,
+                false => tracks.iter_mut().for_each(|track| track.covered = None),
+            }
+        }
+        if found.close_frames * FEWEST_MATCHES < detailed && found.same_frames < FEWEST_SAME {
             return Ok(None);
         }
+        let (tracks, pace) = (&*tracks, found.pace);
+        let mut anchors = runs::without_still_ones(&found.anchors, tracks, pace)?;
         let mut filler = Filler {
             tracks,
             pace,
@@ -176,7 +193,12 @@ impl Missing {
             .map(|two| unexplained((two[1][0] - two[0][0] - 1) as usize))
             .sum();
         let at_end = unexplained(references - 1 - last[0] as usize);
+        let repeats = (1.0 / step - 0.01).ceil().max(1.0) as usize - 1;
+        let surplus = pairs
+            .windows(2)
+            .map(|two| ((two[1][1] - two[0][1] - 1) as usize).saturating_sub(repeats));
         Self {
+            inserted: surplus.filter(|&run| run >= SHORTEST_STALL).sum(),
             at_start,
             dropped,
             at_end,

@@ -1,17 +1,22 @@
 //! Finds where a surveyed video freezes, or stops showing the reference's pictures.
 
+use std::ops::Range;
+
 use super::track::Track;
 use crate::Result;
 use crate::meter::pairing::{Fingerprint, Freezes, GRACE_PERIOD, LOCK_TIMEOUT};
 use crate::meter::{Event, Side};
+
+/// Fewer frames that fit badly are just a poor encode.
+const FEWEST_FRAMES: i64 = 5;
 
 /// A stretch of pairs that were made by their place, and not by their pictures.
 #[derive(Clone, Debug)]
 pub(crate) struct Disruption {
     /// Each with the number of the distorted frame at which it happens.
     pub events: Vec<(u32, Event)>,
-    /// The first distorted frame after it.
-    pub end: u32,
+    /// Its distorted frames.
+    pub frames: Range<u32>,
 }
 
 /// `None` if it is too short, or if its pictures match all the same, as two black ones do.
@@ -37,11 +42,12 @@ pub(super) fn in_stretch(tracks: &[Track; 2], pairs: &[[u32; 2]]) -> Result<Opti
             unlike_for += length;
         }
     }
-    Ok(pairs
-        .last()
-        .filter(|_| !events.is_empty())
-        .map(|last| Disruption {
-            events,
-            end: last[1] + 1,
-        }))
+    let ends = pairs
+        .first()
+        .zip(pairs.last())
+        .filter(|_| !events.is_empty() || unlike_for >= FEWEST_FRAMES * length);
+    Ok(ends.map(|(first, last)| Disruption {
+        events,
+        frames: first[1]..last[1] + 1,
+    }))
 }

@@ -5,8 +5,11 @@
 
 mod alignment;
 mod events;
+mod overlay;
 mod pace;
 mod path;
+mod range;
+mod runs;
 mod search;
 mod track;
 
@@ -19,8 +22,9 @@ pub(super) use track::Track;
 use super::pairing::View;
 use super::prepare::{Bars, Conversion, Cut, Plane, conversions, crop};
 use super::{Crop, Preparation, Side, Timing};
-use crate::error::{bail, error};
-use crate::{Error, Frame, Result};
+use crate::error::error;
+use crate::warning::warning;
+use crate::{ColorRange, Error, Frame, Result, Warning};
 
 /// The opening of a video ends after this many frames that are not flat.
 const OPENING: usize = 24;
@@ -36,6 +40,8 @@ const CROP_SAMPLES: usize = 4;
 pub struct Survey {
     pub(super) cuts: [Option<Cut>; 2],
     conversions: [Option<Conversion>; 2],
+    /// Whether a video that states no range has full range, as the other states.
+    has_lost_range_tag: bool,
     pub(super) plan: Plan,
 }
 
@@ -119,42 +125,47 @@ impl Survey {
             open(side)
                 .next()
                 .map(|(frame, _)| frame)
-                .ok_or_else(|| error!(Picture, "the {side} video has no frames"))
+                .ok_or_else(|| no_frames(side))
         };
         let firsts = [first(Side::Reference)?, first(Side::Distorted)?];
         let mut survey = Self {
             cuts: [preparation.given_cut(&firsts[0])?, None],
             conversions: conversions(preparation, firsts.each_ref())?,
+            has_lost_range_tag: false,
             plan: Plan::Guessed(Guess {
                 pace: Pace::Steady(1.0),
                 start: 0.0,
             }),
         };
         for limit in [OPENING, usize::MAX] {
-            let mut look = survey.look(
-                &mut open,
-                survey.cuts,
-                limit,
-                preparation.crop == Crop::Auto,
-            )?;
-            if let [Some(reference), Some(distorted)] = look.contents
-                && !crop::are_alike([reference, distorted])
+            let (mut look, mut alignment) = match preparation.crop {
+                Crop::Auto => survey.crop_and_align(&mut open, limit, &firsts)?,
+                _ => survey.align(&mut open, limit)?,
+            };
+            if let Some(found) = &alignment
+                && range::is_tag_lost(
+                    &firsts,
+                    &survey.conversions,
+                    &look.tracks,
+                    &found.first_anchors,
+                )?
             {
-                // Within their bars the pictures are alike enough to be paired, and pairs show the exact crop.
-                let within_bars = survey.look(&mut open, look.contents, limit, false)?;
-                let rough = Alignment::find(&within_bars.tracks)?;
-                // A crop that is not of bars leaves nothing to pair by, so the first frames are tried.
-                let anchors = rough.map_or(vec![[0, 0]], |rough| rough.first_anchors);
-                survey.cuts = find_cuts(&mut open, &anchors, [reference, distorted], &firsts)?;
-                if survey.cuts != [None; 2] {
-                    look = survey.look(&mut open, survey.cuts, limit, false)?;
-                }
+                survey.has_lost_range_tag = true;
+                survey.conversions = conversions(
+                    preparation,
+                    firsts.clone().map(|frame| survey.tagged(frame)).each_ref(),
+                )?;
+                (look, alignment) = survey.align(&mut open, limit)?;
             }
-            match Alignment::find(&look.tracks)? {
+            match alignment {
                 Some(alignment) if look.has_seen_all => return Ok(survey.with(alignment)),
                 Some(_) if must_be_certain => {
-                    let whole = survey.look(&mut open, survey.cuts, usize::MAX, false)?;
-                    return survey.aligned(&whole.tracks);
+                    return Ok(survey.with(
+                        survey
+                            .align(&mut open, usize::MAX)?
+                            .1
+                            .ok_or_else(unrelated)?,
+                    ));
                 }
                 Some(alignment) => {
                     let [reference, distorted] =
@@ -170,11 +181,92 @@ impl Survey {
                     return Ok(survey);
                 }
                 None if look.has_seen_all => break,
-                None if preparation.crop == Crop::Auto => survey.cuts = [None; 2],
                 None => {}
             }
         }
         Err(unrelated())
+    }
+
+    /// Pairs the videos up to this many frames that are not flat.
+    fn align<I>(
+        &self,
+        open: &mut impl FnMut(Side) -> I,
+        limit: usize,
+    ) -> Result<(Look, Option<Alignment>)>
+    where
+        I: Iterator<Item = (Frame, Timing)>,
+    {
+        let mut look = self.look(open, self.cuts, limit, false)?;
+        let alignment = Alignment::find(&mut look.tracks)?;
+        Ok((look, alignment))
+    }
+
+    /// As [`Self::align`], but first finds the crop.
+    fn crop_and_align<I>(
+        &mut self,
+        open: &mut impl FnMut(Side) -> I,
+        limit: usize,
+        firsts: &[Frame; 2],
+    ) -> Result<(Look, Option<Alignment>)>
+    where
+        I: Iterator<Item = (Frame, Timing)>,
+    {
+        let mut look = self.look(open, [None; 2], limit, true)?;
+        let alignment = Alignment::find(&mut look.tracks)?;
+        let [Some(reference), Some(distorted)] = look.contents else {
+            return Ok((look, alignment));
+        };
+        let rough = match crop::are_alike([reference, distorted]) {
+            // One early pair is enough to see whether the edges were cut off, and it is quick to reach.
+            true => alignment
+                .as_ref()
+                .map(|found| Vec::from_iter(found.first_anchors.first().copied())),
+            // Within their bars the pictures are alike enough to be paired, and pairs show the exact crop.
+            false => Alignment::find(&mut self.look(open, look.contents, limit, false)?.tracks)?
+                .map(|found| found.first_anchors),
+        };
+        // A crop that is not of bars may leave nothing to pair by, so the first frames are tried.
+        self.cuts = find_cuts(
+            open,
+            &rough.unwrap_or(vec![[0, 0]]),
+            [reference, distorted],
+            firsts,
+        )?;
+        if self.cuts == [None; 2] {
+            Ok((look, alignment))
+        } else {
+            self.align(open, limit)
+        }
+    }
+
+    /// The frame with the range that it really has.
+    pub(super) fn tagged(&self, frame: Frame) -> Frame {
+        let mut description = frame.description();
+        description.color.range = description
+            .color
+            .range
+            .or(self.has_lost_range_tag.then_some(ColorRange::Full));
+        frame.with_description(description)
+    }
+
+    /// What the user should know of its findings, apart from the missing frames.
+    pub(super) fn warnings(&self) -> impl Iterator<Item = Warning> {
+        let disruptions = match &self.plan {
+            Plan::Known(alignment) => &alignment.disruptions[..],
+            Plan::Guessed(_) => &[],
+        };
+        let damage = disruptions.first().map(|first| {
+            let frames: u32 = disruptions.iter().map(|disruption| disruption.frames.end - disruption.frames.start).sum();
+            warning!(
+                Damage,
+                "{frames} distorted frames, from frame {} on, are black, frozen or unlike their references; they are scored",
+                first.frames.start
+            )
+        });
+        let range = self.has_lost_range_tag.then(|| {
+            warning!(ColorRange, "one video states full range, and the other states none. By its pictures it has full range too, so neither is converted")
+        });
+        damage.into_iter().chain(range)
     }
 
     /// The numbers of the frames from which to read for this pair and those after it.
@@ -199,17 +291,18 @@ impl Survey {
         Self {
             cuts: self.cuts,
             conversions: self.conversions.clone(),
+            has_lost_range_tag: self.has_lost_range_tag,
             plan: Plan::Known(alignment),
         }
     }
 
     /// This survey, with the pairing of these whole videos.
-    pub(super) fn aligned(&self, tracks: &[Track; 2]) -> Result<Self> {
+    pub(super) fn aligned(&self, tracks: &mut [Track; 2]) -> Result<Self> {
         if let Some(side) = Side::BOTH
             .into_iter()
             .find(|&side| tracks[side as usize].frames == 0)
         {
-            bail!(Picture, "the {side} video has no frames");
+            return Err(no_frames(side));
         }
         Ok(self.with(Alignment::find(tracks)?.ok_or_else(unrelated)?))
     }
@@ -244,6 +337,7 @@ impl Survey {
         for (side, track) in Side::BOTH.into_iter().zip(&mut look.tracks) {
             let mut bars = Bars::default();
             for (frame, timing) in open(side) {
+                let frame = self.tagged(frame);
                 if track.detailed_frames == limit {
                     look.has_seen_all = false;
                     break;
@@ -255,7 +349,7 @@ impl Survey {
                 track.add(&frame, timing)?;
             }
             if track.frames == 0 {
-                bail!(Picture, "the {side} video has no frames");
+                return Err(no_frames(side));
             }
             look.contents[side as usize] = bars.content();
         }
@@ -263,11 +357,16 @@ impl Survey {
     }
 }
 
+fn no_frames(side: Side) -> Error {
+    error!(Picture, "the {side} video has no frames")
+}
+
 fn unrelated() -> Error {
     error!(
         Picture,
         "the two videos show different things: hardly a frame of one resembles any frame of the other. \
-         To score them all the same, pair them by order"
+         If one is a part of the other's picture, name that part with --crop. \
+         To score them as they are, use --pairing order"
     )
 }
 

@@ -40,6 +40,7 @@ pub(super) struct Step {
     /// Its position in the row before.
     previous: usize,
     has_stayed: bool,
+    is_a_jump: bool,
     fit: Option<Fit>,
 }
 
@@ -82,6 +83,7 @@ impl Path {
             cost,
             previous,
             has_stayed,
+            is_a_jump: false,
             fit: None,
         };
         let Some(row) = self.rows.back() else {
@@ -126,6 +128,7 @@ impl Path {
             cost,
             previous: 0,
             has_stayed: false,
+            is_a_jump: true,
             fit: None,
         }
     }
@@ -150,7 +153,12 @@ impl Path {
         steps.sort_by(|a, b| a.cost.total_cmp(&b.cost));
         let limit = steps.first().map_or(0.0, |best| best.cost + BEAM.0);
         steps.retain(|step| step.cost <= limit);
-        steps.truncate(BEAM.1);
+        // A jump that the pictures vouch for costs more than one mismatch, and must outlive this frame to win.
+        let mut rank = 0;
+        steps.retain(|step| {
+            rank += 1;
+            rank <= BEAM.1 || (step.is_a_jump && step.fit.is_some_and(|fit| fit.evidence.is_some()))
+        });
         self.position = self.pace.position_at(frame, time);
         self.rows.push_back(steps);
         if self.rows.len() == 2 * UNDECIDED {

@@ -33,6 +33,8 @@ pub(super) struct Found {
     pub anchors: Vec<[u32; 2]>,
     /// How many distorted frames are close to some reference.
     pub close_frames: usize,
+    /// How many of those are so close that it cannot be chance.
+    pub same_frames: usize,
 }
 
 struct Search<'a> {
@@ -53,7 +55,7 @@ pub(super) fn run(tracks: &[Track; 2]) -> Result<Found> {
         noise: None,
         credit: usize::MAX,
     };
-    let (mut previous, mut close_frames) = (None, 0);
+    let (mut previous, mut close_frames, mut same_frames) = (None, 0, 0);
     for frame in 0..distorted.frames {
         let picture = distorted.fingerprint(frame, previous.as_ref())?;
         let time = distorted.time(frame)?;
@@ -81,6 +83,7 @@ pub(super) fn run(tracks: &[Track; 2]) -> Result<Found> {
 
         let nearest = nearest(&distances).filter(|nearest| nearest.resembles && !picture.is_flat());
         if let Some(nearest) = nearest {
+            same_frames += usize::from(picture.is_the_same(nearest));
             close_frames += usize::from(picture.is_close(nearest));
             search.noise = Some(search.noise.map_or(nearest.plain_level, |noise| {
                 0.9 * noise + 0.1 * nearest.plain_level
@@ -107,6 +110,7 @@ pub(super) fn run(tracks: &[Track; 2]) -> Result<Found> {
         pace: best.pace,
         anchors: best.into_anchors(),
         close_frames,
+        same_frames,
     })
 }
 

@@ -30,6 +30,8 @@ pub(crate) struct Track {
     pub detailed_frames: usize,
     /// What the video states.
     pub rate: Option<Ratio>,
+    /// The cells that fingerprints leave out, if any.
+    pub covered: Option<Vec<bool>>,
     fingerprinter: Fingerprinter,
 }
 
@@ -48,6 +50,7 @@ impl Track {
             frames: 0,
             detailed_frames: 0,
             rate: None,
+            covered: None,
             fingerprinter: Fingerprinter::new(view),
         })
     }
@@ -80,7 +83,26 @@ impl Track {
 
     /// `previous` is that of the frame before, if the cells that have just changed should weigh more.
     pub fn fingerprint(&self, frame: usize, previous: Option<&Fingerprint>) -> Result<Fingerprint> {
-        Ok(self.record(frame)?.fingerprint(previous))
+        let mut record = self.record(frame)?;
+        if let Some(covered) = &self.covered {
+            let open = record
+                .cells
+                .iter()
+                .zip(covered)
+                .filter(|(_, is_covered)| !**is_covered);
+            let mean = open
+                .clone()
+                .map(|(&cell, _)| usize::from(cell))
+                .sum::<usize>()
+                / open.count();
+            record
+                .cells
+                .iter_mut()
+                .zip(covered)
+                .filter(|(_, is_covered)| **is_covered)
+                .for_each(|(cell, _)| *cell = mean as u16);
+        }
+        Ok(record.fingerprint(previous))
     }
 
     /// In nanoseconds since the first frame.

@@ -8,7 +8,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::damage::{self, Damage, Motion};
+use super::damage::{self, Damage, Motion, STANDSTILL};
 use super::fingerprint::Fingerprint;
 use super::freeze::Freezes;
 use super::gaps::Gaps;
@@ -86,6 +86,8 @@ pub(super) struct Aligner {
     locked_on: Option<Fingerprint>,
     /// The times of the latest pair that the pictures vouched for. It outlasts the lock, to place damaged frames.
     origin: Option<[i64; 2]>,
+    /// That pair's reference.
+    latest_good: Option<Fingerprint>,
     recent_levels: VecDeque<f32>,
     latest_peak: f32,
     counter_evidence: f32,
@@ -391,10 +393,12 @@ impl Aligner {
             return self.give_up(side);
         };
         let [reference, distorted] = [0, 1].map(|side| &self.frames[side][cell[side]].fingerprint);
-        let is_still = Side::BOTH.map(|side| self.is_still(side));
-        if damage::is_near(distorted, reference, self.noise())
-            || (is_still == [true; 2] && distorted.is_close(distorted.distance(reference)))
-        {
+        let source_stands =
+            self.is_still(Side::Reference) || self.frames[0][cell[0]].motion <= STANDSTILL;
+        let is_one_still = self.origin.is_none()
+            && source_stands
+            && distorted.is_close(distorted.distance(reference));
+        if is_one_still || damage::is_near(distorted, reference, self.noise()) {
             return self.pair(&[cell]);
         }
         let is_undisturbed = |origin: [i64; 2]| {
@@ -404,11 +408,13 @@ impl Aligner {
                     .is_none_or(|time| time < origin[side])
             })
         };
-        match damage::of(&self.frames, cell, self.noise()) {
+        match damage::of(&self.frames, cell, self.noise(), self.latest_good.as_ref()) {
             Some(_) if self.origin.is_some_and(is_undisturbed) => self.pair_damaged(cell),
             // Of two videos that have never matched, one may just move less.
             Some(Damage::BlackOrFrozen)
-                if self.origin.is_some() || distorted.is_flat() || is_still[1] =>
+                if self.origin.is_some()
+                    || distorted.is_flat()
+                    || self.is_still(Side::Distorted) =>
             {
                 self.pair_damaged(cell)
             }
@@ -428,7 +434,7 @@ impl Aligner {
         let is_in_step = self.table().compare(end, origin) == Decision::Pair;
         loop {
             let is_damaged = |&cell: &Cell| {
-                damage::of(&self.frames, cell, noise)
+                damage::of(&self.frames, cell, noise, self.latest_good.as_ref())
                     .is_some_and(|damage| is_in_step || damage == Damage::BlackOrFrozen)
             };
             let before_end = |cell: &Cell| cell[0] < end[0] && cell[1] < end[1];
@@ -484,6 +490,7 @@ impl Aligner {
             }
             self.freezes.clear();
             self.locked_on.clone_from(&self.last_removed);
+            self.latest_good.clone_from(&self.last_removed);
             self.outputs.push_back(Output::Pair);
         }
     }

@@ -4,10 +4,13 @@
 use std::collections::VecDeque;
 
 use super::fingerprint::Fingerprint;
-use super::search::{Cell, NOISE_JUMP, REPEAT, WaitingFrame};
+use super::search::{Cell, NOISE_JUMP, REJECTION_MARGIN, REPEAT, WaitingFrame};
 
 /// Motion is judged over this many frames, since from one to the next it may be less than the noise.
 const SPAN: usize = 6;
+
+/// A picture that changes by less over that span stands still.
+pub(super) const STANDSTILL: f32 = -1.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Damage {
@@ -42,8 +45,13 @@ impl Motion {
 }
 
 /// What is wrong with a distorted frame that the timestamps put with this reference. `noise` is the
-/// level of recent pairs' distances.
-pub(super) fn of(frames: &[VecDeque<WaitingFrame>; 2], cell: Cell, noise: f32) -> Option<Damage> {
+/// level of recent pairs' distances, and `latest` the reference of the latest good one.
+pub(super) fn of(
+    frames: &[VecDeque<WaitingFrame>; 2],
+    cell: Cell,
+    noise: f32,
+    latest: Option<&Fingerprint>,
+) -> Option<Damage> {
     let [reference, distorted] = [0, 1].map(|side| &frames[side][cell[side]]);
     let (source, picture) = (&reference.fingerprint, &distorted.fingerprint);
     let stands_beside = |own: &WaitingFrame, other: &WaitingFrame| {
@@ -59,9 +67,21 @@ pub(super) fn of(frames: &[VecDeque<WaitingFrame>; 2], cell: Cell, noise: f32) -
         return Some(Damage::BlackOrFrozen);
     }
     let is_a_repeat = distorted.time > 0 && picture.step < source.step - REPEAT;
-    let has_a_partner = frames[0]
-        .iter()
-        .any(|other| is_near(picture, &other.fingerprint, noise));
+    // A slide that changes a little later is only delayed.
+    let comes_later = || {
+        frames[1]
+            .range(cell[1]..)
+            .any(|later| is_near(&later.fingerprint, source, noise))
+    };
+    if latest.is_some_and(|latest| is_near(picture, latest, noise)) && comes_later() {
+        return None;
+    }
+    let own = picture.distance(source);
+    let has_a_partner = frames[0].iter().any(|other| {
+        let distance = picture.distance(&other.fingerprint);
+        is_near(picture, &other.fingerprint, noise)
+            || (picture.is_close(distance) && distance.level < own.level - REJECTION_MARGIN)
+    });
     (is_a_repeat || !has_a_partner).then_some(Damage::Doubtful)
 }
 

@@ -121,6 +121,13 @@ impl Fingerprint {
         distance.resembles && distance.plain_level.exp() <= 0.2 * self.deviation.powi(2) + 1.0
     }
 
+    /// As [`Self::is_close`], for a correlation of 0.975 and a picture with detail.
+    pub fn is_the_same(&self, distance: Distance) -> bool {
+        self.is_detailed()
+            && distance.resembles
+            && distance.plain_level.exp() <= 0.05 * self.deviation.powi(2)
+    }
+
     /// Each cell's mean luma.
     pub fn levels(&self) -> impl Iterator<Item = f32> {
         self.cells.iter().map(|cell| cell + self.mean)

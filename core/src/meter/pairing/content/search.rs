@@ -19,7 +19,7 @@ const NOISE_MARGIN: f32 = 0.3;
 /// motion is so slow that the encoder's lag may decide which reference is nearest.
 pub(super) const LEAST_CONTRAST: f32 = 0.6;
 /// A reference that is this much further away than the nearest one is never the partner.
-const REJECTION_MARGIN: f32 = 0.6;
+pub(super) const REJECTION_MARGIN: f32 = 0.6;
 /// A frame counts as a repeat if its change is this many levels below the change next to it.
 pub(super) const REPEAT: f32 = 3.0;
 /// A pair's distance may exceed that of the pairs around it by this much and still count as noise.
