@@ -14,9 +14,10 @@ gpu_headers=$ffmpeg_cache/gpu-headers
 ffmpeg_flags=(
     --disable-everything --disable-autodetect --disable-doc --disable-debug
     --enable-gpl --enable-libvmaf --enable-libx264 --enable-libdav1d --enable-libsvtav1 --enable-zlib
-    --enable-ffnvcodec --enable-cuda --enable-cuda-llvm --enable-nvdec --enable-vulkan --enable-hwaccel=h264_nvdec,hevc_nvdec,vp9_nvdec
+    --enable-ffnvcodec --enable-cuda --enable-cuda-llvm --enable-nvdec --enable-vulkan
+    --enable-hwaccel=h264_nvdec,hevc_nvdec,vp9_nvdec,av1_nvdec,h264_vulkan,hevc_vulkan,vp9_vulkan,av1_vulkan
     --enable-protocol=file,pipe,fd,udp,tcp --enable-indev=lavfi
-    --enable-decoder=h264,hevc,vp9,libdav1d,ffv1,rawvideo,wrapped_avframe,vp8,mpeg2video,mpeg4,mjpeg,png,tiff
+    --enable-decoder=h264,hevc,vp9,libdav1d,av1,ffv1,rawvideo,wrapped_avframe,vp8,mpeg2video,mpeg4,mjpeg,png,tiff
     --enable-decoder=prores,dnxhd,cfhd,jpeg2000,dvvideo,v210,huffyuv,ffvhuff,utvideo,qtrle
     --enable-decoder=aac,aac_latm,opus,vorbis,flac,alac,mp2,mp3float,ac3,eac3,pcm_s16le,pcm_s16be,pcm_s24le,pcm_s24be,pcm_s32le,pcm_f32le
     --enable-encoder=libx264,libx264rgb,libsvtav1,ffv1,rawvideo,wrapped_avframe,prores_ks,mpeg2video,png,aac,pcm_s16le
