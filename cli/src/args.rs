@@ -188,7 +188,7 @@ pub struct Videos {
         allow_hyphen_values = true,
         required = false
     )]
-    pub reference: PathBuf,
+    reference: Vec<PathBuf>,
     /// The distorted video
     #[arg(
         short,
@@ -197,12 +197,14 @@ pub struct Videos {
         allow_hyphen_values = true,
         required = false
     )]
-    pub distorted: PathBuf,
+    distorted: Vec<PathBuf>,
 }
 
 impl Videos {
+    /// As in libvmaf's tool, the last of each counts.
     pub fn both(&self) -> [&Path; 2] {
         [&self.reference, &self.distorted]
+            .map(|given| given.last().map_or(Path::new(""), PathBuf::as_path))
     }
 }
 
@@ -218,6 +220,7 @@ impl Args {
     pub fn from_command_line() -> Self {
         let matches = Self::command().mut_args(with_aliases).get_matches();
         let mut args = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        args.surprises().iter().for_each(crate::console::warning);
         if args.videos.is_some() {
             // As in libvmaf's tool, the last one counts, and there is no report without one.
             args.output.drain(..args.output.len().saturating_sub(1));
@@ -243,6 +246,49 @@ impl Args {
         insert(&mut args.feature, "feature", &preset.features);
         args.mixes_depths = preset.mixes_depths;
         args
+    }
+
+    /// What the command line does that its author is unlikely to mean.
+    fn surprises(&self) -> Vec<String> {
+        let mut surprises = Vec::new();
+        if let Some(plot) = self
+            .plot
+            .as_deref()
+            .filter(|plot| ending(plot).is_some_and(|ending| ending != "svg"))
+        {
+            surprises.push(format!(
+                "the plot '{}' is SVG, whatever its name; end that with .svg",
+                plot.display()
+            ));
+        }
+        let Some(videos) = &self.videos else {
+            return surprises;
+        };
+        for (flag, given) in [
+            ("-r", &videos.reference),
+            ("-d", &videos.distorted),
+            ("-o", &self.output),
+        ] {
+            if let [_, .., last] = &given[..] {
+                surprises.push(format!(
+                    "only the last {flag} counts, '{}'; for several encodes or reports, leave out -r and -d: vmaf REFERENCE DISTORTED...",
+                    last.display()
+                ));
+            }
+        }
+        if let (Some(path), None) = (self.output.last(), self.flagged_format())
+            && let Some(name) =
+                ending(path).filter(|name| name != "xml" && FORMATS.contains(&name.as_str()))
+        {
+            surprises.push(format!("the report '{}' is XML, as with libvmaf's tool; add --{name} for the format of its name", path.display()));
+        }
+        surprises
+    }
+
+    fn flagged_format(&self) -> Option<ReportFormat> {
+        let flags = [self.xml, self.json, self.jsonl, self.csv, self.sub];
+        let (name, _) = FORMATS.into_iter().zip(flags).find(|&(_, is_set)| is_set)?;
+        name.parse().ok()
     }
 
     pub fn request(&self) -> vmaf_twin::Result<Request> {
@@ -302,21 +348,12 @@ impl Args {
             output.precision = self.precision;
             output
         };
-        let flagged = [
-            (self.xml, "xml"),
-            (self.json, "json"),
-            (self.jsonl, "jsonl"),
-            (self.csv, "csv"),
-            (self.sub, "sub"),
-        ];
-        let flagged = flagged
-            .into_iter()
-            .find_map(|(is_set, name)| name.parse().ok().filter(|_| is_set));
+        let flagged = self.flagged_format();
         if let (None, [], Some(format)) = (&self.videos, &self.output[..], flagged) {
             return Ok(vec![output(Path::new("/dev/stdout"), format)]);
         }
         let each = self.output.iter().map(|path| {
-            let named = path.extension().and_then(|ending| ending.to_str()?.to_ascii_lowercase().parse().ok());
+            let named = ending(path).and_then(|ending| ending.parse().ok());
             let format = match self.videos {
                 Some(_) => flagged.or(Some(ReportFormat::Xml)),
                 None if self.output.len() == 1 => flagged.or(named),
@@ -331,6 +368,10 @@ impl Args {
         });
         each.collect()
     }
+}
+
+fn ending(path: &Path) -> Option<String> {
+    Some(path.extension()?.to_str()?.to_ascii_lowercase())
 }
 
 /// Every flag works with `-` for `_`. Abbreviations that later flags made ambiguous keep their meaning.

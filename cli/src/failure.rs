@@ -27,6 +27,24 @@ impl Status {
     }
 }
 
+impl Failure {
+    /// `Ok` if the pairs so far can still be reported, as after a lack of memory for further frames.
+    pub fn if_scores_stand(self) -> Result<Self, Self> {
+        match self.status {
+            Status::BrokenInput => Ok(self),
+            _ => Err(self),
+        }
+    }
+
+    /// For a frame that the meter has refused.
+    pub fn of_push(error: Error) -> Self {
+        match error.kind() {
+            ErrorKind::Memory => Status::BrokenInput.because(error.to_string()),
+            _ => error.into(),
+        }
+    }
+}
+
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let status = match error.kind() {

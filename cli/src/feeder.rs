@@ -115,7 +115,8 @@ impl<'a> Feeder<'a> {
         self.pushed[side as usize] += 1;
         let timing = rate.map(|rate| Timing::at_rate(number, rate));
         self.meter
-            .push(side, frame, timing.unwrap_or_default(), ())?;
+            .push(side, frame, timing.unwrap_or_default(), ())
+            .map_err(Failure::of_push)?;
         self.presenter.poll(&mut self.meter)
     }
 

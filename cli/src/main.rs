@@ -8,7 +8,6 @@ mod feeder;
 mod files;
 mod gates;
 mod input;
-mod interrupt;
 mod manual;
 mod merge;
 mod plot;
@@ -24,6 +23,7 @@ use std::io;
 use std::process::ExitCode;
 
 use vmaf_twin::OutputFile;
+use vmaf_twin_signals as interrupt;
 
 use args::Args;
 use console::check_printed;

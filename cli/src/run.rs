@@ -39,9 +39,10 @@ pub fn run(args: &Args, videos: &Videos) -> Result<(), Failure> {
 
     let mut feeder = Feeder::new(meter, presenter, &inputs, format);
     let ending = match args.pairing {
-        None | Some(Pairing::Order) => feeder.in_step()?,
-        Some(Pairing::Content) => feeder.on_demand()?,
+        None | Some(Pairing::Order) => feeder.in_step(),
+        Some(Pairing::Content) => feeder.on_demand(),
     };
+    let ending = ending.or_else(|failure| failure.if_scores_stand().map(Ending::Broken))?;
     let Feeder {
         mut meter,
         mut presenter,
@@ -93,7 +94,8 @@ fn no_frames(ending: &Ending, results: &Results, inputs: &[Input; 2]) -> Failure
 }
 
 fn open_inputs(args: &Args, videos: &Videos) -> Result<[Input; 2], Failure> {
-    if videos.reference == Path::new(STANDARD_INPUT) && videos.distorted == videos.reference {
+    let [reference, distorted] = videos.both();
+    if reference == Path::new(STANDARD_INPUT) && distorted == reference {
         return Err(Status::Failed.because("only one video can come from the standard input"));
     }
     let limit = args.frame_cnt.filter(|&count| count > 0);
@@ -101,8 +103,8 @@ fn open_inputs(args: &Args, videos: &Videos) -> Result<[Input; 2], Failure> {
         Input::start(role, path, args.raw, skip.unwrap_or(0), limit)
     };
     // Both start before either is awaited: one program may be feeding two pipes, in any order.
-    let reference = start("reference", &videos.reference, args.frame_skip_ref);
-    let distorted = start("distorted video", &videos.distorted, args.frame_skip_dist);
+    let reference = start("reference", reference, args.frame_skip_ref);
+    let distorted = start("distorted video", distorted, args.frame_skip_dist);
     Ok([reference()?, distorted()?])
 }
 

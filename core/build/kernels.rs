@@ -141,14 +141,18 @@ fn digest(constants: &str, file: &Path) -> [u8; 8] {
 /// Returns the Rust expression that embeds each back end's build.
 fn compile(symbol: &str, flags: &[String], build_dir: &Path) -> String {
     let flags = [flags, &[format!("-DSYMBOL={symbol}")]].concat();
+    let mut digest = DefaultHasher::new();
     let builds = TARGETS.iter().map(|target| {
         if !target.is_built() {
             return "&[],".to_owned();
         }
         let output = build_dir.join(format!("{symbol}.{}", target.name));
         target.compile(&flags, &output);
+        fs::read(&output).ok().hash(&mut digest);
         format!("include_bytes!({output:?}),")
     });
-    let builds = String::from_iter(builds);
-    format!("crate::backend::gpu::Code {{ symbol: c\"{symbol}\", builds: [{builds}] }},\n")
+    let (builds, digest) = (String::from_iter(builds), digest.finish());
+    format!(
+        "crate::backend::gpu::Code {{ symbol: c\"{symbol}\", digest: {digest}, builds: [{builds}] }},\n"
+    )
 }

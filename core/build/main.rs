@@ -1,5 +1,7 @@
 //! Compiles the device kernels, and embeds them and the built-in models.
 
+#[path = "../src/cache.rs"]
+mod cache;
 mod kernels;
 mod models;
 #[path = "../src/backend/table.rs"]

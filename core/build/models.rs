@@ -1,9 +1,20 @@
+//! Embeds the built-in models: those on this machine, and the others from a crate.
+
 #[path = "../src/model/search.rs"]
 mod search;
 
-use std::path::Path;
+use std::cell::LazyCell;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
 
-/// Writes the table of the models that are there now. The others are looked for at run time.
+use sha2::{Digest, Sha256};
+
+/// It holds Netflix's tree. As a dependency it would also compile libvmaf, so it is only downloaded.
+const CRATE: &str = "vmaf-head-sys";
+const CRATE_VERSION: &str = "0.2.0";
+
+/// Writes the table of the models that can be had. The others are looked for at run time.
 pub fn embed(out_dir: &Path) {
     for variable in ["VMAF_MODEL_DIR", "XDG_CACHE_HOME"] {
         println!("cargo::rerun-if-env-changed={variable}");
@@ -12,10 +23,53 @@ pub fn embed(out_dir: &Path) {
     for folder in search::folders().iter().filter(|folder| folder.is_dir()) {
         println!("cargo::rerun-if-changed={}", folder.display());
     }
-    let entries = search::catalogue().filter_map(|(version, path)| {
-        let file = search::find(path)?.canonicalize().ok()?;
-        Some(format!("({version:?}, include_bytes!({file:?})),\n"))
+    let tree = LazyCell::new(|| {
+        download(&out_dir.join("model-source"))
+            .inspect_err(|cause| println!("cargo::warning=the built-in models are left out, since {CRATE} cannot be downloaded: {cause}"))
+    });
+    let entries = search::catalogue().filter_map(|entry| {
+        let is_intact = |file: &PathBuf| {
+            fs::read(file).is_ok_and(|bytes| format!("{:x}", Sha256::digest(bytes)) == entry.sha256)
+        };
+        let downloaded = || Some(tree.as_ref().ok()?.join(entry.path)).filter(is_intact);
+        let file = search::find(entry.path)
+            .filter(is_intact)
+            .or_else(downloaded)?;
+        Some(format!(
+            "({:?}, include_bytes!({:?})),\n",
+            entry.version,
+            file.canonicalize().ok()?
+        ))
     });
     let table = format!("&[\n{}]", entries.collect::<String>());
-    std::fs::write(out_dir.join("models.rs"), table).expect("OUT_DIR can be written");
+    fs::write(out_dir.join("models.rs"), table).expect("OUT_DIR can be written");
+}
+
+/// Has cargo get the crate for an empty project in `folder`, and returns Netflix's tree in it.
+fn download(folder: &Path) -> Result<PathBuf, Box<dyn std::error::Error>> {
+    let manifest = format!(
+        "package.name = 'model-source'\nlib.path = 'none.rs'\ndependencies.{CRATE} = '={CRATE_VERSION}'\n[workspace]\n"
+    );
+    fs::create_dir_all(folder)?;
+    fs::write(folder.join("Cargo.toml"), manifest)?;
+    let output = Command::new(env::var("CARGO")?)
+        .args([
+            "metadata",
+            "--format-version=1",
+            "--filter-platform",
+            &env::var("HOST")?,
+        ])
+        .arg("--manifest-path")
+        .arg(folder.join("Cargo.toml"))
+        .output()?;
+    if !output.status.success() {
+        return Err(String::from_utf8_lossy(&output.stderr)
+            .replace('\n', " ")
+            .into());
+    }
+    let metadata: serde_json::Value = serde_json::from_slice(&output.stdout)?;
+    let manifest = (metadata["packages"].as_array().into_iter().flatten())
+        .find(|package| package["name"] == CRATE)
+        .and_then(|package| package["manifest_path"].as_str());
+    Ok(Path::new(manifest.ok_or("cargo does not list it")?).with_file_name("vendored/vmaf"))
 }

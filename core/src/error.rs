@@ -21,12 +21,16 @@ pub enum ErrorKind {
     Picture,
     /// The named back end or twin cannot run, or a fallback was refused.
     Unavailable,
-    /// A device or a worker failed after it had started.
+    /// A device failed after it had started, or a thread could not start.
     Device,
     /// A file could not be written or read.
     Io,
     /// A stored report that makes no sense, or reports that cannot be merged.
     Report,
+    /// The system's memory has run out.
+    Memory,
+    /// A fault in this library.
+    Internal,
 }
 
 impl Error {

@@ -30,10 +30,12 @@
 #![warn(missing_docs)]
 
 mod backend;
+mod cache;
 mod dispatch;
 mod error;
 mod extractor;
 mod frame;
+mod memory;
 pub mod meter;
 mod model;
 mod report;
@@ -46,6 +48,7 @@ pub use backend::cuda::CudaMemory;
 pub use backend::vulkan::host::{
     VulkanHandles, VulkanImage, VulkanImageLock, VulkanImageState, VulkanQueueLock,
 };
+pub use backend::vulkan::loan::VulkanLoan;
 pub use dispatch::{
     BackendChoice, FeatureBackend, FeatureSpec, FrameImport, ModelSpec, Receipt, Request,
 };

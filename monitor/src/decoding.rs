@@ -30,7 +30,17 @@ pub fn pipeline(source: &Source) -> Result<(gst::Pipeline, AppSink)> {
         .enable_last_sample(false)
         .build();
     let pipeline = gst::Pipeline::new();
-    pipeline.connect_deep_element_added(|_, _, element| make_room(element));
+    let needs_its_port_alone = source.needs_its_port_alone;
+    pipeline.connect_deep_element_added(move |_, _, element| {
+        make_room(element);
+        if needs_its_port_alone
+            && element
+                .factory()
+                .is_some_and(|factory| factory.name() == "udpsrc")
+        {
+            element.set_property("reuse", false);
+        }
+    });
     pipeline.add_many([&decoder, &converter, sink.upcast_ref()])?;
     converter.link(&sink)?;
     // Link the first video stream. A later one is linked only if it replaces the first.

@@ -47,7 +47,7 @@ impl Feed {
     }
 
     fn must_stop(&self) -> bool {
-        self.must_stop.load(Ordering::Relaxed)
+        self.must_stop.load(Ordering::Relaxed) || crate::interrupt::has_come()
     }
 
     fn attempt(&self, said: &mut Vec<String>) -> Result<()> {

@@ -28,8 +28,8 @@ use std::thread;
 use anyhow::{Error, Result, ensure};
 use clap::Parser;
 use gst::{ClockTime, MessageView};
-use signal_hook::consts::{SIGINT, SIGTERM};
 use vmaf_twin::meter::Side;
+use vmaf_twin_signals as interrupt;
 
 use crate::{
     feed::Feed,
@@ -55,10 +55,7 @@ fn main() -> ExitCode {
 }
 
 fn run(flags: &Flags) -> Result<()> {
-    let must_stop = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register(signal, must_stop.clone())?;
-    }
+    interrupt::catch()?;
     gst::init()?;
     gstvmaf::plugin_register_static()?;
 
@@ -66,6 +63,12 @@ fn run(flags: &Flags) -> Result<()> {
         Source::new(&flags.reference)?,
         Source::new(&flags.distorted)?,
     ];
+    if let Some(log) = &flags.log {
+        ensure!(
+            !sources.iter().any(|source| source.is_at(log.as_ref())),
+            "the log would be written to the input '{log}'"
+        );
+    }
     let is_live = !sources.iter().all(Source::is_file);
     let (screen, mut metrics) = (Screen::new()?, Metrics::new(&sources)?);
     if is_live && flags.pairing != "content" {
@@ -76,7 +79,7 @@ fn run(flags: &Flags) -> Result<()> {
     }
     let element = scoring::element(flags)?;
     if flags.pairing == "content" && sources.iter().all(Source::can_be_read_again) {
-        let survey = survey::of_files(&flags.preparation()?, &sources, &must_stop)?;
+        let survey = survey::of_files(&flags.preparation()?, &sources)?;
         gstvmaf::follow_survey(&element, survey);
     }
     let scoring = Scoring::start(element, is_live, metrics.feeds.clone())?;
@@ -85,8 +88,8 @@ fn run(flags: &Flags) -> Result<()> {
         screen.line(format_args!("metrics: http://{address}/metrics"));
     }
 
-    let (fail, failures) = mpsc::channel();
-    let was_stopped = thread::scope(|scope| {
+    let ((fail, failures), must_stop) = (mpsc::channel(), Arc::new(AtomicBool::new(false)));
+    thread::scope(|scope| {
         for (side, source) in Side::BOTH.into_iter().zip(sources) {
             let feed = Feed {
                 side,
@@ -98,13 +101,16 @@ fn run(flags: &Flags) -> Result<()> {
             };
             scope.spawn(|| feed.run().map_err(|error| fail.send(error)));
         }
-        let outcome = watch(&scoring, &mut metrics, &screen, &must_stop, &failures);
-        let was_stopped = must_stop.swap(true, Ordering::Relaxed);
+        let outcome = watch(&scoring, &mut metrics, &screen, &failures);
+        must_stop.store(true, Ordering::Relaxed);
         // This unblocks any feed that is waiting to push to the element.
         drop(scoring);
-        outcome.map(|()| was_stopped)
+        outcome
     })?;
-    ensure!(is_live || !was_stopped, "stopped before the files' end");
+    ensure!(
+        is_live || !interrupt::has_come(),
+        "stopped before the files' end"
+    );
     ensure!(is_live || metrics.scored.get() > 0, "no frame was scored");
     Ok(())
 }
@@ -114,7 +120,6 @@ fn watch(
     scoring: &Scoring,
     metrics: &mut Metrics,
     screen: &Screen,
-    must_stop: &AtomicBool,
     failures: &mpsc::Receiver<Error>,
 ) -> Result<()> {
     let mut status = Status::new(screen.clone());
@@ -123,7 +128,7 @@ fn watch(
         if let Ok(error) = failures.try_recv() {
             return Err(error);
         }
-        if must_stop.load(Ordering::Relaxed) && !std::mem::replace(&mut is_ending, true) {
+        if interrupt::has_come() && !std::mem::replace(&mut is_ending, true) {
             scoring.interrupt();
         }
         let message = scoring.next_message(POLL);

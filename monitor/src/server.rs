@@ -1,36 +1,89 @@
 //! Serves the metrics.
+//!
+//! When too many connections are open, the oldest is closed, so that idle ones cannot keep a scrape
+//! out. The small HTTP servers on offer either stop accepting then, or run out of file handles.
 
-use std::net::SocketAddr;
+use std::collections::VecDeque;
+use std::io::{self, Read, Write};
+use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
+use std::sync::{Arc, Weak};
+use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use oxhttp::model::{Body, HeaderValue, Response, StatusCode, header::CONTENT_TYPE};
-use prometheus::{Registry, TextEncoder};
+use prometheus::{Registry, TEXT_FORMAT, TextEncoder};
 
-/// Longer than a usual interval between scrapes, for which Prometheus keeps its connection.
-const IDLE: Duration = Duration::from_secs(150);
-const MOST_CONNECTIONS: usize = 32;
+const MOST_CONNECTIONS: usize = 128;
+const LONGEST_WAIT: Duration = Duration::from_secs(10);
+const MOST_REQUEST_BYTES: usize = 16 << 10;
+const STACK_BYTES: usize = 256 << 10;
 
 /// It runs until the program ends.
 pub fn start(address: SocketAddr, registry: Registry) -> Result<()> {
-    oxhttp::Server::new(move |request| {
-        let (status, text) = match request.uri().path() {
-            "/metrics" => match TextEncoder::new().encode_to_string(&registry.gather()) {
-                Ok(text) => (StatusCode::OK, text),
-                Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()),
-            },
-            _ => (StatusCode::NOT_FOUND, "See /metrics\n".to_owned()),
+    TcpListener::bind(address)
+        .and_then(|listener| thread::Builder::new().spawn(move || accept(&listener, &registry)))
+        .map(drop)
+        .with_context(|| format!("cannot serve metrics on {address}; --listen names another place"))
+}
+
+fn accept(listener: &TcpListener, registry: &Registry) {
+    let mut open: VecDeque<Weak<TcpStream>> = VecDeque::new();
+    for accepted in listener.incoming() {
+        open.retain(|connection| connection.strong_count() > 0);
+        if accepted.is_err() || open.len() == MOST_CONNECTIONS {
+            let oldest = open.pop_front().and_then(|oldest| oldest.upgrade());
+            oldest.map(|oldest| oldest.shutdown(Shutdown::Both));
+        }
+        let Ok(connection) = accepted.map(Arc::new) else {
+            // The file handles may have run out.
+            thread::sleep(Duration::from_millis(10));
+            continue;
         };
-        let mut response = Response::new(Body::from(text));
-        *response.status_mut() = status;
-        let format = HeaderValue::from_static(prometheus::TEXT_FORMAT);
-        response.headers_mut().insert(CONTENT_TYPE, format);
-        response
-    })
-    .bind(address)
-    .with_global_timeout(IDLE)
-    .with_max_concurrent_connections(MOST_CONNECTIONS)
-    .spawn()
-    .map(drop)
-    .with_context(|| format!("cannot serve metrics on {address}; --listen names another place"))
+        open.push_back(Arc::downgrade(&connection));
+        let registry = registry.clone();
+        // A client that fails, or that gets no thread, only loses its connection.
+        let _ = thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn(move || answer(&connection, &registry));
+    }
+}
+
+fn answer(mut connection: &TcpStream, registry: &Registry) -> io::Result<()> {
+    connection.set_read_timeout(Some(LONGEST_WAIT))?;
+    connection.set_write_timeout(Some(LONGEST_WAIT))?;
+    let (method, path) = read_request(connection)?;
+    let (status, text) = match path.split('?').next() {
+        Some("/metrics") => match TextEncoder::new().encode_to_string(&registry.gather()) {
+            Ok(text) => ("200 OK", text),
+            Err(error) => ("500 Internal Server Error", error.to_string()),
+        },
+        _ => ("404 Not Found", "See /metrics\n".to_owned()),
+    };
+    let (length, body) = (text.len(), if method == "HEAD" { "" } else { &text });
+    let response = format!(
+        "HTTP/1.1 {status}\r\nContent-Type: {TEXT_FORMAT}\r\nContent-Length: {length}\r\nConnection: close\r\n\r\n{body}"
+    );
+    connection.write_all(response.as_bytes())
+}
+
+/// Its method and its path.
+fn read_request(mut connection: &TcpStream) -> io::Result<(String, String)> {
+    let (mut bytes, mut filled) = ([0; MOST_REQUEST_BYTES], 0);
+    loop {
+        match connection.read(&mut bytes[filled..])? {
+            0 => return Err(io::ErrorKind::UnexpectedEof.into()),
+            count => filled += count,
+        }
+        let mut headers = [httparse::EMPTY_HEADER; 64];
+        let mut request = httparse::Request::new(&mut headers);
+        if request
+            .parse(&bytes[..filled])
+            .map_err(io::Error::other)?
+            .is_complete()
+        {
+            return Ok([request.method, request.path]
+                .map(|part| part.unwrap_or_default().to_owned())
+                .into());
+        }
+    }
 }

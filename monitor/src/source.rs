@@ -1,8 +1,14 @@
 //! Where a feed comes from, and how to name that without its secrets.
 
-use std::path;
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::net::{SocketAddr, ToSocketAddrs, UdpSocket};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt};
+use std::path::{self, Path, PathBuf};
+use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use gst::glib;
 use vmaf_twin::meter::InputInfo;
 
@@ -11,20 +17,36 @@ pub struct Source {
     uri: String,
     /// Fit for the screen and for labels.
     pub name: String,
+    /// A named pipe, opened once. GStreamer would open and close it to see if it can seek, which kills
+    /// the writer.
+    pipe: Option<Arc<File>>,
+    /// Whether it is unicast UDP, whose packets reach only one of the sockets on their port.
+    pub needs_its_port_alone: bool,
 }
 
 impl Source {
     /// Takes a URI or a path. It fails if no retry could ever open it.
     pub fn new(given: &str) -> Result<Source> {
-        let source = match given.contains("://") {
-            true => Source {
-                uri: given.to_owned(),
-                name: InputInfo::without_secrets(given),
-            },
-            false => Source {
-                uri: file_uri(given).with_context(|| format!("'{given}' is no path"))?,
-                name: given.to_owned(),
-            },
+        let (uri, name) = match given.contains("://") {
+            true => (given.to_owned(), InputInfo::without_secrets(given)),
+            false => (
+                file_uri(given).with_context(|| format!("'{given}' is no path"))?,
+                given.to_owned(),
+            ),
+        };
+        let unicast = unicast_address(&uri);
+        if let Some(Err(error)) = unicast.map(UdpSocket::bind)
+            && error.kind() == ErrorKind::AddrInUse
+        {
+            bail!("cannot open {name}: another program is receiving on that port");
+        }
+        let source = Source {
+            pipe: open_pipe(&uri)
+                .with_context(|| format!("cannot read {name}"))?
+                .map(Arc::new),
+            needs_its_port_alone: unicast.is_some(),
+            uri,
+            name,
         };
         gst::Element::make_from_uri(gst::URIType::Src, &source.uri, None).map_err(|error| {
             let reason = source.scrub(error.message());
@@ -33,8 +55,18 @@ impl Source {
         Ok(source)
     }
 
-    pub fn uri(&self) -> &str {
-        &self.uri
+    pub fn uri(&self) -> String {
+        match &self.pipe {
+            Some(pipe) => format!("fd://{}", pipe.as_raw_fd()),
+            None => self.uri.clone(),
+        }
+    }
+
+    /// Whether it is this file, under any name.
+    pub fn is_at(&self, other: &Path) -> bool {
+        let identity = |path: &Path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
+        let own = path_of(&self.uri).and_then(|path| identity(&path));
+        own.is_some() && own == identity(other)
     }
 
     pub fn is_file(&self) -> bool {
@@ -43,7 +75,7 @@ impl Source {
 
     /// A named pipe is a file that cannot.
     pub fn can_be_read_again(&self) -> bool {
-        glib::filename_from_uri(&self.uri).is_ok_and(|(path, _)| path.is_file())
+        path_of(&self.uri).is_some_and(|path| path.is_file())
     }
 
     /// Describes an error. Its cause is often in `detail`, after a first line that locates it in
@@ -73,4 +105,28 @@ impl Source {
 
 fn file_uri(path: &str) -> Result<String> {
     Ok(glib::filename_to_uri(path::absolute(path)?, None)?.into())
+}
+
+fn path_of(uri: &str) -> Option<PathBuf> {
+    Some(glib::filename_from_uri(uri).ok()?.0)
+}
+
+/// It does not wait for the writer.
+fn open_pipe(uri: &str) -> std::io::Result<Option<File>> {
+    let pipe =
+        path_of(uri).filter(|path| path.metadata().is_ok_and(|file| file.file_type().is_fifo()));
+    pipe.map(|path| {
+        File::options()
+            .read(true)
+            .custom_flags(libc::O_NONBLOCK)
+            .open(path)
+    })
+    .transpose()
+}
+
+fn unicast_address(uri: &str) -> Option<SocketAddr> {
+    let rest = uri.strip_prefix("udp://").or(uri.strip_prefix("rtp://"))?;
+    let host_and_port = rest.split(['/', '?']).next()?.rsplit('@').next()?;
+    let address = host_and_port.to_socket_addrs().ok()?.next()?;
+    (!address.ip().is_multicast()).then_some(address)
 }

@@ -1,7 +1,6 @@
 //! Looks at two whole files before they are scored, so that they are cropped and paired as by the command.
 
 use std::cell::RefCell;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use gst::prelude::*;
@@ -9,13 +8,9 @@ use gst_app::AppSink;
 use vmaf_twin::Frame;
 use vmaf_twin::meter::{Preparation, Side, Survey, Timing};
 
-use crate::{POLL, decoding, source::Source};
+use crate::{POLL, decoding, interrupt, source::Source};
 
-pub fn of_files(
-    preparation: &Preparation,
-    sources: &[Source; 2],
-    must_stop: &AtomicBool,
-) -> Result<Survey> {
+pub fn of_files(preparation: &Preparation, sources: &[Source; 2]) -> Result<Survey> {
     let failure = &RefCell::new(None);
     let open = |side: Side| {
         let (source, mut reading) = (&sources[side as usize], None);
@@ -24,7 +19,7 @@ pub fn of_files(
                 Some(reading) => reading,
                 none => none.insert(Reading::start(source)?),
             }
-            .next(source, must_stop)
+            .next(source)
         };
         std::iter::from_fn(move || {
             let frame = next().with_context(|| format!("cannot read {}", source.name));
@@ -34,10 +29,7 @@ pub fn of_files(
         })
     };
     let survey = Survey::of_whole_videos(preparation, open);
-    ensure!(
-        !must_stop.load(Ordering::Relaxed),
-        "stopped before the files' end"
-    );
+    ensure!(!interrupt::has_come(), "stopped before the files' end");
     failure.take().map_or(Ok(()), Err)?;
     survey.with_context(|| {
         format!(
@@ -60,9 +52,9 @@ impl Reading {
         Ok(Self { pipeline, sink })
     }
 
-    fn next(&self, source: &Source, must_stop: &AtomicBool) -> Result<Option<(Frame, Timing)>> {
+    fn next(&self, source: &Source) -> Result<Option<(Frame, Timing)>> {
         let bus = self.pipeline.bus().context("no bus")?;
-        while !must_stop.load(Ordering::Relaxed) {
+        while !interrupt::has_come() {
             if let Some(sample) = self.sink.try_pull_sample(POLL) {
                 let ((caps, time), buffer) = (
                     decoding::caps_and_time(&self.sink, &sample),

@@ -64,9 +64,15 @@ pub fn run(args: &Args, paths: &[PathBuf]) -> Result<(), Failure> {
         args.decoding.decoder.unwrap_or(DecoderChoice::Auto),
     );
     let (planned, nvdec) = thread::scope(|scope| {
-        let choice = scope.spawn(|| hardware::choose(&mut request, decoder));
-        (plan_pairing(args, &videos, &mut settings), choice.join())
+        let choice =
+            thread::Builder::new().spawn_scoped(scope, || hardware::choose(&mut request, decoder));
+        (
+            plan_pairing(args, &videos, &mut settings),
+            choice.map(|choice| choice.join()),
+        )
     });
+    let nvdec =
+        nvdec.map_err(|cause| Status::Failed.because(format!("cannot start a thread: {cause}")))?;
     let nvdec = nvdec.unwrap_or_else(|panic| resume_unwind(panic))?;
     planned?;
     settings.request = request;

@@ -54,7 +54,7 @@ pub fn run(
             .map(|(video, &first)| video.read(first, nvdec)),
     );
     let mut measured = Vec::from_iter(videos[1..].iter().map(|_| Measured::default()));
-    let mut progress = None;
+    let (mut progress, mut failure) = (None, None);
     while let Some(wanted) = meter.wants() {
         let position = (0..videos.len())
             .position(|position| input(position) == wanted)
@@ -64,7 +64,12 @@ pub fn run(
             Some(_) if meter.is_exhausted() && !videos[position].can_be_read_again() => {
                 meter.end_unread(wanted, None)?
             }
-            Some((frame, timing)) => meter.push(wanted, frame, timing, ())?,
+            Some((frame, timing)) => {
+                if let Err(error) = meter.push(wanted, frame, timing, ()) {
+                    failure = Some(Failure::of_push(error).if_scores_stand()?);
+                    break;
+                }
+            }
             None => meter.end(wanted)?,
         }
         if wanted == Input::Reference {
@@ -82,7 +87,7 @@ pub fn run(
         }
         collect(&mut meter, &settings.request, &mut measured)?;
     }
-    let mut failure = interrupt::has_come().then(|| Status::Failed.because("interrupted"));
+    failure = failure.or(interrupt::has_come().then(|| Status::Failed.because("interrupted")));
     for (position, (video, reading)) in videos.iter().zip(readings).enumerate() {
         failure = failure.or(note_ending(
             &mut meter,

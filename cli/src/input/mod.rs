@@ -119,11 +119,7 @@ impl Input {
         let frame = if format == self.header.format {
             Frame::packed(format, self.layout, buffer)
         } else {
-            Frame::packed(
-                format,
-                self.layout,
-                self.deepen(&buffer.bytes, format.depth()),
-            )
+            Frame::packed(format, self.layout, self.deepen(&buffer.bytes, format)?)
         };
         Ok(Next::Frame(frame?.with_description(description)))
     }
@@ -161,19 +157,22 @@ impl Input {
     }
 
     /// Shifts the samples up, as encoders do with input of fewer bits.
-    fn deepen(&self, bytes: &[u8], depth: u32) -> Vec<u8> {
+    fn deepen(&self, bytes: &[u8], format: Format) -> vmaf_twin::Result<Vec<u8>> {
         let own = self.header.format.depth();
         let shift = match self.layout {
-            Layout::Planar => depth - own,
+            Layout::Planar => format.depth() - own,
             _ => 16 - own.next_multiple_of(8),
         };
         let word = |sample: u16| (sample << shift).to_le_bytes();
+        let mut deep = Frame::buffer(format.packed_size(self.layout))?;
+        deep.clear();
         match own {
-            8 => bytes.iter().flat_map(|&byte| word(byte.into())).collect(),
-            _ => (bytes.as_chunks().0.iter())
-                .flat_map(|&pair| word(u16::from_le_bytes(pair)))
-                .collect(),
+            8 => deep.extend(bytes.iter().flat_map(|&byte| word(byte.into()))),
+            _ => deep.extend(
+                (bytes.as_chunks().0.iter()).flat_map(|&pair| word(u16::from_le_bytes(pair))),
+            ),
         }
+        Ok(deep)
     }
 }
 
@@ -211,8 +210,8 @@ fn read_frames(
     let (home, spare) = mpsc::channel();
     for index in 0..limit.map_or(u64::MAX, |limit| skip + limit) {
         let bytes = (spare.try_recv())
-            .or_else(|_| bytemuck::allocation::try_zeroed_vec(size))
-            .map_err(|()| format!("there is not enough memory for {format} pictures"))?;
+            .or_else(|_| Frame::buffer(size))
+            .map_err(|_| format!("there is not enough memory for {format} pictures"))?;
         let mut buffer = Buffer {
             bytes,
             home: home.clone(),

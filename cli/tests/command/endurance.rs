@@ -2,7 +2,7 @@
 
 use vmaf_twin::Layout;
 
-use crate::common::{Folder, series};
+use crate::common::{Folder, PAIR, series};
 
 const LARGEST: &str = "-w 16384 -h 16384 -p 400 -b 8 --frame_cnt 1";
 
@@ -137,4 +137,84 @@ fn the_largest_picture_is_scored() {
     let flags = format!("{LARGEST} -n --feature psnr=enable_mse=true");
     let report = Folder::new().report(&format!("-r /dev/zero -d {ones} {flags}"));
     assert_eq!(series(&report, "mse_y"), [1.0]);
+}
+
+#[test]
+fn a_signal_ends_a_run_whose_log_is_a_full_pipe() {
+    let endless = "-r /dev/zero -d /dev/zero -w 64 -h 48 -p 420 -b 8 --jsonl -o /dev/stdout";
+    let script = format!(
+        "mkfifo log; \"$VMAF\" {endless} > log & exec 3< log; read -u 3; sleep 2; kill $!; \
+         timeout 60 tail --pid=$! -s 0.1 -f /dev/null || kill -KILL $!; wait $!"
+    );
+    Folder::new().shell(&script).exits(143, &[]);
+}
+
+/// One pair of this size takes many seconds, and would be finished after only one signal.
+#[test]
+fn a_second_signal_ends_a_run_that_is_still_working() {
+    let flags =
+        "-r /dev/zero -d /dev/zero -w 8192 -h 8192 -p 400 -b 8 -c -1 --threads 1 --json -o out";
+    let script = format!(
+        "\"$VMAF\" {flags} --feature float_vif & until grep -qs signals /proc/$!/task/*/comm; do sleep 0.02; done; \
+         sleep 1; while kill $! 2>/dev/null; do sleep 0.2; done; wait $!; status=$?; test ! -e out && exit $status"
+    );
+    let outcome = Folder::new().shell(&script).exits(143, &[]);
+    assert_eq!(outcome.stderr.matches("interrupted").count(), 0);
+}
+
+#[test]
+fn no_limit_on_memory_makes_it_abort() {
+    let folder = Folder::new();
+    let mut model: serde_json::Value = serde_json::from_slice(
+        &std::fs::read(vmaf_twin_testkit::model_file("vmaf_v0.6.1")).unwrap(),
+    )
+    .unwrap();
+    model["notes"] = vec![0; 4 << 20].into();
+    folder.write("large.json", model.to_string());
+    let noise = "-r /dev/urandom -d /dev/urandom -w 640 -h 360 -p 420 -b 8 --frame_cnt 300";
+    for arguments in [
+        format!("{noise} -n --feature psnr --pairing content --max_offset 60"),
+        "-r /dev/zero -d /dev/zero -w 4048 -h 2276 -p 420 -b 8 --frame_cnt 2 -n --feature ciede"
+            .into(),
+        format!("{PAIR} -m large.json"),
+    ] {
+        let mut refusals = 0;
+        for mebibytes in (60..200).step_by(9) {
+            let outcome = folder.shell(&format!(
+                "ulimit -d {}; vmaf --threads 2 {arguments}",
+                mebibytes << 10
+            ));
+            let is_refused = matches!(outcome.code, Some(1 | 102))
+                && outcome.stderr.contains("not enough memory");
+            assert!(
+                is_refused || outcome.code == Some(0),
+                "{mebibytes} MiB, {arguments}: {}",
+                outcome.stderr
+            );
+            refusals += usize::from(is_refused);
+        }
+        assert!(refusals > 0, "{arguments}");
+    }
+}
+
+#[test]
+fn the_scores_so_far_are_kept_when_memory_runs_out() {
+    let folder = Folder::with(vmaf_twin_testkit::Clip {
+        frames: 20,
+        ..crate::common::clip(640, 360, vmaf_twin::Chroma::Yuv420, 8)
+    });
+    let (reference, distorted): (Vec<_>, Vec<_>) = folder
+        .clip
+        .pairs()
+        .map(|(r, d)| (r.bytes(Layout::Planar), d.bytes(Layout::Planar)))
+        .unzip();
+    folder.write("ref.yuv", reference.concat());
+    folder.write("dis.yuv", distorted.concat());
+    let flags = "-w 640 -h 360 -p 420 -b 8 -n --feature psnr --pairing content --max_offset 60 --threads 2 --json -o out";
+    let script = format!(
+        "ulimit -d 150000; vmaf -r <(cat ref.yuv /dev/urandom) -d <(cat dis.yuv /dev/urandom) {flags}"
+    );
+    folder.shell(&script).exits(102, &["not enough memory"]);
+    let report = folder.json("out");
+    assert!(series(&report, "psnr_y").len() >= 20 && report["complete"] == false);
 }

@@ -227,3 +227,51 @@ fn a_full_disk_is_an_error_and_spares_the_earlier_report() {
         assert_eq!(folder.shell("ls -A").stdout, "dis.y4m\nout\nref.y4m\n");
     }
 }
+
+#[test]
+fn a_full_disk_leaves_a_log_of_whole_lines() {
+    let folder = Folder::new();
+    let script = format!("trap '' XFSZ; ulimit -f 2; vmaf {PAIR} --jsonl -o log");
+    folder.shell(&script).exits(1, &["cannot write the report"]);
+    assert!(!folder.json_lines("log").is_empty() && folder.text("log").ends_with('\n'));
+}
+
+#[test]
+fn a_second_run_on_a_log_warns_and_spares_the_first() {
+    let folder = Folder::new();
+    let script = format!(
+        "mkfifo pipe; vmaf -r ref.y4m -d pipe --jsonl -o log -q & exec 3> pipe; cat dis.y4m >&3; \
+         until test -s log; do sleep 0.02; done; vmaf {PAIR} --jsonl -o log -q; exec 3>&-; wait"
+    );
+    let outcome = folder
+        .shell(&script)
+        .exits(0, &["another run is writing to the log"]);
+    assert_eq!(
+        (
+            outcome.stderr.lines().count(),
+            folder.json_lines("log").len()
+        ),
+        (1, 12)
+    );
+}
+
+#[test]
+fn flags_that_do_not_do_what_they_seem_to_get_a_warning() {
+    let folder = Folder::new();
+    for (flags, warning) in [
+        ("-o out.JSON", "is XML, as with libvmaf's tool; add --json"),
+        ("-o out.xml --plot out.png", "is SVG"),
+        (
+            "-o out.xml -d ref.y4m",
+            "only the last -d counts, 'ref.y4m'",
+        ),
+        ("-o out.xml -r dis.y4m", "only the last -r counts"),
+        ("-o first.xml -o out.xml", "only the last -o counts"),
+    ] {
+        let outcome = folder
+            .vmaf(&format!("{PAIR} -q {flags}"))
+            .exits(0, &[warning]);
+        assert_eq!(outcome.stderr.lines().count(), 1);
+    }
+    assert!(folder.text("out.JSON").starts_with("<VMAF"));
+}

@@ -74,7 +74,12 @@ impl Folder {
 
     /// Runs a shell command, in which `vmaf` is the program under test.
     pub fn shell(&self, script: &str) -> Outcome {
-        let output = Command::new("bash")
+        self.run(Command::new("bash"), script)
+    }
+
+    /// The same, with a shell whose environment has been set.
+    pub fn run(&self, mut bash: Command, script: &str) -> Outcome {
+        let output = bash
             .args([
                 "-c",
                 &format!("vmaf() {{ timeout 120 \"$VMAF\" \"$@\"; }}; {script}"),

@@ -1,8 +1,8 @@
 //! Faults that users of other tools have met, on files that the staged FFmpeg writes.
 
+use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
-use std::{env, fs};
 
 use serde_json::Value;
 use vmaf_twin::Backend;
@@ -98,8 +98,14 @@ fn scores(folder: &Folder, arguments: &str, frames: usize, mean: f64, bound: f64
     outcome
 }
 
-fn frames(folder: &Folder, arguments: &str) -> Value {
-    folder.report(arguments)["frames"].take()
+fn frames(folder: &Folder, arguments: &str) -> Vec<Value> {
+    metrics_of(&folder.report(arguments))
+}
+
+/// Without the frames' times, since raw video has no rate.
+fn metrics_of(report: &Value) -> Vec<Value> {
+    let frames = report["frames"].as_array().unwrap();
+    Vec::from_iter(frames.iter().map(|frame| frame["metrics"].clone()))
 }
 
 fn tiny_pictures() {
@@ -267,12 +273,9 @@ fn compressed_as_raw() {
             &folder,
             &format!("-i ref.y4m -frames:v 3 -c:v libx264 -qp 0 {name}"),
         );
-        let cure = format!("ffmpeg -i {name} ");
-        let outcome = folder
-            .vmaf(&format!("{raw} -d {name}"))
-            .exits(1, &[kind, &cure]);
-        assert_eq!(outcome.stdout, "");
-        // A pipe has no length that could give it away.
+        let decoded = folder.report(&format!("{raw} -d {name} -n --feature psnr"));
+        assert_eq!(series(&decoded, "psnr_y"), [60.0; 3]);
+        // libvmaf's flags take a pipe for raw video, unless its first bytes give it away.
         folder
             .shell(&format!("cat {name} | vmaf {raw} -d -"))
             .exits(1, &[kind]);
@@ -284,12 +287,6 @@ fn compressed_as_raw() {
     folder
         .shell(&format!("gzip <ref.y4m | vmaf {raw} -d -"))
         .exits(1, &["gzip -dc"]);
-
-    fs::rename(folder.path("a.mp4"), folder.path("it's:a b")).unwrap();
-    let message = folder.vmaf(&format!("{raw} -d it*")).stderr;
-    ffmpeg(&folder, message.split_once("first: ffmpeg ").unwrap().1);
-    let decoded = folder.report("-r ref.y4m -d decoded.y4m -n --feature psnr");
-    assert_eq!(series(&decoded, "psnr_y"), [60.0; 3]);
 }
 
 fn dropped_frames() {
@@ -338,7 +335,7 @@ fn dropped_frames() {
         .exits(102, &["frame 34 is cut short; pairs scored: 34"]);
 }
 
-/// For two seconds in the middle, the distorted video shows other pictures.
+/// For two seconds in the middle, the distorted video shows other pictures, which are scored as damage.
 fn lost_and_found() {
     let folder = Folder::new();
     ffmpeg(
@@ -361,11 +358,9 @@ fn lost_and_found() {
         "{lost}"
     );
     let frames = Vec::from_iter(lines.iter().filter(|line| line["type"] == "frame"));
-    assert_eq!(
-        (frames.len(), &frames[30]["reference_time"]),
-        (60, &3.0.into())
-    );
-    assert_eq!(frames[30]["metrics"]["integer_motion2"], 0.0);
+    let is_ruined = |frame: &&Value| frame["metrics"]["vmaf"].as_f64().unwrap() < 50.0;
+    let expected = (0..120).map(|frame| (30..90).contains(&frame));
+    assert!(frames.iter().map(is_ruined).eq(expected));
 }
 
 fn no_partners() {
@@ -397,7 +392,7 @@ fn unequal_lengths() {
             &["'cut.y4m'", "frame 8 is cut short", "pairs scored: 8"],
         );
     let expected = frames(&folder, &format!("{PAIR} --frame_cnt 8"));
-    assert_eq!(folder.json("out.json")["frames"], expected);
+    assert_eq!(metrics_of(&folder.json("out.json")), expected);
 }
 
 fn colour_ranges() {
@@ -484,7 +479,7 @@ fn as_the_cpu(backend: Backend) {
     for (n, inputs) in inputs.iter().enumerate() {
         let report = folder.json(&format!("{n}.json"));
         assert_eq!(report["backend_used"], backend.to_string());
-        assert!(report["frames"] == expected, "{inputs}");
+        assert!(metrics_of(&report) == expected, "{inputs}");
     }
 
     let v1 = format!("{PAIR} -m version=vmaf_v1.0.16_3d0h");

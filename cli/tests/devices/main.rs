@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod field;
+mod unknown;
 
 use std::process::{Command, ExitCode};
 
@@ -44,6 +45,28 @@ fn main() -> ExitCode {
             listed_device,
         ));
         trials.push(trial("the_self_test_passes", backend, self_test));
+        trials.extend([
+            trial(
+                "unknown::wrong_answer",
+                backend,
+                unknown::a_wrong_answer_costs_speed_and_no_score,
+            ),
+            trial(
+                "unknown::wrong_preparation",
+                backend,
+                unknown::a_wrong_preparation_is_caught_too,
+            ),
+            trial(
+                "unknown::checked_once",
+                backend,
+                unknown::every_twin_passes_once_for_all_runs,
+            ),
+            trial(
+                "unknown::hang",
+                backend,
+                unknown::a_device_that_hangs_is_an_error,
+            ),
+        ]);
     }
     trials.push(trial(
         "the_self_test_finds_faults",

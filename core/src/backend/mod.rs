@@ -79,6 +79,13 @@ pub(crate) struct Kernels {
 }
 
 impl Kernels {
+    /// One kernel, for every frame.
+    pub fn of_one(kernel: Box<dyn Kernel>, reads: Reads) -> Self {
+        let mut kernels = Self::default();
+        kernels.add(kernel, reads, true);
+        kernels
+    }
+
     pub fn add(
         &mut self,
         kernel: Box<dyn Kernel>,

@@ -10,8 +10,10 @@ macro_rules! with_device_backends {
             /// An NVIDIA card, through its driver.
             Cuda, cuda {
                 compiler: "clang",
-                // Maxwell and later. Only operations that are written as fused are fused.
+                // Maxwell and later. Only operations that are written as fused are fused. With a CUDA
+                // toolkit in sight, clang would write a version of PTX that older drivers refuse.
                 flags: "-x cuda --cuda-device-only --cuda-gpu-arch=sm_52 -nocudainc -nocudalib -S -O3 \
+                        --cuda-path=/nonexistent \
                         -std=c++17 -ffp-contract=off -fwrapv -Wall -Werror -Wno-unknown-cuda-version",
                 prelude: "prelude.cu",
             }

@@ -1,11 +1,14 @@
-//! Opens the devices that a request needs.
+//! Opens the devices that a request needs, and places its extractors on them.
 
 use std::sync::Arc;
 
-use super::Resolved;
+use super::plan::plan;
+use super::{Group, Placed, Resolved, trial};
 use crate::backend::gpu::{self, Device, Selection};
 use crate::error::{bail, error, listed_with};
-use crate::{Backend, BackendChoice, BorrowedDevice, Request, Result};
+use crate::{Backend, BackendChoice, BorrowedDevice, Format, Request, Result};
+
+type Devices = Vec<Arc<dyn Device>>;
 
 impl Backend {
     /// The position among [`Self::devices`] of the one that [`Request::device`] would name by this text.
@@ -34,12 +37,48 @@ fn first_hardware(wanted: &Option<String>) -> Option<Arc<dyn Device>> {
     Backend::DEVICES.iter().find_map(open)
 }
 
+/// Where each instance runs, and the devices that this uses. A twin that fails its trial is planned
+/// again, like any other that cannot run.
+pub(crate) fn place(
+    request: &Request,
+    resolved: &mut Resolved,
+    format: Format,
+    host: Option<&BorrowedDevice>,
+) -> Result<(Vec<Placed>, Devices)> {
+    let (chosen, devices) = open_devices(request, resolved, host)?;
+    let descriptions = Vec::from_iter(devices.iter().map(|device| device.info()));
+    let earlier_warnings = resolved.warnings.len();
+    loop {
+        let placed = plan(request, resolved, format, chosen, &descriptions)?;
+        let mut objections = Vec::new();
+        for device in &devices {
+            for group in Group::all_on(device.info().backend, resolved, &placed) {
+                if let Some(objection) = trial::objection(&group, format, device)? {
+                    objections.extend(
+                        group
+                            .instances
+                            .iter()
+                            .map(|&index| (index, objection.clone())),
+                    );
+                }
+            }
+        }
+        if objections.is_empty() {
+            return Ok((placed, devices));
+        }
+        for (index, objection) in objections {
+            resolved.instances[index].objection = Some(objection);
+        }
+        resolved.warnings.truncate(earlier_warnings);
+    }
+}
+
 /// The back end that the request's choice comes to, and the devices that the plan may use.
-pub(crate) fn open_devices(
+fn open_devices(
     request: &Request,
     resolved: &Resolved,
     host: Option<&BorrowedDevice>,
-) -> Result<(Backend, Vec<Arc<dyn Device>>)> {
+) -> Result<(Backend, Devices)> {
     let selection = || Selection {
         wanted: request.device.clone(),
         hardware_only: false,

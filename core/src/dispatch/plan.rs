@@ -139,11 +139,14 @@ fn usable_twin(
     {
         return Err(format!("{name} needs {feature}, which this device lacks"));
     }
-    if !device.fits(format) {
-        let (width, height, depth) = (format.width(), format.height(), format.depth());
-        return Err(format!(
-            "{name} cannot run {width}x{height} {depth}-bit pictures with these options"
-        ));
+    let unfit = (!device.fits(format)).then(|| too_large(format));
+    match unfit.or(instance.objection.clone()) {
+        Some(objection) => Err(format!("{name} {objection}")),
+        None => Ok(name),
     }
-    Ok(name)
+}
+
+pub(super) fn too_large(format: Format) -> String {
+    let (width, height, depth) = (format.width(), format.height(), format.depth());
+    format!("cannot run {width}x{height} {depth}-bit pictures with these options")
 }

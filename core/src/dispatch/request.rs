@@ -1,4 +1,5 @@
-use super::{Resolved, open_devices, plan};
+use super::{Resolved, place};
+use crate::error::error;
 use crate::{Backend, BorrowedDevice, FeatureBackend, FeatureSpec, Format, ModelSpec, Result};
 
 /// Where the work should run.
@@ -13,6 +14,21 @@ pub enum BackendChoice {
     FirstHardware,
     /// On this back end, or fail if it cannot start.
     Named(Backend),
+}
+
+impl BackendChoice {
+    /// What the environment variable `VMAF_BACKEND` asks for, if it is set. Its `auto` is
+    /// [`Self::FirstHardware`].
+    pub fn from_environment() -> Result<Option<Self>> {
+        let name = std::env::var_os("VMAF_BACKEND").unwrap_or_default();
+        Ok(match name.to_string_lossy().trim() {
+            "" => None,
+            name if name.eq_ignore_ascii_case("auto") => Some(Self::FirstHardware),
+            name => Some(Self::Named(name.parse().map_err(|cause| {
+                error!(Request, "VMAF_BACKEND is not 'auto', and {cause}")
+            })?)),
+        })
+    }
 }
 
 /// What to compute, and where. Start from the default: vmaf_v0.6.1 on every core.
@@ -65,16 +81,13 @@ impl Request {
     }
 
     /// Where each extractor would run, for frames on this device or in system memory. It starts the
-    /// devices, but scores nothing.
+    /// devices and checks their kernels, but scores nothing.
     pub fn plan(
         &self,
         format: Format,
         device: Option<&BorrowedDevice>,
     ) -> Result<Vec<FeatureBackend>> {
-        let mut resolved = Resolved::new(self)?;
-        let (chosen, devices) = open_devices(self, &resolved, device)?;
-        let descriptions: Vec<_> = devices.iter().map(|device| device.info()).collect();
-        plan(self, &mut resolved, format, chosen, &descriptions)
+        Ok(place(self, &mut Resolved::new(self)?, format, device)?.0)
     }
 
     /// Names the first model or feature that reads U and V. If there is none, frames need only luma.

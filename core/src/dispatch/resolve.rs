@@ -19,6 +19,8 @@ pub(crate) struct Instance {
     pub is_named: bool,
     /// The back end whose twin was asked for by its own name.
     pub named_twin: Option<Backend>,
+    /// Why its twin has failed its [trial](super::trial).
+    pub objection: Option<String>,
 }
 
 impl Instance {
@@ -133,6 +135,7 @@ impl Resolved {
                 for_model: true,
                 is_named: false,
                 named_twin: None,
+                objection: None,
             })?;
         }
         self.models.push(BoundModel {
@@ -152,6 +155,7 @@ impl Resolved {
             for_model: false,
             is_named: true,
             named_twin,
+            objection: None,
         })
     }
 

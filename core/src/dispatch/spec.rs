@@ -65,7 +65,7 @@ pub(crate) enum ModelSource {
     BuiltIn(String),
     File(PathBuf),
     /// A file with the bytes that it had, for when it may be gone by the time it is used.
-    Kept(PathBuf, Arc<[u8]>),
+    Kept(PathBuf, Arc<Vec<u8>>),
 }
 
 /// A model, with its settings. As text: `version=vmaf_v0.6.1neg:name=neg:disable_clip`.

@@ -1,3 +1,4 @@
+use super::plan::plan;
 use super::*;
 use crate::Warning;
 use crate::backend::{DeviceFeature, DeviceInfo};
@@ -152,4 +153,24 @@ fn requests_for_the_same_keys_run_once() {
     assert_eq!(names, ["psnr_vulkan", "vif_vulkan", "vif_vulkan"]);
     assert_eq!(warnings.len(), 1);
     assert!(warnings[0].contains("option 'min_sse' is ignored"));
+}
+
+#[test]
+fn an_arena_past_four_gibibytes_is_refused() {
+    let device = DeviceInfo {
+        max_size: u32::MAX,
+        max_buffer_bytes: u32::MAX.into(),
+        ..vulkan()
+    };
+    let request = request("float_vif=vif_prescale=4");
+    for (width, height, fits) in [(3840, 2160, true), (16384, 8192, false)] {
+        let format = Format::new(width, height, Chroma::Yuv420, 8).unwrap();
+        let mut resolved = Resolved::new(&request).unwrap();
+        let placed = plan(&request, &mut resolved, format, Backend::Vulkan, &[&device]).unwrap();
+        let (kernels, _) = Group::all_on(Backend::Vulkan, &resolved, &placed)[0]
+            .prepare_alone(format)
+            .unwrap();
+        let program = crate::backend::gpu::Program::new(&kernels, format, None);
+        assert_eq!(program.check_size(&device).is_ok(), fits, "{format}");
+    }
 }

@@ -136,9 +136,11 @@ impl OptionInfo {
                 let value = six_digits(text.parse::<f32>().ok()?.into());
                 (min..=max).contains(&value).then_some(value)
             }
-            OptionKind::Choice { words } => {
-                Some(words.iter().position(|word| *word == text)? as f64)
-            }
+            OptionKind::Choice { words } => Some(
+                words
+                    .iter()
+                    .position(|word| word.eq_ignore_ascii_case(text))? as f64,
+            ),
             OptionKind::Path => (!text.is_empty()).then_some(1.0),
         }
     }
@@ -199,7 +201,9 @@ impl Options {
     ) -> Result<Self> {
         let (mut given, mut path) = (vec![None; table.len()], None);
         for (key, text) in settings {
-            let named = |option: &OptionInfo| option.name == key || option.alias == Some(key);
+            let named = |option: &OptionInfo| {
+                option.name.eq_ignore_ascii_case(key) || option.alias == Some(key)
+            };
             let Some(index) = table.iter().position(named) else {
                 let known = match table {
                     [] => "none".to_owned(),

@@ -44,6 +44,11 @@ pub(crate) trait DevicePicture: Any + Send + Sync {
 
     fn device(&self) -> BorrowedDevice;
 
+    /// Whether its host has taken it back, so that a copy is read in its place.
+    fn is_recalled(&self) -> bool {
+        false
+    }
+
     /// A picture of our own on the same device, still to be filled.
     fn new_like(&self, format: Format, layout: Layout) -> Result<Frame>;
 

@@ -1,6 +1,7 @@
 //! Frames: shared views of pictures that stay where their owner put them.
 
 mod color;
+mod copier;
 mod description;
 mod device;
 mod format;
@@ -10,6 +11,7 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use color::{ChromaSiting, Color, ColorRange, Matrix, Primaries, Transfer};
+pub(crate) use copier::Copier;
 pub use description::{Description, FieldOrder, Orientation, Ratio};
 pub use device::BorrowedDevice;
 pub(crate) use device::DevicePicture;
@@ -97,6 +99,16 @@ impl Frame {
             start += size.row_bytes * size.rows;
         }
         Self::staged(format, layout, bytes, starts_and_strides)
+    }
+
+    /// This many zeros, to read a picture into. It is an error, and no abort, if memory is short.
+    pub fn buffer(bytes: usize) -> Result<Vec<u8>> {
+        crate::memory::zeroed(bytes)
+    }
+
+    /// A copy in the same kind of memory, which does not hold on to this frame's owner.
+    pub fn duplicate(&self) -> Result<Self> {
+        Copier::default().copy(self)
     }
 
     /// A picture in one buffer, with each plane's start and stride.

@@ -45,6 +45,7 @@ pub use time::Timing;
 pub use windows::{Statistics, Window};
 
 use crate::error::{bail, error};
+use crate::memory::Headroom;
 use crate::{Frame, Result, Warning};
 use pacer::Pacer;
 use rendition::Rendition;
@@ -88,7 +89,11 @@ pub struct Meter<T = ()> {
     states: Vec<InputState>,
     /// From a finish until the next frame.
     is_finished: bool,
+    headroom: Headroom,
 }
+
+/// About what its fingerprint and its place in a search take.
+const BYTES_BESIDE_A_FRAME: usize = 32 << 10;
 
 struct InputState {
     next_number: u64,
@@ -115,7 +120,8 @@ impl<T: Clone + Send + 'static> Meter<T> {
     ) -> Result<Self> {
         let shared = Shared::new(settings, reference, distorted.len())?;
         let renditions = distorted.into_iter().enumerate();
-        Ok(Self {
+        let warnings = shared.outputs.warnings();
+        let mut meter = Self {
             renditions: renditions
                 .map(|(position, info)| Rendition::new(&shared, position, info))
                 .collect(),
@@ -124,7 +130,10 @@ impl<T: Clone + Send + 'static> Meter<T> {
                 .collect(),
             shared,
             is_finished: false,
-        })
+            headroom: Headroom::default(),
+        };
+        warnings.into_iter().for_each(|warning| meter.warn(warning));
+        Ok(meter)
     }
 
     /// The pairs to push for the [range](Settings::range): it, and those around it that motion needs.
@@ -165,6 +174,12 @@ impl<T: Clone + Send + 'static> Meter<T> {
         timing: Timing,
         tag: T,
     ) -> Result<()> {
+        // The frame may have to wait, while its host allocates the next.
+        let bytes = usize::from(frame.is_on_host()) * frame.format().packed_size(frame.layout());
+        self.headroom.expect(
+            bytes + BYTES_BESIDE_A_FRAME,
+            "for the frames that wait to be scored",
+        )?;
         let input = input.into();
         let origin = self.number(input, timing, tag)?;
         log::trace!("{} frame {} has come", input.side(), origin.number);

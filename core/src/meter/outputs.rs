@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::{Output, Results, Settings};
 use crate::report::{JsonLines, Line};
-use crate::{FrameRecord, Precision, Receipt, Report, ReportFormat, Result};
+use crate::warning::warning;
+use crate::{FrameRecord, Precision, Receipt, Report, ReportFormat, Result, Warning};
 
 pub(super) struct Outputs {
     logs: Vec<JsonLines>,
@@ -40,6 +41,18 @@ impl Outputs {
         };
         outputs.open_reports()?;
         Ok(outputs)
+    }
+
+    pub fn warnings(&self) -> Vec<Warning> {
+        let shared = self.logs.iter().filter(|log| log.is_shared);
+        let warning = |log: &JsonLines| {
+            warning!(
+                Other,
+                "another run is writing to the log '{}', so their lines will be mixed; give each its own",
+                log.path().display()
+            )
+        };
+        shared.map(warning).collect()
     }
 
     /// Opens the reports of the next measurement, unless they are open.

@@ -12,25 +12,25 @@ use crate::error::{bail, listed};
 static EMBEDDED: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/models.rs"));
 
 pub(crate) fn is_built_in(name: &str) -> bool {
-    search::catalogue().any(|(version, _)| version == name)
+    search::catalogue().any(|entry| entry.version == name)
 }
 
 pub(super) fn bytes(name: &str) -> Result<Cow<'static, [u8]>> {
     if let Some(&(_, bytes)) = EMBEDDED.iter().find(|(version, _)| *version == name) {
         return Ok(bytes.into());
     }
-    let Some((_, path)) = search::catalogue().find(|(version, _)| *version == name) else {
-        let known = listed(search::catalogue().map(|(version, _)| version));
+    let Some(entry) = search::catalogue().find(|entry| entry.version == name) else {
+        let known = listed(search::catalogue().map(|entry| entry.version));
         bail!(
             Model,
             "unknown model '{name}'; the built-in models are {known}"
         );
     };
-    let Some(file) = search::find(path) else {
+    let Some(file) = search::find(entry.path) else {
         bail!(
             Model,
-            "model {name} is not in this build, nor in VMAF_MODEL_DIR or the model cache: \
-             run scripts/setup to get the models"
+            "model {name} is not in this build, which could not download it: set VMAF_MODEL_DIR \
+             to the model folder of Netflix/vmaf at v3.2.0"
         );
     };
     Ok(super::read(&file)?.into())

@@ -16,7 +16,7 @@ pub use predictor::{Predictor, feature_key};
 
 use crate::dispatch::ModelSource;
 use crate::error::{bail, error};
-use crate::{ModelSpec, Result};
+use crate::{ModelSpec, Result, memory};
 use bootstrap::Bootstrap;
 use regression::Regression;
 
@@ -44,8 +44,9 @@ impl Model {
         let bytes = match &spec.source {
             ModelSource::BuiltIn(version) => built_in::bytes(version)?,
             ModelSource::File(path) => read(path)?.into(),
-            ModelSource::Kept(_, bytes) => (**bytes).into(),
+            ModelSource::Kept(_, bytes) => bytes[..].into(),
         };
+        memory::require_for_parsing(&bytes, &format!("for model {}", spec.source()))?;
         file::parse(&bytes, spec)
             .map_err(|cause| error!(Model, "cannot use model {}: {cause}", spec.source()))
     }

@@ -1,31 +1,37 @@
 //! Where the built-in models' files are looked for. The build script shares this file.
 
-use std::env;
 use std::path::{Path, PathBuf};
 
-/// Each built-in model's version, and its path in Netflix's tree.
-pub fn catalogue() -> impl Iterator<Item = (&'static str, &'static Path)> {
+use crate::cache;
+
+/// A built-in model.
+pub struct Entry {
+    pub version: &'static str,
+    /// In Netflix's tree.
+    pub path: &'static Path,
+    #[allow(dead_code, reason = "only the build script checks it")]
+    pub sha256: &'static str,
+}
+
+pub fn catalogue() -> impl Iterator<Item = Entry> {
     include_str!("../../../models/SHA256SUMS")
         .lines()
         .filter_map(|line| {
-            let path = Path::new(line.split_whitespace().nth(1)?);
-            Some((path.file_stem()?.to_str()?, path))
+            let (sha256, path) = line.split_once("  ")?;
+            let path = Path::new(path);
+            let version = path.file_stem()?.to_str()?;
+            Some(Entry {
+                version,
+                path,
+                sha256,
+            })
         })
 }
 
 /// `VMAF_MODEL_DIR`, then the user's cache.
 pub fn folders() -> Vec<PathBuf> {
-    let variable = |name| {
-        env::var_os(name)
-            .filter(|value| !value.is_empty())
-            .map(PathBuf::from)
-    };
-    let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
-    let cached = cache.map(|cache| cache.join("vmaf-twin/models"));
-    variable("VMAF_MODEL_DIR")
-        .into_iter()
-        .chain(cached)
-        .collect()
+    let named = cache::path_in_variable("VMAF_MODEL_DIR");
+    named.into_iter().chain(cache::folder("models")).collect()
 }
 
 /// A folder may be Netflix's tree, its `model` folder, or hold the files side by side.

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::str::FromStr;
 
+use crate::memory;
+
 enum KernelFunction {
     Linear,
     Polynomial { gamma: f64, coef0: f64, degree: i32 },
@@ -67,11 +69,14 @@ impl Svm {
             other => return Err(format!("its kernel_type {other} is not supported")),
         };
 
-        let mut vectors = Vec::new();
+        let numbers = lines.clone().count() * (1 + features);
+        *room = (room.checked_sub(numbers)).ok_or_else(|| {
+            format!("its support vectors are over the limit of {MAX_NUMBERS} numbers")
+        })?;
+        memory::require(numbers * size_of::<f64>(), "for its support vectors")
+            .map_err(|lack| lack.to_string())?;
+        let mut vectors = Vec::with_capacity(numbers);
         for line in lines {
-            *room = (room.checked_sub(1 + features)).ok_or_else(|| {
-                format!("its support vectors are over the limit of {MAX_NUMBERS} numbers")
-            })?;
             let start = vectors.len();
             // Coordinates that a line leaves out are zero.
             vectors.resize(start + 1 + features, 0.0);

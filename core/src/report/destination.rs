@@ -1,7 +1,7 @@
 //! Where a report goes. A file is replaced in one step wherever that is possible.
 
 use std::fs::{self, File, Metadata, Permissions};
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
@@ -130,6 +130,25 @@ fn names_a_folder(path: &Path) -> bool {
 
 fn folder(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
+}
+
+/// Refuses a file that is not text, which is far more likely an input than an earlier report.
+pub fn spare_videos(path: &Path) -> io::Result<()> {
+    let mut start = Vec::new();
+    if path
+        .metadata()
+        .is_ok_and(|file| file.is_file() && own_output(&file).is_none())
+    {
+        // One that cannot be read may still be written.
+        let _ = File::open(path).and_then(|file| file.take(64).read_to_end(&mut start));
+    }
+    let is_binary = |byte: &u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();
+    match start.starts_with(b"YUV4MPEG2") || start.iter().any(is_binary) {
+        true => Err(io::Error::other(
+            "that file is not an earlier report, and may be a video; name another, or delete it",
+        )),
+        false => Ok(()),
+    }
 }
 
 /// The standard output or error, if that is this file. Opening it anew would lose its position.

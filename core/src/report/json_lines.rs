@@ -1,7 +1,7 @@
 //! JSON Lines: one for each frame, window and event, written as it happens.
 
 use std::collections::BTreeSet;
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{self, Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -9,7 +9,7 @@ use std::time::SystemTime;
 
 use serde::{Serialize, Serializer};
 
-use super::destination::own_output;
+use super::destination::{own_output, spare_videos};
 use super::details::Details;
 use super::{FORMAT_VERSION, failure};
 use crate::meter::time::seconds;
@@ -159,6 +159,8 @@ pub(crate) struct JsonLines {
     line: Vec<u8>,
     /// The file's whole path, while our first line has yet to empty it.
     to_empty: Option<PathBuf>,
+    /// Whether another run was writing to the file when we opened it.
+    pub is_shared: bool,
 }
 
 impl JsonLines {
@@ -166,11 +168,13 @@ impl JsonLines {
     /// process first writes to it, so a run that cannot start leaves it as it was.
     pub fn open(path: &Path, append: bool) -> Result<Self> {
         let (file, to_empty) = open(path, append).map_err(|error| failure(path, &error))?;
+        let is_shared = register(&file, path);
         Ok(Self {
             path: path.to_owned(),
             file,
             line: Vec::new(),
-            to_empty,
+            to_empty: to_empty.filter(|_| !is_shared),
+            is_shared,
         })
     }
 
@@ -201,7 +205,7 @@ impl JsonLines {
         let written = written
             .map_err(io::Error::from)
             .and_then(|()| self.begin())
-            .and_then(|()| self.file.write_all(&self.line));
+            .and_then(|()| write_whole(&self.file, &self.line));
         written.map_err(|error| failure(&self.path, &error))
     }
 
@@ -215,6 +219,37 @@ impl JsonLines {
     }
 }
 
+/// If only a part fits, as on a full disk, that part is taken back.
+fn write_whole(mut file: &File, line: &[u8]) -> io::Result<()> {
+    let written = match file.write(line) {
+        Err(error) if error.kind() == io::ErrorKind::Interrupted => 0,
+        written => written?,
+    };
+    if written == line.len() {
+        return Ok(());
+    }
+    let end = file.stream_position();
+    file.write_all(&line[written..]).inspect_err(|_| {
+        // A pipe cannot be cut.
+        let _ = end.and_then(|end| file.set_len(end.saturating_sub(written as u64)));
+    })
+}
+
+/// Each run holds a shared lock on its log. Returns whether another has one. Runs that were given
+/// the same standard output are meant to share it.
+fn register(file: &File, path: &Path) -> bool {
+    if !path
+        .metadata()
+        .is_ok_and(|file| file.is_file() && own_output(&file).is_none())
+    {
+        return false;
+    }
+    let is_shared = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
+    // Some file systems have no locks.
+    let _ = file.try_lock_shared();
+    is_shared
+}
+
 fn begun() -> MutexGuard<'static, BTreeSet<PathBuf>> {
     BEGUN.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -224,6 +259,7 @@ fn open(path: &Path, append: bool) -> io::Result<(File, Option<PathBuf>)> {
     if let Some(output) = path.metadata().ok().as_ref().and_then(own_output) {
         return Ok((output, None));
     }
+    spare_videos(path)?;
     let mut file = File::options().create(true).append(true).open(path)?;
     if !file.metadata()?.is_file() {
         return Ok((file, None));
@@ -233,7 +269,7 @@ fn open(path: &Path, append: bool) -> io::Result<(File, Option<PathBuf>)> {
         return Ok((file, Some(whole_path)));
     }
     begun().insert(whole_path);
-    // A full disk can have cut the last line, which must not spoil our first.
+    // A crash can have cut the last line, which must not spoil our first.
     if file.metadata()?.len() > 0 {
         let (mut earlier, mut last) = (File::open(path)?, [0]);
         earlier.seek(SeekFrom::End(-1))?;

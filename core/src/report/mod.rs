@@ -55,7 +55,7 @@ impl FromStr for ReportFormat {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        match name {
+        match &*name.trim().to_ascii_lowercase() {
             "xml" => Ok(Self::Xml),
             "json" => Ok(Self::Json),
             "csv" => Ok(Self::Csv),
@@ -144,7 +144,8 @@ impl Report {
                 ReportFormat::Sub => Box::new(sub::Sub(precision)),
             })
         };
-        let destination = Destination::open(path).map_err(|error| failure(path, &error))?;
+        let destination = destination::spare_videos(path).and_then(|()| Destination::open(path));
+        let destination = destination.map_err(|error| failure(path, &error))?;
         let section = |_| {
             let spool = tempfile::tempfile_in(destination.spool_folder())
                 .map_err(|error| failure(path, &error))?;

@@ -92,6 +92,7 @@ impl StoredReport {
         let name = path.display();
         let bytes = std::fs::read(path)
             .map_err(|cause| error!(Io, "cannot read the report '{name}': {cause}"))?;
+        crate::memory::require_for_parsing(&bytes, &format!("to read the report '{name}'"))?;
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
         let mut reports = read::parse(&text)
             .map_err(|cause| error!(Report, "cannot read the report '{name}': {cause}"))?;

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use crate::backend::gpu::Device;
 use crate::backend::{Executor, Job, Kernels};
-use crate::dispatch::{Placed, Resolved};
-use crate::extractor::{Finisher, MAX_VARIANTS, Reads};
+use crate::dispatch::{Group, Placed, Resolved};
+use crate::extractor::Finisher;
 use crate::{Backend, Format, Result};
 
 /// One instance's finisher, and the values that it has made for frames not yet pulled.
@@ -28,30 +28,17 @@ pub(super) fn prepare(
     format: Format,
 ) -> Result<(Kernels, Vec<Unit>)> {
     let (mut kernels, mut units) = (Kernels::default(), Vec::new());
-    for extractor in crate::extractors() {
-        let is_here = |&index: &usize| {
-            placed[index].backend == backend
-                && resolved.instances[index].extractor.name == extractor.name
-        };
-        let instances: Vec<_> = (0..placed.len()).filter(is_here).collect();
-        for group in instances.chunks(MAX_VARIANTS) {
-            let options: Vec<_> = group
-                .iter()
-                .map(|&i| &resolved.instances[i].options)
-                .collect();
-            let extraction = (extractor.prepare)(&options, format)?;
-            let reads = group.iter().map(|&i| resolved.instances[i].reads());
-            let reads = reads.fold(Reads::default(), Reads::and);
-            let sums = kernels.add(extraction.kernel, reads, extractor.every_frame);
-            for (&instance, finisher) in group.iter().zip(extraction.finishers) {
-                units.push(Unit {
-                    instance,
-                    queues: vec![VecDeque::new(); finisher.keys().len()],
-                    finisher,
-                    sums: sums.clone(),
-                    every_frame: extractor.every_frame,
-                });
-            }
+    for group in Group::all_on(backend, resolved, placed) {
+        let (extraction, every_frame) = (group.prepare(format)?, group.extractor.every_frame);
+        let sums = kernels.add(extraction.kernel, group.reads, every_frame);
+        for (instance, finisher) in group.instances.into_iter().zip(extraction.finishers) {
+            units.push(Unit {
+                instance,
+                queues: vec![VecDeque::new(); finisher.keys().len()],
+                finisher,
+                sums: sums.clone(),
+                every_frame,
+            });
         }
     }
     Ok((kernels, units))

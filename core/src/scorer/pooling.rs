@@ -44,7 +44,7 @@ impl FromStr for PoolMethod {
         Self::ALL
             .iter()
             .copied()
-            .find(|method| method.to_string() == text)
+            .find(|method| method.to_string().eq_ignore_ascii_case(text.trim()))
             .ok_or_else(|| {
                 error!(
                     Request,

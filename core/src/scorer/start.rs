@@ -9,7 +9,7 @@ use super::table::Table;
 use crate::backend::Executor;
 use crate::backend::cpu::{self, Cpu, CpuExecutor};
 use crate::backend::gpu::Program;
-use crate::dispatch::{Resolved, open_devices, plan};
+use crate::dispatch::{Resolved, place};
 use crate::{Backend, BorrowedDevice, Format, FrameImport, Receipt, Request, Result, Threads};
 
 /// What a meter sets for its scorers, beyond the request.
@@ -43,9 +43,7 @@ impl Scorer {
         setup: Setup,
     ) -> Result<Self> {
         let mut resolved = Resolved::new(request)?;
-        let (chosen, devices) = open_devices(request, &resolved, host)?;
-        let descriptions: Vec<_> = devices.iter().map(|device| device.info()).collect();
-        let planned = plan(request, &mut resolved, format, chosen, &descriptions)?;
+        let (planned, devices) = place(request, &mut resolved, format, host)?;
 
         let cpu = match &setup.threads {
             Some(threads) => Cpu::on(Some(threads.clone()), request.cpumask),

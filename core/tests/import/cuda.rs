@@ -50,3 +50,16 @@ pub fn unusable_are_refused(_: &Watch) {
         );
     }
 }
+
+/// With `primary_ctx=1`, FFmpeg refuses an active context that has any other flags.
+pub fn leave_the_primary_context_fit_for_ffmpeg(_: &Watch) {
+    use cudarc::driver::sys::{CUctx_flags, cuDevicePrimaryCtxGetState};
+    let _device = vmaf_twin::BorrowedDevice::primary_cuda().unwrap();
+    let (mut flags, mut is_active) = (0, 0);
+    // SAFETY: it writes two numbers.
+    unsafe { cuDevicePrimaryCtxGetState(0, &mut flags, &mut is_active) };
+    assert_eq!(
+        (flags, is_active),
+        (CUctx_flags::CU_CTX_SCHED_BLOCKING_SYNC as u32, 1)
+    );
+}

@@ -101,7 +101,18 @@ fn vulkan_trials<const MULTI_PLANAR: bool>(kind: &str, lack: Option<String>) -> 
     let tests = for_any_host::<VulkanHost<MULTI_PLANAR>>()
         .into_iter()
         .chain(only_here);
-    let mut trials = Vec::new();
+    let lacks_family = lack.clone().or_else(|| {
+        can_ask_vulkan()
+            .then(vulkan::missing_second_family)
+            .flatten()
+    });
+    let name = format!("{kind}::of_another_queue_family_are_handed_over");
+    let mut trials = vec![trial(
+        Backend::Vulkan,
+        &name,
+        lacks_family,
+        vulkan::of_another_queue_family_are_handed_over::<MULTI_PLANAR>,
+    )];
     for (name, test) in tests {
         trials.push(trial(
             Backend::Vulkan,
@@ -123,8 +134,16 @@ fn vulkan_trials<const MULTI_PLANAR: bool>(kind: &str, lack: Option<String>) -> 
     trials
 }
 
+fn can_ask_vulkan() -> bool {
+    Watch::inherited().is_none() && missing_device(Backend::Vulkan).is_none()
+}
+
 fn main() -> ExitCode {
-    let only_cuda: [Test; 2] = [
+    let only_cuda: [Test; 3] = [
+        (
+            "leave_the_primary_context_fit_for_ffmpeg",
+            cuda::leave_the_primary_context_fit_for_ffmpeg,
+        ),
         ("wait_for_their_stream", cuda::wait_for_their_stream),
         ("unusable_are_refused", cuda::unusable_are_refused),
     ];
@@ -134,8 +153,9 @@ fn main() -> ExitCode {
         .collect();
 
     trials.extend(vulkan_trials::<false>("image_per_plane", None));
-    let can_ask = Watch::inherited().is_none() && missing_device(Backend::Vulkan).is_none();
-    let lack = can_ask.then(vulkan::missing_multi_planar_images).flatten();
+    let lack = can_ask_vulkan()
+        .then(vulkan::missing_multi_planar_images)
+        .flatten();
     trials.extend(vulkan_trials::<true>("multi_planar", lack));
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

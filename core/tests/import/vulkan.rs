@@ -53,3 +53,29 @@ pub fn unusable_are_refused<const MULTI_PLANAR: bool>(_: &Watch) {
         .unwrap();
     assert!(error.to_string().contains("shaderFloat64"), "{error}");
 }
+
+pub fn missing_second_family() -> Option<String> {
+    (VulkanHost::<false>::open().families() < 2)
+        .then(|| "the Vulkan device has only one queue family".into())
+}
+
+pub fn of_another_queue_family_are_handed_over<const MULTI_PLANAR: bool>(_: &Watch) {
+    let host = VulkanHost::<MULTI_PLANAR>::open();
+    let device = host.lend();
+    for family in 1..host.families() {
+        let pairs = frames(clip(8), |picture| {
+            host.frame_of_family(
+                family,
+                Usage::SAMPLED | Usage::TRANSFER_SRC,
+                &device,
+                picture,
+                Layout::SemiPlanar,
+            )
+            .unwrap()
+        });
+        assert_eq!(
+            check(&request(), &device, clip(8), pairs),
+            (Backend::Vulkan, FrameImport::DeviceCopy)
+        );
+    }
+}

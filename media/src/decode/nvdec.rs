@@ -36,7 +36,7 @@ fn handles(device: &DeviceRef) -> &Handles {
 }
 
 impl Nvdec {
-    /// Opens the CUDA card with this index. Do this before the core opens that card.
+    /// Opens the CUDA card with this index.
     pub fn open(index: usize) -> Result<Self> {
         let (mut made, name) = (
             ptr::null_mut(),

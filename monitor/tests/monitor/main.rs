@@ -5,6 +5,7 @@ mod audit;
 mod files;
 mod live;
 mod net;
+mod operation;
 #[path = "../../src/pace.rs"]
 mod pace;
 mod program;

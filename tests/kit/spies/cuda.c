@@ -6,7 +6,7 @@
 
 #include "spy.h"
 
-enum { OUT_OF_MEMORY = 2, LAUNCH_FAILED = 719, HOST_MEMORY = 1 };
+enum { OUT_OF_MEMORY = 2, NOT_READY = 600, LAUNCH_FAILED = 719, HOST_MEMORY = 1 };
 
 /* Every argument here is an integer or a pointer, and takes one register or stack slot. */
 typedef uintptr_t Word;
@@ -78,6 +78,8 @@ COPY(cuMemFreeHost, "free", 0)
 #define WAIT(name, blocking) \
     EXPORT int name(PARAMETERS) \
     { \
+        if (has_fault("hang")) \
+            return NOT_READY; \
         if (!must_fail("wait", #name)) \
             return FORWARD(); \
         ((int (*)(Word))real(#blocking))(a); \
@@ -88,10 +90,19 @@ WAIT(cuEventQuery, cuEventSynchronize)
 WAIT(cuEventSynchronize, cuEventSynchronize)
 WAIT(cuStreamSynchronize, cuStreamSynchronize)
 
+/* Sums that do not start at zero come out wrong. */
+EXPORT int cuMemsetD32Async(PARAMETERS)
+{
+    b += has_fault("corrupt");
+    return FORWARD();
+}
+
 #define LAUNCH(name, parameters, arguments) \
     EXPORT int name parameters \
     { \
         trace("submit", #name, 1); \
+        if (has_fault("idle")) \
+            return 0; \
         if (must_fail("submit", #name)) \
             return LAUNCH_FAILED; \
         return ((int (*) parameters)real(#name)) arguments; \

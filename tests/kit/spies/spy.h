@@ -52,6 +52,16 @@ static void trace(const char *kind, const char *call, uint64_t size)
     close(file);
 }
 
+/* Whether the file "fault" holds this word: a fault of every call from now on. */
+static bool has_fault(const char *word)
+{
+    char text[16] = "";
+    int file = open_in_folder("fault", O_RDONLY);
+    bool has = file >= 0 && read(file, text, sizeof text - 1) > 0 && !strcmp(text, word);
+    close(file);
+    return has;
+}
+
 /* Counts down the file "fault": KIND, CALLS LEFT and, if only its calls count, a LIBRARY.
  * An allocation fails once. A lost device stays lost, for every caller. */
 static bool must_fail(const char *kind, const char *call)

@@ -117,6 +117,18 @@ COPY("download", CopyImageToBuffer, VkBufferImageCopy, TEXELS(regions[i].imageEx
      (VkImage from, VkImageLayout layout, VkBuffer to, uint32_t count, const VkBufferImageCopy *regions),
      (from, layout, to, count, regions))
 
+/* Sums that do not start at zero come out wrong. */
+static void CmdFillBuffer(VkCommandBuffer commands, VkBuffer buffer, VkDeviceSize offset, VkDeviceSize size, uint32_t word)
+{
+    NEXT(CmdFillBuffer, commands, buffer, offset, size, word + (size != VK_WHOLE_SIZE && has_fault("corrupt")));
+}
+
+static void CmdDispatch(VkCommandBuffer commands, uint32_t across, uint32_t down, uint32_t deep)
+{
+    if (!has_fault("idle"))
+        NEXT(CmdDispatch, commands, across, down, deep);
+}
+
 static VkResult AllocateMemory(VkDevice device, const VkMemoryAllocateInfo *info, const VkAllocationCallbacks *allocator, VkDeviceMemory *made)
 {
     if (must_fail("allocation", "vkAllocateMemory"))
@@ -156,6 +168,10 @@ SUBMIT(QueueSubmit2KHR, VkSubmitInfo2)
 
 static VkResult WaitForFences(VkDevice device, uint32_t count, const VkFence *fences, VkBool32 all, uint64_t timeout)
 {
+    if (has_fault("hang")) {
+        nanosleep(&(struct timespec){timeout / SECOND, timeout % SECOND}, NULL);
+        return VK_TIMEOUT;
+    }
     bool is_lost = must_fail("wait", "vkWaitForFences");
     VkResult result = NEXT(WaitForFences, device, count, fences, all, is_lost ? 30 * SECOND : timeout);
     return is_lost ? VK_ERROR_DEVICE_LOST : result;
@@ -185,6 +201,8 @@ static PFN_vkVoidFunction ours_or(PFN_vkVoidFunction theirs, const char *name)
     if (!theirs)
         return NULL;
     OFFER(GetDeviceProcAddr)
+    OFFER(CmdFillBuffer)
+    OFFER(CmdDispatch)
     OFFER(AllocateMemory)
     OFFER(FreeMemory)
     OFFER(WaitForFences)

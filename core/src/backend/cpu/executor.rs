@@ -1,19 +1,18 @@
 //! Keeps a few pairs in flight on the CPU, so that no core waits at the end of a pass.
 
+use std::any::Any;
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicI64;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, OnceLock};
 
-use bytemuck::allocation::try_zeroed_vec;
-
 use super::pair_threads::PairThreads;
 use super::{Cpu, Work};
 use crate::backend::{Executor, History, Job, Kernels, MAX_HISTORY};
-use crate::error::bail;
+use crate::error::{bail, error};
 use crate::frame::HostFrame;
-use crate::{Error, FrameImport, Result};
+use crate::{Error, FrameImport, Result, memory};
 
 const MAX_DEFAULT_LAG: usize = 16;
 /// Up to this many threads, [`PairThreads`] take longer to wake than they save.
@@ -38,7 +37,7 @@ struct Slot {
 }
 
 /// A job's number, and its slot unless a kernel panicked.
-type Done = (u64, Option<Slot>);
+type Done = (u64, Result<Slot>);
 
 pub(crate) struct CpuExecutor {
     cpu: Cpu,
@@ -82,18 +81,12 @@ impl CpuExecutor {
             return Ok(slot);
         }
         let entries = self.kernels.entries.iter();
-        let scratch = entries.map(|entry| try_zeroed_vec(entry.kernel.scratch_words()));
-        let Ok(scratch) = scratch.collect() else {
-            bail!(
-                Device,
-                "there is not enough memory for pictures of this size"
-            );
-        };
+        let scratch = entries.map(|entry| memory::zeroed(entry.kernel.scratch_words()));
         Ok(Slot {
             sums: (0..self.kernels.sums())
                 .map(|_| AtomicI64::new(0))
                 .collect(),
-            scratch,
+            scratch: scratch.collect::<Result<_>>()?,
             failure: OnceLock::new(),
         })
     }
@@ -158,6 +151,16 @@ fn compute(cpu: &Cpu, kernels: &Kernels, job: &HostJob, slot: &mut Slot) {
     }
 }
 
+fn failure_of(panic: &dyn Any) -> Error {
+    let formatted = panic.downcast_ref().map(String::as_str);
+    let cause = formatted.or(panic.downcast_ref().copied());
+    error!(
+        Internal,
+        "an extractor failed on the CPU, which is a bug in vmaf-twin: {}",
+        cause.unwrap_or("it panicked")
+    )
+}
+
 impl Executor for CpuExecutor {
     fn lag(&self) -> usize {
         self.lag
@@ -188,7 +191,7 @@ impl Executor for CpuExecutor {
                 slot
             }));
             // The frames are dropped by now. The executor outlives its jobs, so this cannot fail.
-            let _ = sender.send((number, outcome.ok()));
+            let _ = sender.send((number, outcome.map_err(|panic| failure_of(&*panic))));
         };
         self.outcomes.push_back(None);
         self.submitted += 1;
@@ -210,9 +213,10 @@ impl Executor for CpuExecutor {
             let Some(done) = done else { return Ok(false) };
             self.record(done);
         }
-        let Some(Some((_, Some(mut slot)))) = self.outcomes.pop_front() else {
-            bail!(Device, "an extractor failed on the CPU");
+        let Some(Some((_, outcome))) = self.outcomes.pop_front() else {
+            bail!(Internal, "no pair is in flight on the CPU");
         };
+        let mut slot = outcome?;
         if let Some(failure) = slot.failure.take() {
             return Err(failure);
         }
@@ -245,5 +249,39 @@ impl Drop for CpuExecutor {
             .filter(|outcome| outcome.is_none())
             .count();
         self.receiver.iter().take(running).for_each(drop);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::extractor::{Kernel, Reads};
+    use crate::{Chroma, ErrorKind, Format, Frame, Layout};
+
+    struct Panics;
+
+    impl Kernel for Panics {
+        fn sums(&self) -> usize {
+            1
+        }
+
+        fn run_on_cpu(&self, work: &Work, _: &mut [u32]) {
+            panic!("at frame {}", work.frame)
+        }
+    }
+
+    #[test]
+    fn a_panic_is_a_bug_and_not_a_lost_device() {
+        let format = Format::new(8, 8, Chroma::Yuv400, 8).unwrap();
+        let frame = Frame::packed(format, Layout::Planar, [0; 64]).unwrap();
+        for threads in [1, 2] {
+            let kernels = Kernels::of_one(Box::new(Panics), Reads::LUMA);
+            let mut executor =
+                CpuExecutor::new(Cpu::new(threads, 0).unwrap(), kernels, None).unwrap();
+            executor.submit(&Job::of_one(&frame)).unwrap();
+            let failure = executor.collect(true, &mut Vec::new()).unwrap_err();
+            assert_eq!(failure.kind(), ErrorKind::Internal);
+            assert!(failure.to_string().ends_with("at frame 0"), "{failure}");
+        }
     }
 }

@@ -66,7 +66,9 @@ unsafe impl<H: Copy> Sync for Owned<H> {}
 
 impl<H: Copy> Drop for Owned<H> {
     fn drop(&mut self) {
-        if let Ok(_current) = Current::push(&self.context) {
+        if self.context.watchdog.has_fired() {
+            std::mem::forget(self.context.clone());
+        } else if let Ok(_current) = Current::push(&self.context) {
             // SAFETY: the handle is ours alone. Queues wait for their work before they drop any.
             unsafe { (self.destroy)(self.raw) };
         }
@@ -78,24 +80,28 @@ pub(super) type Event = Owned<sys::CUevent>;
 pub(super) type DeviceMemory = Owned<sys::CUdeviceptr>;
 
 impl Event {
-    /// Whether the work before it is done. The context must be current.
+    /// Whether the work before it, which was `submitted` then, is done. The context must be current.
     ///
     /// This polls, for speed: it spins briefly, then sleeps for a fraction of the time waited so far.
     /// The driver's own waits either spin throughout or, with interrupts, cost a quarter of a fast
     /// card's frame rate.
-    pub fn has_passed(&self, wait: bool) -> Result<bool> {
+    pub fn has_passed(&self, submitted: Instant, wait: bool) -> Result<bool> {
         const SPIN: Duration = Duration::from_micros(300);
         const LONGEST_SLEEP: Duration = Duration::from_millis(1);
         let start = Instant::now();
         loop {
             // SAFETY: the event is alive.
             match unsafe { sys::cuEventQuery(self.raw) } {
-                CUresult::CUDA_ERROR_NOT_READY if !wait => return Ok(false),
-                CUresult::CUDA_ERROR_NOT_READY if start.elapsed() < SPIN => thread::yield_now(),
-                CUresult::CUDA_ERROR_NOT_READY => {
-                    thread::sleep(LONGEST_SLEEP.min(start.elapsed() / 8))
-                }
+                CUresult::CUDA_ERROR_NOT_READY => self
+                    .context
+                    .watchdog
+                    .check(submitted, &self.context.info.name)?,
                 code => return self.context.check("a kernel", code).map(|()| true),
+            }
+            match start.elapsed() {
+                _ if !wait => return Ok(false),
+                waited if waited < SPIN => thread::yield_now(),
+                waited => thread::sleep(LONGEST_SLEEP.min(waited / 8)),
             }
         }
     }
@@ -148,6 +154,18 @@ impl Context {
         // SAFETY: it writes one handle.
         let create = |raw: &mut _| unsafe { call!(self, cuEventCreate(raw, flags)) };
         self.create(null_mut(), create, sys::cuEventDestroy_v2)
+    }
+
+    /// Waits for all that is queued on a stream. The driver's own wait has no time limit.
+    ///
+    /// # Safety
+    ///
+    /// The stream must be one of this context's, or null.
+    pub(super) unsafe fn wait_for(self: &Arc<Self>, stream: sys::CUstream) -> Result<()> {
+        let (event, _current) = (self.event()?, Current::push(self)?);
+        // SAFETY: the caller vouches for the stream.
+        unsafe { call!(self, cuEventRecord(event.raw, stream)) }?;
+        event.has_passed(Instant::now(), true).map(drop)
     }
 
     pub(super) fn memory(self: &Arc<Self>, bytes: usize) -> Result<DeviceMemory> {

@@ -9,7 +9,7 @@ use super::driver::{Current, call};
 use super::{Context, load_driver, name_of};
 use crate::error::{bail, error};
 use crate::frame::{DevicePicture, PlaneSize};
-use crate::{BorrowedDevice, Format, Frame, Layout, Result};
+use crate::{BorrowedDevice, Format, Frame, Layout, Result, memory};
 
 impl BorrowedDevice {
     /// Borrows a `CUcontext`. `owner` is dropped once nothing of ours is left in the context.
@@ -42,7 +42,7 @@ pub(super) struct CudaPicture {
     /// Each plane's address and pitch.
     pub planes: [(sys::CUdeviceptr, usize); 3],
     pub stream: sys::CUstream,
-    _owner: Box<dyn Send + Sync>,
+    owner: Box<dyn Send + Sync>,
     pub context: Arc<Context>,
 }
 
@@ -50,6 +50,14 @@ pub(super) struct CudaPicture {
 unsafe impl Send for CudaPicture {}
 // SAFETY: as above.
 unsafe impl Sync for CudaPicture {}
+
+impl Drop for CudaPicture {
+    fn drop(&mut self) {
+        if self.context.watchdog.has_fired() {
+            std::mem::forget(std::mem::replace(&mut self.owner, Box::new(())));
+        }
+    }
+}
 
 impl Frame {
     /// A picture in CUDA memory, as each plane's device address and pitch in bytes. To crop it,
@@ -96,7 +104,7 @@ impl Frame {
         let picture = CudaPicture {
             planes: checked,
             stream: stream.cast(),
-            _owner: Box::new(owner),
+            owner: Box::new(owner),
             context,
         };
         Ok(Self::on_device(format, layout, picture))
@@ -141,14 +149,17 @@ impl CudaPicture {
             unsafe { call!(self.context, cuMemcpy2DAsync_v2(&copy, self.stream)) }
         });
         // SAFETY: the frame's maker vouched for the stream.
-        copied.and(unsafe { call!(self.context, cuStreamSynchronize(self.stream)) })
+        copied.and(unsafe { self.context.wait_for(self.stream) })
     }
 }
 
 impl DevicePicture for CudaPicture {
     fn download(&self, format: Format, layout: Layout) -> Result<Frame> {
         let (starts, size) = format.staged_planes(layout, 3);
-        let mut bytes = vec![0u8; size];
+        let mut bytes = memory::zeroed::<u8>(size)?;
+        // A copy to such memory waits inside the driver, with no time limit.
+        // SAFETY: the frame's maker vouched for the stream.
+        unsafe { self.context.wait_for(self.stream) }?;
         let address = bytes.as_mut_ptr() as u64;
         let targets = starts.map(|(start, pitch)| (address + start as u64, pitch));
         let kind = sys::CUmemorytype::CU_MEMORYTYPE_HOST;

@@ -59,8 +59,9 @@ impl CudaMemory {
         let _current = Current::push(&self.context)?;
         // SAFETY: both ranges lie in their allocations.
         unsafe {
+            self.context.wait_for(null_mut())?;
             call!(self.context, cuMemcpyHtoD_v2(to, from, bytes.len()))?;
-            call!(self.context, cuStreamSynchronize(null_mut()))
+            self.context.wait_for(null_mut())
         }
     }
 
@@ -74,7 +75,10 @@ impl CudaMemory {
         let to = bytes.as_mut_ptr().cast();
         let _current = Current::push(&self.context)?;
         // SAFETY: both ranges lie in their allocations, and the call waits for the copy.
-        unsafe { call!(self.context, cuMemcpyDtoH_v2(to, from, count)) }
+        unsafe {
+            self.context.wait_for(null_mut())?;
+            call!(self.context, cuMemcpyDtoH_v2(to, from, count))
+        }
     }
 
     fn address_of(&self, offset: usize, count: usize) -> u64 {

@@ -18,7 +18,9 @@ use cudarc::driver::result::device;
 use cudarc::driver::sys::{self, CUresult};
 
 use super::cpu::Cpu;
-use super::gpu::{Code, Device, DeviceFeature, DeviceInfo, GpuExecutor, Program, Selection};
+use super::gpu::{
+    Code, Device, DeviceFeature, DeviceInfo, GpuExecutor, Program, Selection, Watchdog,
+};
 use super::{Driver, Executor};
 use crate::error::error;
 use crate::{Backend, Result};
@@ -36,6 +38,7 @@ struct Context {
     info: DeviceInfo,
     modules: Mutex<HashMap<&'static CStr, sys::CUmodule>>,
     lost: AtomicBool,
+    watchdog: Watchdog,
     _owner: Box<dyn Send + Sync>,
 }
 
@@ -82,10 +85,27 @@ fn devices() -> Result<(Vec<sys::CUdevice>, Vec<String>), String> {
     Ok((devices, names))
 }
 
+/// FFmpeg refuses a primary context that was started with other flags than these. They change only
+/// the driver's own waits, which we do not use.
+fn set_flags_for_ffmpeg(device: sys::CUdevice) {
+    let (mut flags, mut is_active) = (0, 0);
+    // SAFETY: it writes two numbers. If either call fails, we can still use the context.
+    unsafe {
+        sys::cuDevicePrimaryCtxGetState(device, &mut flags, &mut is_active);
+        if (flags, is_active) == (0, 0) {
+            sys::cuDevicePrimaryCtxSetFlags_v2(
+                device,
+                sys::CUctx_flags::CU_CTX_SCHED_BLOCKING_SYNC as u32,
+            );
+        }
+    }
+}
+
 fn open(selection: &Selection) -> Result<Arc<dyn Device>, String> {
     let (devices, names) = devices()?;
     let chosen = selection.pick(&names)?;
     let mut raw = null_mut();
+    set_flags_for_ffmpeg(devices[chosen]);
     // SAFETY: it writes one handle.
     describe("cuDevicePrimaryCtxRetain", unsafe {
         sys::cuDevicePrimaryCtxRetain(&mut raw, devices[chosen])
@@ -111,6 +131,7 @@ impl Context {
             info,
             modules: Mutex::default(),
             lost: AtomicBool::new(false),
+            watchdog: Watchdog::new(false),
             _owner: Box::new(owner),
         }
     }
@@ -171,15 +192,38 @@ impl Device for Context {
         &self.info
     }
 
+    fn identity(&self) -> String {
+        let mut cuda_version = 0;
+        // SAFETY: it writes one number.
+        unsafe { sys::cuDriverGetVersion(&mut cuda_version) };
+        // Many releases of the driver have the same version of CUDA.
+        let release = std::fs::read_to_string("/proc/driver/nvidia/version").unwrap_or_default();
+        format!("{} {cuda_version} {release}", self.info.name)
+    }
+
     fn is_lost(&self) -> bool {
-        self.lost.load(Ordering::Relaxed)
+        self.lost.load(Ordering::Relaxed) || self.watchdog.has_fired()
     }
 
     fn executor(self: Arc<Self>, program: Program, cpu: Cpu) -> Result<Box<dyn Executor>> {
+        program.check_size(&self.info)?;
         Ok(GpuExecutor::boxed(
             queue::CudaQueue::new(self, program.clone())?,
             &program,
             cpu,
         ))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::backend::gpu::built_kernels;
+
+    #[test]
+    fn the_version_of_ptx_is_one_that_any_driver_takes() {
+        for file in built_kernels(crate::Backend::Cuda) {
+            let ptx = std::fs::read_to_string(&file).unwrap();
+            assert!(ptx.contains("\n.version 4."), "{}", file.display());
+        }
     }
 }

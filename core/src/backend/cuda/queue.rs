@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 use std::sync::Arc;
+use std::time::Instant;
 
 use cudarc::driver::sys;
 
@@ -58,6 +59,7 @@ impl Surface for CudaSurface {
 struct Slot {
     stream: Stream,
     done: Event,
+    submitted: Instant,
     arena: DeviceMemory,
     sums: Pinned,
 }
@@ -101,6 +103,7 @@ impl Slot {
         let slot = Self {
             stream: context.stream()?,
             done: context.event()?,
+            submitted: Instant::now(),
             arena: context.memory(4 * program.arena_words)?,
             sums: context.pinned(8 * program.sums)?,
         };
@@ -119,7 +122,7 @@ impl Slot {
                     cuMemcpyHtoDAsync_v2(to, from, 4 * words.len(), stream)
                 )?;
             }
-            call!(context, cuStreamSynchronize(stream))?;
+            context.wait_for(stream)?;
         }
         Ok(slot)
     }
@@ -149,6 +152,7 @@ impl Queue for CudaQueue {
     }
 
     fn submit(&mut self, slot: usize, submission: &Submission<CudaSurface>) -> Result<()> {
+        self.slots[slot].submitted = Instant::now();
         let (context, slot, feed) = (&self.context, &self.slots[slot], self.feed.raw);
         let (stream, mut arena) = (slot.stream.raw, slot.arena.raw);
         let mut pictures = [Components::default(); PICTURES];
@@ -212,7 +216,7 @@ impl Queue for CudaQueue {
     fn sums(&mut self, slot: usize, wait: bool) -> Result<Option<&[i64]>> {
         let (context, slot) = (&self.context, &mut self.slots[slot]);
         let _current = Current::push(context)?;
-        let is_done = slot.done.has_passed(wait)?;
+        let is_done = slot.done.has_passed(slot.submitted, wait)?;
         Ok(is_done.then(|| bytemuck::cast_slice(slot.sums.as_mut())))
     }
 
@@ -237,22 +241,20 @@ impl Queue for CudaQueue {
             )?;
             call!(context, cuEventRecord(slot.done.raw, slot.stream.raw))?;
         }
-        slot.done.has_passed(true).map(drop)
+        slot.done.has_passed(Instant::now(), true).map(drop)
     }
 }
 
 impl Drop for CudaQueue {
     fn drop(&mut self) {
-        if let Ok(_current) = Current::push(&self.context) {
-            for stream in self
-                .slots
-                .iter()
-                .map(|slot| &slot.stream)
-                .chain([&self.feed])
-            {
-                // SAFETY: the stream is alive. It fails only if the device has stopped.
-                unsafe { sys::cuStreamSynchronize(stream.raw) };
-            }
+        for stream in self
+            .slots
+            .iter()
+            .map(|slot| &slot.stream)
+            .chain([&self.feed])
+        {
+            // SAFETY: the stream is alive. It fails only if the device has stopped, or hangs.
+            let _ = unsafe { self.context.wait_for(stream.raw) };
         }
     }
 }

@@ -101,6 +101,9 @@ impl<Q: Queue> Executor for GpuExecutor<Q> {
             new,
             scored: job.scored,
         };
+        if submission.pictures.iter().any(Picture::is_recalled) {
+            self.costliest_import = self.costliest_import.max(FrameImport::DeviceCopy);
+        }
         let slot = (self.oldest_slot + self.in_flight.len()) % self.program.slots;
         let submitted = self.queue.submit(slot, &submission);
         // Kept after a failure too, since a part of the work may have started.

@@ -1,6 +1,7 @@
 //! The driver that all device back ends share. A back end is a [`Device`], its [`Queue`], and a
 //! prelude for the kernel language.
 
+pub(crate) mod check;
 mod executor;
 mod info;
 mod open;
@@ -8,6 +9,7 @@ mod open;
 pub(crate) mod probe;
 mod program;
 mod staging;
+mod watchdog;
 
 use std::any::Any;
 use std::ops::Range;
@@ -17,6 +19,7 @@ pub(crate) use executor::GpuExecutor;
 pub(crate) use info::{DeviceFeature, DeviceInfo};
 pub(crate) use open::{Selection, open};
 pub(crate) use program::{Code, Entry, Launch, Passes, Program};
+pub(crate) use watchdog::Watchdog;
 
 use super::cpu::Cpu;
 use super::{Executor, MAX_HISTORY};
@@ -28,6 +31,9 @@ pub(crate) const PICTURES: usize = 3 + MAX_HISTORY;
 /// An open device, ours or a host's. Any number of scorers may share it.
 pub(crate) trait Device: Any + Send + Sync {
     fn info(&self) -> &DeviceInfo;
+
+    /// Tells this card and this version of its driver from others.
+    fn identity(&self) -> String;
 
     /// Whether it has failed for good, so that a new scorer should open it afresh.
     fn is_lost(&self) -> bool;
@@ -55,6 +61,10 @@ pub(crate) enum Picture<S> {
 }
 
 impl<S: Surface> Picture<S> {
+    fn is_recalled(&self) -> bool {
+        matches!(self, Self::Borrowed(frame) if frame.on_any_device().is_some_and(|picture| picture.is_recalled()))
+    }
+
     pub fn layout(&self) -> Layout {
         match self {
             Self::Borrowed(frame) => frame.layout(),
@@ -120,4 +130,22 @@ pub(crate) trait Queue: Send + 'static {
 
     /// Fills such a frame from an idle slot's arena, from this word on, and waits for the copy.
     fn copy_out(&mut self, slot: usize, first_word: usize, target: &Frame) -> Result<()>;
+}
+
+/// The file of every kernel that the build has made for a back end.
+#[cfg(test)]
+pub(crate) fn built_kernels(backend: crate::Backend) -> Vec<std::path::PathBuf> {
+    let children = |folder: std::path::PathBuf| {
+        std::fs::read_dir(folder)
+            .into_iter()
+            .flatten()
+            .map(|entry| entry.unwrap().path())
+    };
+    let mut files = Vec::from_iter(children(env!("OUT_DIR").into()).flat_map(children));
+    files.retain(|file: &std::path::PathBuf| {
+        file.extension()
+            .is_some_and(|ending| ending == backend.name())
+    });
+    assert!(!files.is_empty(), "this build has no {backend} kernels");
+    files
 }

@@ -29,8 +29,7 @@ pub(crate) fn sums(
     add_passes: impl Fn(&mut Passes) + Send + Sync + 'static,
 ) -> Vec<i64> {
     let format = Format::new(16, 16, Chroma::Yuv400, 8).unwrap();
-    let mut kernels = Kernels::default();
-    kernels.add(Box::new(Probe(count, add_passes)), Reads::LUMA, true);
+    let kernels = Kernels::of_one(Box::new(Probe(count, add_passes)), Reads::LUMA);
     let device = open(
         backend,
         Selection {

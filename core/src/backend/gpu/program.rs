@@ -3,12 +3,14 @@
 //! Each pair in flight has an arena of 32-bit words. It starts with the kernels' 64-bit sums, which
 //! are cleared before the pair and read back after it, and goes on with what the kernels reserve.
 
+use std::collections::BTreeSet;
 use std::ffi::CStr;
 use std::marker::PhantomData;
 
 use bytemuck::Pod;
 
-use crate::backend::Kernels;
+use crate::backend::{DeviceInfo, Kernels};
+use crate::error::bail;
 use crate::extractor::Reads;
 use crate::frame::PlaneSize;
 use crate::{Backend, Format, Layout, Result};
@@ -19,6 +21,8 @@ const DEFAULT_SLOTS: usize = 4;
 /// One build of a kernel, for each back end.
 pub(crate) struct Code {
     pub symbol: &'static CStr,
+    /// A hash of its builds.
+    pub digest: u64,
     /// In the order of [`Backend::DEVICES`]. Empty for a back end that was left out of the build.
     pub builds: [&'static [u8]; Backend::DEVICES.len()],
 }
@@ -129,6 +133,27 @@ impl Program {
         Ok(program)
     }
 
+    /// The digests of its kernels.
+    pub fn kernels(&self) -> BTreeSet<u64> {
+        self.launches
+            .iter()
+            .map(|launch| launch.code.digest)
+            .collect()
+    }
+
+    /// Refuses a device whose kernels could not address all of the arena.
+    pub fn check_size(&self, device: &DeviceInfo) -> Result<()> {
+        if 4 * self.arena_words as u64 > device.max_buffer_bytes {
+            bail!(
+                Unavailable,
+                "so many extractors at {} need a larger buffer than {} has",
+                self.format,
+                device.name
+            );
+        }
+        Ok(())
+    }
+
     /// The planes that its kernels read.
     pub fn planes(&self, layout: Layout) -> impl Iterator<Item = PlaneSize> + Clone + use<> {
         self.format
@@ -170,7 +195,8 @@ impl Passes<'_> {
         // Whole cache lines.
         let first = self.program.arena_words.next_multiple_of(32);
         self.program.arena_words = first + words;
-        first as u32
+        // No device takes a program whose arena is this large, so any word will do.
+        u32::try_from(first).unwrap_or(32)
     }
 
     /// Puts constant words into the arena and returns the first.

@@ -1,6 +1,7 @@
 //! A command buffer with its fence, and the barriers that we record into one.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use arrayvec::ArrayVec;
 use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stage};
@@ -43,7 +44,8 @@ pub struct Commands {
     pub raw: vk::CommandBuffer,
     pool: Owned<vk::CommandPool>,
     fence: Owned<vk::Fence>,
-    in_flight: bool,
+    /// When the work in flight was submitted.
+    in_flight: Option<Instant>,
     has_timelines: bool,
 }
 
@@ -73,7 +75,7 @@ impl Commands {
                 raw,
                 pool,
                 fence,
-                in_flight: false,
+                in_flight: None,
                 has_timelines: false,
             })
         }
@@ -81,6 +83,10 @@ impl Commands {
 
     pub fn device(&self) -> &ash::Device {
         &self.pool.context.device
+    }
+
+    pub fn time_limit(&self) -> Duration {
+        self.pool.context.watchdog.limit
     }
 
     pub fn begin(&mut self) -> Result<()> {
@@ -130,6 +136,20 @@ impl Commands {
         &self,
         changes: impl IntoIterator<Item = (vk::Image, ImageUse, ImageUse)>,
     ) {
+        // SAFETY: the caller's promise.
+        unsafe { self.transfer([vk::QUEUE_FAMILY_IGNORED; 2], changes) }
+    }
+
+    /// As [`Self::transition`], and also from one queue family to another.
+    ///
+    /// # Safety
+    ///
+    /// The same.
+    pub unsafe fn transfer(
+        &self,
+        families: [u32; 2],
+        changes: impl IntoIterator<Item = (vk::Image, ImageUse, ImageUse)>,
+    ) {
         let (mut from_stages, mut to_stages) = (Stage::empty(), Stage::empty());
         let mut barriers = PerImage::new();
         for (image, ((from_stage, from_access), from), ((to_stage, to_access), to)) in changes {
@@ -141,8 +161,8 @@ impl Commands {
                 .dst_access_mask(to_access)
                 .old_layout(from)
                 .new_layout(to)
-                .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
-                .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED);
+                .src_queue_family_index(families[0])
+                .dst_queue_family_index(families[1]);
             barriers.push(barrier);
         }
         if !barriers.is_empty() {
@@ -191,40 +211,69 @@ impl Commands {
                 .signal_semaphores(&semaphores)
                 .push_next(&mut values);
         }
-        // SAFETY: the caller vouches for the commands, the fence is idle, and the queue is held.
+        // SAFETY: the caller vouches for the commands.
         unsafe {
             context.check("record commands", device.end_command_buffer(self.raw))?;
-            context.check("reset a fence", device.reset_fences(&[self.fence.raw]))?;
-            let mut result = Err(vk::Result::ERROR_UNKNOWN);
-            context.owner.with_queue(&mut || {
-                result = device.queue_submit(context.queue, &[submit], self.fence.raw)
-            });
-            context.check("submit work", result)?;
+            self.enqueue(&[submit])?;
         }
-        (self.in_flight, self.has_timelines) = (true, !timelines.is_empty());
+        self.has_timelines = !timelines.is_empty();
+        Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// The work must be valid, and nothing of these commands may be in flight.
+    unsafe fn enqueue(&mut self, work: &[vk::SubmitInfo]) -> Result<()> {
+        let (context, fence) = (&self.pool.context, self.fence.raw);
+        if context.watchdog.has_fired() {
+            return Err(context.watchdog.failure(&context.info.name));
+        }
+        // SAFETY: the fence is idle, and the queue is held. The work is submitted at most once,
+        // however often the host's lock calls back.
+        unsafe {
+            context.check("reset a fence", context.device.reset_fences(&[fence]))?;
+            let mut result = None;
+            context.owner.with_queue(&mut || {
+                result
+                    .get_or_insert_with(|| context.device.queue_submit(context.queue, work, fence));
+            });
+            context.check(
+                "submit work",
+                result.unwrap_or(Err(vk::Result::ERROR_UNKNOWN)),
+            )?;
+        }
+        self.in_flight = Some(Instant::now());
         Ok(())
     }
 
     pub fn is_done(&mut self, wait: bool) -> Result<bool> {
-        if self.in_flight {
+        while let Some(submitted) = self.in_flight {
             let context = &self.pool.context;
-            // SAFETY: the fence was submitted. A device that hangs is reported lost by its driver.
+            let patience = context.watchdog.time_left(submitted) * u32::from(wait);
+            let nanoseconds = patience.as_nanos().try_into().unwrap_or(u64::MAX);
+            // SAFETY: the fence was submitted.
             match unsafe {
-                context.device.wait_for_fences(
-                    &[self.fence.raw],
-                    true,
-                    if wait { u64::MAX } else { 0 },
-                )
+                context
+                    .device
+                    .wait_for_fences(&[self.fence.raw], true, nanoseconds)
             } {
-                Err(vk::Result::TIMEOUT) => return Ok(false),
+                Err(vk::Result::TIMEOUT) => {
+                    context.watchdog.check(submitted, &context.info.name)?;
+                    if wait {
+                        continue;
+                    }
+                    return Ok(false);
+                }
                 result => context.check("finish work", result)?,
             }
-            self.in_flight = false;
+            self.in_flight = None;
             // Mesa 22's lavapipe touches the semaphores after the fence, when a host may destroy them.
-            if self.has_timelines && context.info.name.starts_with("llvmpipe") {
-                // SAFETY: the queue is held. A lost device shows at the next call.
-                let mut drain = || _ = unsafe { context.device.queue_wait_idle(context.queue) };
-                context.owner.with_queue(&mut drain);
+            // It has finished with them once the queue has reached a later fence.
+            if std::mem::take(&mut self.has_timelines) && context.info.name.starts_with("llvmpipe")
+            {
+                // SAFETY: the fence has been reached.
+                unsafe { self.enqueue(&[]) }?;
+                return self.is_done(true);
             }
         }
         Ok(true)
@@ -233,7 +282,7 @@ impl Commands {
 
 impl Drop for Commands {
     fn drop(&mut self) {
-        // It fails only if the device is lost, and then nothing runs.
+        // It fails only if the device is lost or hangs.
         let _ = self.is_done(true);
     }
 }

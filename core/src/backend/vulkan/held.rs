@@ -5,6 +5,7 @@ use ash::vk::{self, Handle, ImageLayout};
 use super::commands::{ANYTHING, COPY_SOURCE, Commands, ImageUse, PerImage, SAMPLING, Timeline};
 use super::host::VulkanImageState;
 use super::import::VulkanPicture;
+use super::keepers::Keepers;
 use crate::Result;
 use crate::error::bail;
 
@@ -12,6 +13,8 @@ use crate::error::bail;
 pub enum Reading {
     Kernels,
     Copy,
+    /// The images stay as they are.
+    Nothing,
 }
 
 struct HeldImage {
@@ -28,7 +31,11 @@ impl HeldImage {
 
 /// Unlocks its pictures when it is dropped.
 pub struct Held<'a> {
+    /// Those that this thread has locked.
     pictures: PerImage<&'a VulkanPicture>,
+    keepers: &'a mut Keepers,
+    /// How many the keepers have locked.
+    kept: usize,
     images: PerImage<HeldImage>,
     submitted: bool,
 }
@@ -41,22 +48,38 @@ impl<'a> Held<'a> {
     /// The commands must be recording.
     pub unsafe fn take(
         commands: &Commands,
+        keepers: &'a mut Keepers,
         wanted: impl IntoIterator<Item = (&'a VulkanPicture, Reading)>,
     ) -> Result<Self> {
-        // Always lock in the same order, or two scorers that share frames could deadlock. Lock each
-        // frame only once: it may be both pictures of a pair, or be repeated.
-        let mut wanted: PerImage<_> = wanted.into_iter().collect();
-        wanted.sort_unstable_by_key(|(picture, _)| picture.images[0]);
+        // Lock each frame only once: it may be both pictures of a pair, or be repeated. Those that need
+        // keepers come first, while we hold nothing. The rest have a fixed order, or two scorers that
+        // share frames could deadlock.
+        let mut all: PerImage<_> = wanted.into_iter().collect();
+        all.sort_unstable_by_key(|(picture, _)| {
+            (!picture.lock.is_nested_by_host(), picture.images[0])
+        });
+        let distinct = all.chunk_by(|a, b| a.0.images[0] == b.0.images[0]);
+        let wanted = PerImage::from_iter(distinct.map(|same| same[0]));
+        let locks = wanted.iter().map(|(picture, _)| &picture.lock);
+        let nested = PerImage::from_iter(locks.filter(|lock| lock.is_nested_by_host()));
+        let kept = match nested.len() {
+            0 | 1 => PerImage::new(),
+            _ => keepers.lock(&nested, commands.time_limit())?,
+        };
 
         let mut held = Self {
             pictures: PerImage::new(),
+            keepers,
+            kept: kept.len(),
             images: PerImage::new(),
             submitted: false,
         };
-        for same in wanted.chunk_by(|a, b| a.0.images[0] == b.0.images[0]) {
-            let (picture, reading) = same[0];
-            let states = picture.lock.lock();
-            held.pictures.push(picture);
+        for (index, (picture, reading)) in wanted.iter().copied().enumerate() {
+            let states = kept.get(index).copied().unwrap_or_else(|| {
+                let states = picture.lock.lock();
+                held.pictures.push(picture);
+                states
+            });
             for (&image, state) in picture.images.iter().zip(states) {
                 let found = ImageLayout::from_raw(state.layout);
                 let reading = match (reading, found) {
@@ -66,6 +89,7 @@ impl<'a> Held<'a> {
                             "a Vulkan image is in the layout {found:?}, so nothing has written a picture to it"
                         )
                     }
+                    (Reading::Nothing, _) => (ANYTHING, found),
                     (Reading::Kernels, ImageLayout::GENERAL) => (SAMPLING, found),
                     (Reading::Copy, ImageLayout::GENERAL) => (COPY_SOURCE, found),
                     (Reading::Kernels, _) => (SAMPLING, ImageLayout::SHADER_READ_ONLY_OPTIMAL),
@@ -81,12 +105,24 @@ impl<'a> Held<'a> {
         // SAFETY: the caller vouches for the state, and the host for the layouts.
         unsafe {
             commands.transition(
-                held.images
-                    .iter()
+                held.read()
                     .map(|held| (held.image, held.as_found(), held.reading)),
             )
         };
         Ok(held)
+    }
+
+    fn read(&self) -> impl Iterator<Item = &HeldImage> {
+        self.images
+            .iter()
+            .filter(|held| held.reading != held.as_found())
+    }
+
+    /// Each image, with its use before and after a barrier that changes nothing.
+    pub fn as_found(&self) -> impl Iterator<Item = (vk::Image, ImageUse, ImageUse)> {
+        self.images
+            .iter()
+            .map(|held| (held.image, held.as_found(), held.as_found()))
     }
 
     /// The layout in which a held image is read.
@@ -115,8 +151,7 @@ impl<'a> Held<'a> {
         // SAFETY: the caller vouches for the commands, and `take` set the layouts.
         unsafe {
             commands.transition(
-                self.images
-                    .iter()
+                self.read()
                     .map(|held| (held.image, held.reading, held.as_found())),
             );
             commands.submit(&timelines)?;
@@ -132,5 +167,6 @@ impl Drop for Held<'_> {
             .iter()
             .rev()
             .for_each(|picture| picture.lock.unlock(self.submitted));
+        self.keepers.unlock(self.kept, self.submitted);
     }
 }

@@ -4,6 +4,8 @@
 
 use std::ffi::c_void;
 
+use crate::BorrowedDevice;
+
 /// A program's Vulkan device, of version 1.1 or later, and a queue of it that can compute.
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
@@ -44,6 +46,8 @@ impl Default for VulkanHandles {
 }
 
 /// Keeps a Vulkan device alive, and keeps other users from its queue while we submit.
+///
+/// The caller of [`BorrowedDevice::vulkan`] vouches that it does.
 pub trait VulkanQueueLock: Send + Sync + 'static {
     /// Calls `submit` once, with the queue held.
     fn with_queue(&self, submit: &mut dyn FnMut());
@@ -77,7 +81,9 @@ pub struct VulkanImageState {
 
 /// Keeps a frame's images alive, and orders our work on them with the host's.
 ///
-/// A frame can be locked more than once, since motion reads it again with the next frames.
+/// A frame can be locked more than once, since motion reads it again with the next frames. Any thread
+/// may lock it, and that thread also unlocks it. The caller of [`Frame::vulkan`](crate::Frame::vulkan)
+/// vouches that the methods do as they say.
 pub trait VulkanImageLock: Send + Sync + 'static {
     /// Keeps others from submitting work on the images, and gives each one's state in order.
     fn lock(&self) -> [VulkanImageState; 3];
@@ -85,4 +91,18 @@ pub trait VulkanImageLock: Send + Sync + 'static {
     /// Follows each `lock`. If `submitted`, our work waits for each semaphore's value and signals
     /// the next, and the host's record of it must go up by one.
     fn unlock(&self, submitted: bool);
+
+    /// Whether the host may wait for this lock while it holds another frame's, as FFmpeg's decoders
+    /// do. Such locks are taken on other threads, so that we can back off. Answering no is a little
+    /// faster. The answer must not change.
+    fn is_nested_by_host(&self) -> bool {
+        true
+    }
+
+    /// For `EXCLUSIVE` images that belong to another queue family than ours: the same device,
+    /// borrowed with a queue of that family. They are then copied when the frame is made, and
+    /// handed back.
+    fn owner(&self) -> Option<BorrowedDevice> {
+        None
+    }
 }

@@ -1,18 +1,19 @@
 //! A host's Vulkan device, and its frames.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use ash::vk::{self, Handle, ImageAspectFlags as Aspect, ImageUsageFlags as Usage};
 
 use super::commands::{COPY, Commands, HOST};
 use super::held::{Held, Reading};
 use super::host::{VulkanHandles, VulkanImage, VulkanImageLock, VulkanQueueLock};
+use super::keepers::{Keepers, Lock};
 use super::memory::{MappedBuffer, OWN_USAGE, Plane, plane_extent, plane_format};
 use super::surface::{self, Filling, OwnImages};
 use super::{Context, Owned, usable_features};
 use crate::error::bail;
 use crate::frame::DevicePicture;
-use crate::{BorrowedDevice, Format, Frame, Layout, Result};
+use crate::{BorrowedDevice, Format, Frame, FrameImport, Layout, Result, memory};
 
 pub(super) struct Importer {
     /// Kept from one download to the next.
@@ -25,7 +26,8 @@ impl BorrowedDevice {
     ///
     /// # Safety
     ///
-    /// The handles must be as described, and stay valid for as long as `lock` lives.
+    /// The handles must be as described, and stay valid for as long as `lock` lives. `lock` must
+    /// keep all others from the queue, as its trait says.
     pub unsafe fn vulkan(handles: &VulkanHandles, lock: impl VulkanQueueLock) -> Result<Self> {
         if let Err(cause) = crate::Backend::Vulkan.check_built() {
             bail!(Unavailable, "the vulkan backend cannot start: {cause}");
@@ -117,8 +119,18 @@ pub(super) struct VulkanPicture {
     /// One for each plane, or one for all.
     pub images: Vec<vk::Image>,
     can_be_copied: bool,
-    pub lock: Box<dyn VulkanImageLock>,
+    pub lock: Lock,
     pub importer: Arc<Importer>,
+    /// The copy that is read once the host has [taken the images back](crate::VulkanLoan).
+    pub stand_in: OnceLock<Frame>,
+}
+
+impl Drop for VulkanPicture {
+    fn drop(&mut self) {
+        if self.importer.context.watchdog.has_fired() {
+            std::mem::forget(self.lock.clone());
+        }
+    }
 }
 
 impl Frame {
@@ -132,8 +144,10 @@ impl Frame {
     ///
     /// # Safety
     ///
-    /// The images must be as described, hold such a picture, be usable by the device's queue family,
-    /// and stay valid for as long as `lock` lives. Nothing may write to them from the push until then.
+    /// The images must be as described, hold such a picture, be usable by the device's queue family
+    /// or their [owner's](VulkanImageLock::owner), and stay valid for as long as `lock` lives. Nothing
+    /// may write to them from the push until then. `lock` must give their true states, and keep all
+    /// others from them, as its trait says.
     pub unsafe fn vulkan(
         device: &BorrowedDevice,
         format: Format,
@@ -187,9 +201,20 @@ impl Frame {
             planes,
             images: handles,
             can_be_copied,
-            lock: Box::new(lock),
+            lock: Arc::new(lock),
             importer,
+            stand_in: OnceLock::new(),
         };
+        let owner = picture
+            .lock
+            .owner()
+            .and_then(|owner| owner.importer.downcast::<Importer>().ok());
+        if let Some(owner) =
+            owner.filter(|owner| owner.context.family != picture.importer.context.family)
+        {
+            let copy = picture.copy_from_owner(&owner.context, format, layout)?;
+            return Ok(copy.copied(FrameImport::DeviceCopy));
+        }
         if picture.views.is_empty() {
             picture.check_copy()?;
         }
@@ -198,6 +223,18 @@ impl Frame {
 }
 
 impl VulkanPicture {
+    /// What is read of a frame, if that is in Vulkan images.
+    pub fn of(frame: &Frame) -> Option<&Self> {
+        frame.device_picture().map(Self::current)
+    }
+
+    fn current(&self) -> &Self {
+        self.stand_in
+            .get()
+            .and_then(Frame::device_picture)
+            .unwrap_or(self)
+    }
+
     fn check_copy(&self) -> Result<()> {
         if !self.can_be_copied {
             bail!(
@@ -211,7 +248,8 @@ impl VulkanPicture {
 
 impl DevicePicture for VulkanPicture {
     fn download(&self, format: Format, layout: Layout) -> Result<Frame> {
-        self.check_copy()?;
+        let (source, mut keepers) = (self.current(), Keepers::default());
+        source.check_copy()?;
         let context = &self.importer.context;
         let (starts, size) = format.staged_planes(layout, self.planes.len());
         let mut kept = self
@@ -226,8 +264,8 @@ impl DevicePicture for VulkanPicture {
         commands.begin()?;
         // SAFETY: it is recording, the images are held, and all is waited for before this returns.
         unsafe {
-            let held = Held::take(commands, [(self, Reading::Copy)])?;
-            for (index, plane) in self.planes.iter().enumerate() {
+            let held = Held::take(commands, &mut keepers, [(source, Reading::Copy)])?;
+            for (index, plane) in source.planes.iter().enumerate() {
                 let region = vk::BufferImageCopy::default()
                     .buffer_offset(starts[index].0 as u64)
                     .image_subresource(plane.layers())
@@ -244,11 +282,17 @@ impl DevicePicture for VulkanPicture {
             held.submit(commands)?;
         }
         commands.is_done(true)?;
-        Frame::staged(format, layout, buffer.as_mut()[..size].to_vec(), starts)
+        let mut bytes = memory::zeroed(size)?;
+        bytes.copy_from_slice(&buffer.as_mut()[..size]);
+        Frame::staged(format, layout, bytes, starts)
     }
 
     fn device(&self) -> BorrowedDevice {
         self.importer.device()
+    }
+
+    fn is_recalled(&self) -> bool {
+        self.stand_in.get().is_some()
     }
 
     fn new_like(&self, format: Format, layout: Layout) -> Result<Frame> {
@@ -256,7 +300,8 @@ impl DevicePicture for VulkanPicture {
     }
 
     fn copy_to(&self, target: &Frame) -> Result<()> {
-        self.check_copy()?;
+        let (source, mut keepers) = (self.current(), Keepers::default());
+        source.check_copy()?;
         let Some(Self { images, .. }) = target.device_picture() else {
             bail!(Device, "a Vulkan picture can be copied only to another");
         };
@@ -264,8 +309,8 @@ impl DevicePicture for VulkanPicture {
         commands.begin()?;
         // SAFETY: it is recording, nothing reads the target, and the copy is waited for.
         unsafe {
-            let held = Held::take(&commands, [(self, Reading::Copy)])?;
-            let source = Filling::Picture(self, &held);
+            let held = Held::take(&commands, &mut keepers, [(source, Reading::Copy)])?;
+            let source = Filling::Picture(source, &held);
             surface::fill(&commands, target.format(), images.iter().copied(), source);
             held.submit(&mut commands)?;
         }

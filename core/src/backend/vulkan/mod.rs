@@ -6,6 +6,8 @@ mod commands;
 mod held;
 pub(crate) mod host;
 mod import;
+mod keepers;
+pub(crate) mod loan;
 mod memory;
 mod open;
 mod pipelines;
@@ -19,7 +21,7 @@ use ash::prelude::VkResult;
 use ash::vk;
 
 use super::cpu::Cpu;
-use super::gpu::{Device, DeviceFeature, DeviceInfo, GpuExecutor, Program};
+use super::gpu::{Device, DeviceFeature, DeviceInfo, GpuExecutor, Program, Watchdog};
 use super::{Driver, Executor};
 use crate::error::error;
 use crate::{Backend, Result};
@@ -37,7 +39,9 @@ struct Context {
     memory_types: vk::PhysicalDeviceMemoryProperties,
     info: DeviceInfo,
     pipelines: Mutex<pipelines::Pipelines>,
+    identity: String,
     lost: AtomicBool,
+    watchdog: Watchdog,
     owner: Box<dyn host::VulkanQueueLock>,
 }
 
@@ -78,13 +82,13 @@ impl Context {
         owner: Box<dyn host::VulkanQueueLock>,
     ) -> Self {
         // SAFETY: the caller vouches for the physical device.
-        let (limits, memory_types) = unsafe {
-            let properties = instance.get_physical_device_properties(physical);
+        let (properties, memory_types) = unsafe {
             (
-                properties.limits,
+                instance.get_physical_device_properties(physical),
                 instance.get_physical_device_memory_properties(physical),
             )
         };
+        let limits = properties.limits;
         let has_room = limits.max_compute_shared_memory_size >= pipelines::SHARED_BYTES
             && limits.max_compute_work_group_invocations >= pipelines::GROUP_SIZE;
         let info = DeviceInfo {
@@ -104,6 +108,14 @@ impl Context {
             family,
             queue,
             memory_types,
+            identity: format!(
+                "{} {} {} {:?}",
+                info.name,
+                properties.device_id,
+                properties.driver_version,
+                properties.pipeline_cache_uuid
+            ),
+            watchdog: Watchdog::new(properties.device_type == vk::PhysicalDeviceType::CPU),
             info,
             pipelines,
             lost,
@@ -149,6 +161,9 @@ struct Owned<H: Copy> {
 
 impl<H: Copy> Drop for Owned<H> {
     fn drop(&mut self) {
+        if self.context.watchdog.has_fired() {
+            return std::mem::forget(self.context.clone());
+        }
         // SAFETY: the handle is ours alone. Commands are waited for before what they use is dropped.
         unsafe { (self.destroy)(&self.context.device, self.raw, None) };
     }
@@ -159,11 +174,16 @@ impl Device for Context {
         &self.info
     }
 
+    fn identity(&self) -> String {
+        self.identity.clone()
+    }
+
     fn is_lost(&self) -> bool {
-        self.lost.load(Ordering::Relaxed)
+        self.lost.load(Ordering::Relaxed) || self.watchdog.has_fired()
     }
 
     fn executor(self: Arc<Self>, program: Program, cpu: Cpu) -> Result<Box<dyn Executor>> {
+        program.check_size(&self.info)?;
         Ok(GpuExecutor::boxed(
             queue::VulkanQueue::new(self, program.clone())?,
             &program,

@@ -8,7 +8,7 @@ use ash::vk;
 
 use super::Context;
 use crate::Result;
-use crate::backend::gpu::{Code, PICTURES, Program};
+use crate::backend::gpu::{PICTURES, Program};
 
 /// The most shared memory and the largest group that any kernel uses. Desktop cards support both, but
 /// Vulkan guarantees only half of each.
@@ -46,7 +46,8 @@ impl Context {
         self.make_layouts(&mut known)?;
         for code in program.launches.iter().map(|launch| launch.code) {
             if !known.compiled.contains_key(code.symbol) {
-                let pipeline = self.make_pipeline(code, known.layout)?;
+                let pipeline =
+                    self.make_pipeline(code.built_for(crate::Backend::Vulkan), known.layout)?;
                 known.compiled.insert(code.symbol, pipeline);
             }
         }
@@ -94,10 +95,10 @@ impl Context {
 
     fn make_pipeline(
         self: &Arc<Self>,
-        code: &Code,
+        code: &[u8],
         layout: vk::PipelineLayout,
     ) -> Result<vk::Pipeline> {
-        let words: Vec<u32> = bytemuck::pod_collect_to_vec(code.built_for(crate::Backend::Vulkan));
+        let words: Vec<u32> = bytemuck::pod_collect_to_vec(code);
         // SAFETY: the code is glslc's, for this layout, and the plan has checked its features.
         unsafe {
             let made = self
@@ -136,6 +137,35 @@ impl Drop for Context {
             self.device.destroy_pipeline_layout(known.layout, None);
             self.device
                 .destroy_descriptor_set_layout(known.set_layout, None);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::any::Any;
+    use std::fs;
+
+    use super::*;
+    use crate::backend::gpu::{Selection, built_kernels};
+
+    #[test]
+    #[ignore = "needs RADV's null device, which scripts/test gives it"]
+    fn every_kernel_compiles_for_the_amd_family() {
+        let family = std::env::var("RADV_FORCE_FAMILY").unwrap();
+        let named = Selection {
+            wanted: Some(family),
+            hardware_only: false,
+        };
+        let device: Arc<dyn Any + Send + Sync> = super::super::open::open(&named).unwrap();
+        let context = device.downcast::<Context>().ok().unwrap();
+        let mut known = context.pipelines.lock().unwrap();
+        context.make_layouts(&mut known).unwrap();
+        for file in built_kernels(crate::Backend::Vulkan) {
+            let made = context.make_pipeline(&fs::read(&file).unwrap(), known.layout);
+            let pipeline = made.unwrap_or_else(|cause| panic!("{}: {cause}", file.display()));
+            // SAFETY: nothing uses it.
+            unsafe { context.device.destroy_pipeline(pipeline, None) };
         }
     }
 }

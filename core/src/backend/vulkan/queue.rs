@@ -11,6 +11,7 @@ use ash::vk::{self, ImageLayout};
 use super::commands::{COPY, Commands, HOST, KERNEL};
 use super::held::{Held, Reading};
 use super::import::{Importer, VulkanPicture};
+use super::keepers::Keepers;
 use super::memory::{Buffer, MappedBuffer};
 use super::pipelines::{BINDINGS, Compiled};
 use super::surface::{self, Filling, VulkanSurface};
@@ -43,18 +44,11 @@ pub(super) struct VulkanQueue {
     importer: Arc<Importer>,
     program: Program,
     compiled: Compiled,
+    keepers: Keepers,
 }
 
 impl VulkanQueue {
     pub fn new(context: Arc<Context>, program: Program) -> Result<Self> {
-        if 4 * program.arena_words as u64 > context.info.max_buffer_bytes {
-            bail!(
-                Unavailable,
-                "so many extractors at {} need a larger buffer than {} has",
-                program.format,
-                context.info.name
-            );
-        }
         let compiled = context.compile(&program)?;
         let slots = (0..program.slots)
             .map(|_| Slot::new(&context, &program, &compiled))
@@ -66,6 +60,7 @@ impl VulkanQueue {
             context,
             program,
             compiled,
+            keepers: Keepers::default(),
         })
     }
 
@@ -87,15 +82,13 @@ impl VulkanQueue {
                 ImageLayout::SHADER_READ_ONLY_OPTIMAL,
             ),
             Picture::Borrowed(frame) => {
-                frame
-                    .device_picture::<VulkanPicture>()
-                    .map_or_else(Default::default, |picture| {
-                        let plane = frame.format().placement(frame.layout(), component).plane;
-                        (
-                            picture.views[component].raw,
-                            held.layout(picture.planes[plane].image),
-                        )
-                    })
+                VulkanPicture::of(frame).map_or_else(Default::default, |picture| {
+                    let plane = frame.format().placement(frame.layout(), component).plane;
+                    (
+                        picture.views[component].raw,
+                        held.layout(picture.planes[plane].image),
+                    )
+                })
             }
         };
         vk::DescriptorImageInfo::default()
@@ -111,6 +104,13 @@ impl VulkanQueue {
 
     /// Submits one pair or two, with the commands of the last one's slot.
     fn run(&mut self, pairs: &[Pair]) -> Result<()> {
+        let mut keepers = std::mem::take(&mut self.keepers);
+        let outcome = self.run_with(&mut keepers, pairs);
+        self.keepers = keepers;
+        outcome
+    }
+
+    fn run_with(&mut self, keepers: &mut Keepers, pairs: &[Pair]) -> Result<()> {
         let carrier = pairs[pairs.len() - 1].0;
         pairs
             .iter()
@@ -122,13 +122,13 @@ impl VulkanQueue {
             (0..).map(is_new).zip(&pair.pictures)
         });
         let of_host = all_pictures.filter_map(|(is_new, picture)| match picture {
-            Picture::Borrowed(frame) => Some((frame.device_picture()?, Reading::Kernels)),
-            Picture::Copied(_, frame) if is_new => Some((frame.device_picture()?, Reading::Copy)),
+            Picture::Borrowed(frame) => Some((VulkanPicture::of(frame)?, Reading::Kernels)),
+            Picture::Copied(_, frame) if is_new => Some((VulkanPicture::of(frame)?, Reading::Copy)),
             _ => None,
         });
         // SAFETY: the slots are idle, and the commands recording. The executor keeps the pictures until they are done.
         unsafe {
-            let held = Held::take(commands, of_host)?;
+            let held = Held::take(commands, keepers, of_host)?;
             for (slot, pair) in pairs {
                 let components: [_; 3 * PICTURES] = std::array::from_fn(|index| {
                     self.descriptor(&pair.pictures[index / 3], index % 3, &held)
@@ -147,7 +147,7 @@ impl VulkanQueue {
                             surface.fill(commands, &self.program, None, &held)
                         }
                         Picture::Copied(surface, frame) => {
-                            surface.fill(commands, &self.program, frame.device_picture(), &held)
+                            surface.fill(commands, &self.program, VulkanPicture::of(frame), &held)
                         }
                     }
                 }
@@ -302,7 +302,7 @@ impl Queue for VulkanQueue {
     fn import_of(&self, frame: &Frame) -> FrameImport {
         let is_here =
             |picture: &&VulkanPicture| picture.importer.context.queue == self.context.queue;
-        match frame.device_picture().filter(is_here) {
+        match VulkanPicture::of(frame).filter(is_here) {
             Some(picture) if picture.views.is_empty() => FrameImport::DeviceCopy,
             Some(_) => FrameImport::Direct,
             None => FrameImport::HostCopy,
@@ -371,7 +371,7 @@ impl Drop for VulkanQueue {
     /// A slot's commands may use the slot before it, so all are waited for before any is destroyed.
     fn drop(&mut self) {
         for slot in &mut self.slots {
-            // It fails only if the device is lost, and then nothing runs.
+            // It fails only if the device is lost or hangs.
             let _ = slot.commands.is_done(true);
         }
     }

@@ -135,4 +135,8 @@ impl VulkanImageLock for OwnImages {
     }
 
     fn unlock(&self, _submitted: bool) {}
+
+    fn is_nested_by_host(&self) -> bool {
+        false
+    }
 }

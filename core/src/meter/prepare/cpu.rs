@@ -1,15 +1,13 @@
 //! The steps on the CPU.
 
-use bytemuck::allocation::try_zeroed_vec;
-
 use super::area::Area;
 use super::bicubic::Taps;
 use super::params::WEIGHT_BITS;
 use super::recipe::Recipe;
 use super::steps::{Part, Steps};
 use crate::backend::cpu::{Cpu, Samples};
-use crate::error::error;
 use crate::frame::HostFrame;
+use crate::memory::zeroed;
 use crate::{Format, Frame, FrameImport, Layout, Orientation, Result};
 
 /// The rows that one task takes.
@@ -32,15 +30,6 @@ pub(super) fn apply(recipe: &Recipe, cpu: &Cpu, frame: &Frame) -> Result<Frame> 
         FrameImport::HostCopy
     };
     Ok(Frame::staged(target, Layout::Planar, steps.bytes, starts)?.copied(import))
-}
-
-fn zeroed<T: bytemuck::Zeroable>(count: usize) -> Result<Vec<T>> {
-    try_zeroed_vec(count).map_err(|()| {
-        error!(
-            Picture,
-            "there is not enough memory to prepare pictures of this size"
-        )
-    })
 }
 
 /// One component of a picture, on the scale of 16 bits.

@@ -7,8 +7,9 @@ use super::params::{TILE_HEIGHT, TILE_WIDTH};
 use super::recipe::Recipe;
 use super::steps::{Part, Steps};
 use crate::backend::cpu::Cpu;
-use crate::backend::gpu::{Device, Passes, Program};
+use crate::backend::gpu::{Device, Passes, Program, check};
 use crate::backend::{Executor, Job};
+use crate::error::bail;
 use crate::{Format, Frame, Result};
 
 mod load {
@@ -41,7 +42,25 @@ impl Twin {
                     planes,
                 })
             })?;
-        device.executor(program, cpu).map(Self)
+        let start = || {
+            device
+                .clone()
+                .executor(program.clone(), cpu.clone())
+                .map(Self)
+        };
+        let verdict = check::once(&*device, &program, || {
+            let picture = check::picture(source, 0, true)?;
+            let results = [
+                start()?.apply(&picture)?,
+                super::cpu::apply(recipe, &cpu, &picture)?,
+            ];
+            Ok((!have_the_same_samples(results)?)
+                .then(|| "a picture differs from the CPU's".into()))
+        })?;
+        match verdict {
+            Some(objection) => bail!(Unavailable, "the preparation {objection}"),
+            None => start(),
+        }
     }
 
     /// The result lies on the device.
@@ -53,6 +72,21 @@ impl Twin {
             .picture()?
             .copied(frame.import.max(self.0.costliest_import())))
     }
+}
+
+fn have_the_same_samples([first, second]: [Frame; 2]) -> Result<bool> {
+    let frames = [first.to_host()?, second.to_host()?];
+    let mut planes = first.format().planes(first.layout()).enumerate();
+    Ok(planes.all(|(index, size)| {
+        let [first, second] = frames.each_ref().map(|frame| {
+            let (bytes, stride) = frame.planes.plane(index);
+            bytes
+                .chunks(stride)
+                .take(size.rows)
+                .map(move |row| &row[..size.row_bytes])
+        });
+        first.eq(second)
+    }))
 }
 
 struct OnDevice<'a, 'b> {

@@ -8,6 +8,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::error::error;
 use crate::extractor::fingerprint::GRID;
+use crate::memory;
 use crate::meter::Timing;
 use crate::meter::pairing::{Fingerprint, Fingerprinter, View};
 use crate::meter::time::SteadyClock;
@@ -56,6 +57,11 @@ impl Track {
     }
 
     pub fn add(&mut self, frame: &Frame, timing: Timing) -> Result<()> {
+        /// What the lists of pairs take for each frame, while they grow.
+        const BYTES: usize = 64;
+        if self.frames.is_power_of_two() {
+            memory::require(BYTES * self.frames, "to pair so many frames")?;
+        }
         self.clock.advance(timing);
         self.rate = frame.description().rate;
         let (cells, _) = self.fingerprinter.cells(frame)?;

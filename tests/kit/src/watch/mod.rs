@@ -19,7 +19,7 @@ pub use validation::missing_validation;
 const FOLDER_VARIABLE: &str = "VMAF_TEST_WATCH";
 const LAYER: &str = "VK_LAYER_VMAFTWIN_spy";
 
-/// The call that fails, counted from 1.
+/// What goes wrong. A number is that of the call which fails, counted from 1.
 #[derive(Debug, Clone, Copy)]
 pub enum Fault {
     /// An allocation of device or page-locked memory. Later ones work.
@@ -28,6 +28,12 @@ pub enum Fault {
     Submit(u32),
     /// A wait for, or a poll of, a fence, an event or a stream. The device is lost from then on.
     Wait(u32),
+    /// No work ever seems to finish.
+    Hang,
+    /// Every sum comes out wrong, with no error.
+    Corrupt,
+    /// Kernels do nothing, with no error.
+    Idle,
 }
 
 /// A folder with the spies and their trace. Give [`Watch::apply`] the commands to be watched.
@@ -85,8 +91,12 @@ impl Watch {
     }
 
     /// Puts a command under watch. Call it after setting the command's own `LD_LIBRARY_PATH`.
+    ///
+    /// It switches the first-use check off, whose calls would come and go with the state of the cache.
     pub fn apply<'a>(&self, command: &'a mut Command) -> &'a mut Command {
-        command.env(FOLDER_VARIABLE, &self.folder);
+        command
+            .env(FOLDER_VARIABLE, &self.folder)
+            .env("VMAF_DEVICE_CHECK", "off");
         if let Some(validation) = &self.validation {
             command.env("VK_LAYER_SETTINGS_PATH", &validation.settings);
             prepend(command, "VK_INSTANCE_LAYERS", validation::LAYER);
@@ -104,6 +114,9 @@ impl Watch {
             Fault::Allocation(nth) => ("allocation", nth),
             Fault::Submit(nth) => ("submit", nth),
             Fault::Wait(nth) => ("wait", nth),
+            Fault::Hang => return self.set_fault("hang"),
+            Fault::Corrupt => return self.set_fault("corrupt"),
+            Fault::Idle => return self.set_fault("idle"),
         };
         self.set_fault(&format!("{kind} {nth} {library}"));
     }

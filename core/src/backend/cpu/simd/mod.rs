@@ -72,12 +72,16 @@ impl Isa {
         self.run(Plain(code))
     }
 
-    /// Each vector set that this processor has.
+    /// Each vector set that this processor has. A test of them must not pass if it has none.
     #[cfg(test)]
     pub fn vector_sets() -> Vec<Self> {
         let mut sets = vec![Self::best(16), Self::best(0)];
         sets.dedup();
         sets.retain(|set| set.0 != Level::Scalar);
+        assert!(
+            !sets.is_empty(),
+            "this processor lacks AVX2, so the vector code cannot be tested"
+        );
         sets
     }
 }

@@ -9,6 +9,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::damage::{self, Damage, Motion, STANDSTILL};
+use super::excerpt::{self, Excerpt, FRAMES_BETWEEN_SEARCHES};
 use super::fingerprint::Fingerprint;
 use super::freeze::Freezes;
 use super::gaps::Gaps;
@@ -93,6 +94,8 @@ pub(super) struct Aligner {
     counter_evidence: f32,
     freezes: Freezes,
     search_credit: usize,
+    /// While this is set, the rows hold no distances.
+    uses_excerpts: bool,
     pub outputs: VecDeque<Output>,
 }
 
@@ -180,6 +183,11 @@ impl Aligner {
             let feed = &self.feeds[side as usize];
             (feed.unpaired_for() + feed.clock.frame).saturating_add(feed.gaps.confirmed)
         })
+    }
+
+    #[cfg(test)]
+    pub fn distances_kept(&self) -> usize {
+        self.rows.iter().map(|row| row.distances.capacity()).sum()
     }
 
     fn decide(&mut self) {
@@ -277,30 +285,64 @@ impl Aligner {
 
     /// Searches all the waiting frames, and pairs those for which there is enough evidence.
     fn search(&mut self) -> bool {
-        let cells = self.table().columns() * self.rows.len();
-        if cells == 0 {
-            return false;
+        let used_excerpts = self.uses_excerpts;
+        self.uses_excerpts = excerpt::is_needed(&self.frames, used_excerpts);
+        if self.uses_excerpts && !used_excerpts {
+            self.rows.iter_mut().for_each(|row| *row = Row::default());
         }
-        self.extend_rows();
-        if cells > self.search_credit {
-            return false;
-        }
-        self.search_credit = self.search_credit.min(CELLS_FOR_A_FRAME.max(cells)) - cells;
-        self.rank_rows();
-        let path = self
-            .proven_path()
-            .or_else(|| Some(vec![self.undisputed_pair()?]));
-        let Some(path) = path.filter(|path| !path.is_empty()) else {
+        let path = match self.uses_excerpts {
+            true => self.search_excerpts(),
+            false => self.search_all(),
+        };
+        let Some(path) = path else {
             return false;
         };
         self.counter_evidence = 0.0;
-        self.search_credit += cells;
         self.pair(&path);
         true
     }
 
-    fn proven_path(&self) -> Option<Vec<Cell>> {
-        let table = self.table();
+    fn search_excerpts(&mut self) -> Option<Vec<Cell>> {
+        if self.search_credit < FRAMES_BETWEEN_SEARCHES * CELLS_FOR_A_FRAME {
+            return None;
+        }
+        self.search_credit = 0;
+        let whole = self.table();
+        let path = (0..2).find_map(|side| {
+            let excerpt = Excerpt::around_a_recent_frame(&self.frames, side)?;
+            let path = self
+                .proven_path(&excerpt.table(&whole))
+                .filter(|path| !path.is_empty())?;
+            Some(excerpt.place(path, &whole))
+        })?;
+        // What is left may need a search at once, if an input has ended.
+        self.search_credit = usize::MAX;
+        Some(path)
+    }
+
+    fn search_all(&mut self) -> Option<Vec<Cell>> {
+        let cells = self.table().columns() * self.rows.len();
+        if cells == 0 {
+            return None;
+        }
+        // Computing the distances as frames arrive spreads out the search's cost.
+        for (row, frame) in self.rows.iter_mut().zip(&self.frames[1]) {
+            row.extend(frame, &self.frames[0]);
+        }
+        if cells > self.search_credit {
+            return None;
+        }
+        self.search_credit = self.search_credit.min(CELLS_FOR_A_FRAME.max(cells)) - cells;
+        self.rank_rows();
+        let path = self
+            .proven_path(&self.table())
+            .or_else(|| Some(vec![self.undisputed_pair()?]));
+        let path = path.filter(|path| !path.is_empty())?;
+        self.search_credit += cells;
+        Some(path)
+    }
+
+    fn proven_path(&self, table: &Table) -> Option<Vec<Cell>> {
         let (mut path, evidence) = table.best_path();
         let needed = if table.anchor.is_some() {
             EVIDENCE_WHILE_LOCKED
@@ -310,14 +352,14 @@ impl Aligner {
         // If every pair differs by more than compression explains, wait until the whole range of
         // offsets has been seen, in case a better match comes.
         let is_clean =
-            |&cell: &Cell| self.peak(cell) <= COMPRESSION_PEAK.max(1.5 * self.latest_peak);
+            |&cell: &Cell| table.peak(cell) <= COMPRESSION_PEAK.max(1.5 * self.latest_peak);
         if evidence < needed
             || !(path.iter().any(is_clean) || self.have_both_run_for(self.hold - GRACE_PERIOD))
         {
             return None;
         }
         // Leave the newest distorted frame for later: the next one may match its reference better.
-        path.pop_if(|last| last[1] + 1 == self.rows.len() && !self.has_ended(Side::Distorted));
+        path.pop_if(|last| last[1] + 1 == table.rows.len() && !self.has_ended(Side::Distorted));
         Some(table.without_outliers(&path, self.noise()))
     }
 
@@ -348,22 +390,6 @@ impl Aligner {
         feeds.all(|feed| feed.ended_at.is_some() || feed.has_run_for(time))
     }
 
-    fn peak(&self, [reference, distorted]: Cell) -> f32 {
-        let reference = &self.frames[0][reference].fingerprint;
-        self.frames[1][distorted]
-            .fingerprint
-            .peak_difference(reference)
-    }
-
-    /// Computes the distances that are still missing. Doing so as frames arrive spreads out the search's cost.
-    fn extend_rows(&mut self) {
-        for (row, frame) in self.rows.iter_mut().zip(&self.frames[1]) {
-            let new = self.frames[0].range(row.distances.len()..);
-            row.distances
-                .extend(new.map(|reference| frame.fingerprint.distance(&reference.fingerprint)));
-        }
-    }
-
     fn rank_rows(&mut self) {
         for (row, frame) in self.rows.iter_mut().zip(&self.frames[1]) {
             let level = |fingerprint: &Option<_>| {
@@ -371,12 +397,7 @@ impl Aligner {
                     .as_ref()
                     .map(|fingerprint| frame.fingerprint.distance(fingerprint).level)
             };
-            row.before = level(&self.last_removed);
-            let levels = row.distances.iter().map(|distance| distance.level);
-            row.best = levels
-                .chain(row.before)
-                .chain(level(&self.locked_on))
-                .fold(f32::INFINITY, f32::min);
+            row.rank(level(&self.last_removed), level(&self.locked_on));
         }
     }
 
@@ -408,7 +429,8 @@ impl Aligner {
                     .is_none_or(|time| time < origin[side])
             })
         };
-        match damage::of(&self.frames, cell, self.noise(), self.latest_good.as_ref()) {
+        let (free, latest) = (self.frames[0].len(), self.latest_good.as_ref());
+        match damage::of(&self.frames, cell, free, self.noise(), latest) {
             Some(_) if self.origin.is_some_and(is_undisturbed) => self.pair_damaged(cell),
             // Of two videos that have never matched, one may just move less.
             Some(Damage::BlackOrFrozen)
@@ -434,7 +456,7 @@ impl Aligner {
         let is_in_step = self.table().compare(end, origin) == Decision::Pair;
         loop {
             let is_damaged = |&cell: &Cell| {
-                damage::of(&self.frames, cell, noise, self.latest_good.as_ref())
+                damage::of(&self.frames, cell, end[0], noise, self.latest_good.as_ref())
                     .is_some_and(|damage| is_in_step || damage == Damage::BlackOrFrozen)
             };
             let before_end = |cell: &Cell| cell[0] < end[0] && cell[1] < end[1];
@@ -477,7 +499,7 @@ impl Aligner {
                 .plain_level;
             self.clear_up_to(end, self.noise().max(level));
             self.origin = Some(self.table().times([0, 0]));
-            self.latest_peak = self.peak([0, 0]);
+            self.latest_peak = self.table().peak([0, 0]);
             if self.recent_levels.len() == RECENT_PAIRS {
                 self.recent_levels.pop_front();
             }

@@ -45,10 +45,12 @@ impl Motion {
 }
 
 /// What is wrong with a distorted frame that the timestamps put with this reference. `noise` is the
-/// level of recent pairs' distances, and `latest` the reference of the latest good one.
+/// level of recent pairs' distances, and `latest` the reference of the latest good one. Only the first
+/// `free` references could still be its partner.
 pub(super) fn of(
     frames: &[VecDeque<WaitingFrame>; 2],
     cell: Cell,
+    free: usize,
     noise: f32,
     latest: Option<&Fingerprint>,
 ) -> Option<Damage> {
@@ -77,7 +79,7 @@ pub(super) fn of(
         return None;
     }
     let own = picture.distance(source);
-    let has_a_partner = frames[0].iter().any(|other| {
+    let has_a_partner = frames[0].range(..free).any(|other| {
         let distance = picture.distance(&other.fingerprint);
         is_near(picture, &other.fingerprint, noise)
             || (picture.is_close(distance) && distance.level < own.level - REJECTION_MARGIN)

@@ -2,13 +2,13 @@
 
 use super::fingerprint::Fingerprint;
 use crate::backend::cpu::{Cpu, CpuExecutor};
-use crate::backend::gpu::Program;
+use crate::backend::gpu::{Program, check};
 use crate::backend::{DeviceFeature, Executor, Job, Kernels};
 use crate::extractor::Reads;
 use crate::extractor::fingerprint::{Cells, GRID};
 use crate::frame::Kind;
 use crate::meter::prepare::{Area, Conversion, Cut};
-use crate::{Frame, FrameImport, Orientation, Result};
+use crate::{Format, Frame, FrameImport, Orientation, Result};
 
 const CELLS: usize = GRID * GRID;
 
@@ -101,23 +101,47 @@ impl Reader {
         let weights = conversion.map_or([1.0, 0.0, 0.0, 0.0], |conversion| conversion.weights[0]);
         let upright = orientation.upright(format.component_size(0));
         let area = Cut::area_in(view.cut, upright).as_stored(orientation, upright);
-        let (mut kernels, mut terms) = (Kernels::default(), Vec::new());
-        for component in (0..if format.has_chroma() { 3 } else { 1 })
-            .filter(|&component| weights[component].abs() > 1e-6)
-        {
-            let area = area.rescaled(format.component_size(0), format.component_size(component));
-            kernels.add(
-                Box::new(Cells { component, area }),
-                Reads::references(0).with_chroma(component > 0),
-                true,
-            );
-            terms.push((weights[component] as f32, area));
-        }
+        let components = (0..if format.has_chroma() { 3 } else { 1 })
+            .filter(|&component| weights[component].abs() > 1e-6);
+        let parts = Vec::from_iter(components.map(|component| {
+            (
+                component,
+                area.rescaled(format.component_size(0), format.component_size(component)),
+            )
+        }));
+        let terms = parts
+            .iter()
+            .map(|&(component, area)| (weights[component] as f32, area))
+            .collect();
+        let kernels = || {
+            let mut kernels = Kernels::default();
+            for &(component, area) in &parts {
+                kernels.add(
+                    Box::new(Cells { component, area }),
+                    Reads::references(0).with_chroma(component > 0),
+                    true,
+                );
+            }
+            kernels
+        };
+        let on_cpu = || -> Result<Box<dyn Executor>> {
+            Ok(Box::new(CpuExecutor::new(cpu.clone(), kernels(), None)?))
+        };
         let executor = match frame.device().map(|borrowed| borrowed.device) {
             Some(device) if device.info().features.contains(&DeviceFeature::Int64) => {
-                device.executor(Program::new(&kernels, format, None), cpu)?
+                let program = Program::new(&kernels(), format, None);
+                let on_device = || device.clone().executor(program.clone(), cpu.clone());
+                match check::once(&*device, &program, || {
+                    compare(format, [on_device()?, on_cpu()?])
+                })? {
+                    None => on_device()?,
+                    Some(objection) => {
+                        log::warn!("the fingerprints {objection}; computing them on the CPU");
+                        on_cpu()?
+                    }
+                }
             }
-            _ => Box::new(CpuExecutor::new(cpu, kernels, None)?),
+            _ => on_cpu()?,
         };
         Ok(Self {
             executor,
@@ -126,4 +150,16 @@ impl Reader {
             sums: Vec::new(),
         })
     }
+}
+
+fn compare(format: Format, executors: [Box<dyn Executor>; 2]) -> Result<check::Verdict> {
+    let (job, mut sums) = (
+        Job::of_one(&check::picture(format, 0, true)?),
+        [Vec::new(), Vec::new()],
+    );
+    for (mut executor, sums) in executors.into_iter().zip(&mut sums) {
+        executor.submit(&job)?;
+        executor.collect(true, sums)?;
+    }
+    Ok((sums[0] != sums[1]).then(|| "a sum differs from the CPU's".into()))
 }

@@ -2,11 +2,11 @@
 
 mod aligner;
 mod damage;
+mod excerpt;
 mod fingerprint;
 mod fingerprinter;
 mod freeze;
 mod gaps;
-mod ring;
 mod search;
 #[cfg(test)]
 mod tests;
@@ -19,10 +19,10 @@ pub(crate) use aligner::{GRACE_PERIOD, LOCK_TIMEOUT};
 pub(crate) use fingerprint::{Distance, Fingerprint};
 pub(crate) use fingerprinter::{Fingerprinter, View};
 pub(crate) use freeze::Freezes;
-use ring::Ring;
 
 use super::offset::Announcer;
 use super::{Matched, Pairer};
+use crate::frame::Copier;
 use crate::meter::prepare::{Cut, crop};
 use crate::meter::{Crop, Origin, Preparation, Side};
 use crate::{Frame, Result};
@@ -38,7 +38,7 @@ pub(super) struct Matcher<T> {
     fingerprinters: [Fingerprinter; 2],
     /// Until it is known which part of each picture the other input shows.
     uncropped: Option<Preparation>,
-    rings: [Ring; 2],
+    copiers: [Copier; 2],
     waiting: [VecDeque<(Frame, Origin<T>)>; 2],
     announcer: Announcer,
     /// It follows the announcement of its offset.
@@ -56,7 +56,7 @@ impl<T> Matcher<T> {
             max_offset,
             fingerprinters: [view.clone(), view].map(Fingerprinter::new),
             uncropped: preparation,
-            rings: Default::default(),
+            copiers: Default::default(),
             waiting: Default::default(),
             announcer: Announcer::default(),
             next: None,
@@ -116,9 +116,7 @@ impl<T: Send> Pairer<T> for Matcher<T> {
         let newest_first = waiting.iter_mut().rev().map(|(older, _)| older);
         let from_pool = newest_first.filter(|older| older.is_from_fixed_pool);
         for older in from_pool.skip(MOST_POOL_FRAMES_HELD - 1) {
-            *older = self.rings[side as usize]
-                .copy(older)?
-                .with_description(older.description());
+            *older = self.copiers[side as usize].copy(older)?;
         }
         self.aligner.push(side, fingerprint, origin.timing);
         waiting.push_back((frame.copied(import), origin));

@@ -32,6 +32,7 @@ const LONG_SLIP: f32 = 1.5;
 const MOST_STEPS: usize = 8;
 
 /// A waiting frame.
+#[derive(Clone)]
 pub(super) struct WaitingFrame {
     /// On its input's steady clock.
     pub time: i64,
@@ -55,6 +56,25 @@ pub(super) struct Row {
     pub best: f32,
 }
 
+impl Row {
+    /// Computes the distances that are still missing.
+    pub fn extend(&mut self, distorted: &WaitingFrame, references: &VecDeque<WaitingFrame>) {
+        let new = references.range(self.distances.len()..);
+        self.distances
+            .extend(new.map(|reference| distorted.fingerprint.distance(&reference.fingerprint)));
+    }
+
+    /// Takes the levels of the reference that left the queue last, and of the one that was paired last.
+    pub fn rank(&mut self, before: Option<f32>, paired: Option<f32>) {
+        let levels = self.distances.iter().map(|distance| distance.level);
+        self.best = levels
+            .chain(before)
+            .chain(paired)
+            .fold(f32::INFINITY, f32::min);
+        self.before = before;
+    }
+}
+
 pub(super) struct Table<'a> {
     pub frames: &'a [VecDeque<WaitingFrame>; 2],
     pub rows: &'a VecDeque<Row>,
@@ -76,6 +96,13 @@ impl Table<'_> {
     fn excess(&self, [reference, distorted]: Cell) -> f32 {
         let row = &self.rows[distorted];
         row.distances[reference].level - row.best
+    }
+
+    pub fn peak(&self, [reference, distorted]: Cell) -> f32 {
+        let reference = &self.frames[0][reference].fingerprint;
+        self.frames[1][distorted]
+            .fingerprint
+            .peak_difference(reference)
     }
 
     pub fn plain_level(&self, [reference, distorted]: Cell) -> f32 {
@@ -170,7 +197,7 @@ impl Table<'_> {
     }
 
     /// The pair before this one, assuming that the offset did not change.
-    fn predecessor(&self, cell: Cell) -> Option<Cell> {
+    pub fn predecessor(&self, cell: Cell) -> Option<Cell> {
         let mut earlier = [cell[0].checked_sub(1)?, cell[1].checked_sub(1)?];
         for _ in 0..MOST_STEPS {
             let Decision::Unmatched(side) = self.compare(earlier, self.times(cell)) else {

@@ -31,7 +31,16 @@ fn align(
     rng: &mut Rng,
     cells: impl Fn(i64) -> Vec<f32>,
 ) -> (Vec<[i64; 2]>, Vec<Event>) {
-    let mut aligner = Aligner::new(Duration::from_secs(2));
+    align_within(2, feeds, rng, cells)
+}
+
+fn align_within(
+    seconds: u64,
+    feeds: [Vec<Sent>; 2],
+    rng: &mut Rng,
+    cells: impl Fn(i64) -> Vec<f32>,
+) -> (Vec<[i64; 2]>, Vec<Event>) {
+    let mut aligner = Aligner::new(Duration::from_secs(seconds));
     let mut arrivals: Vec<_> = (0..2)
         .flat_map(|side| feeds[side].iter().map(move |&sent| (side, sent)))
         .collect();
@@ -45,6 +54,7 @@ fn align(
         previous[side] = Some(fingerprint.clone());
         let timing = Timing::new(Some(time * FRAME), Some(FRAME));
         aligner.push(Side::BOTH[side], fingerprint, timing);
+        assert!(aligner.distances_kept() < 400_000);
     }
     Side::BOTH.into_iter().for_each(|side| aligner.end(side));
 
@@ -94,7 +104,9 @@ fn troubled_feeds_are_never_mispaired_and_lose_few_pairs() {
                 .all(|feed| feed.iter().any(|sent| sent.2 == *picture))
         };
         possible += (0..200).filter(is_in_both).count();
-        let (pairs, _) = align(feeds, rng, |picture| cells(picture).collect());
+        let (mut pairs, _) = align(feeds.clone(), rng, |picture| cells(picture).collect());
+        // At the very end, a frame whose reference never came cannot be told from a ruined one, which is scored.
+        while pairs.pop_if(|pair| !is_in_both(&pair[1])).is_some() {}
         let wrong: Vec<_> = pairs
             .iter()
             .filter(|[ours, theirs]| ours != theirs)
@@ -133,4 +145,25 @@ fn pictures_that_both_feeds_show_twice_are_paired() {
     });
     assert_eq!(pairs, Vec::from_iter(on_twos().map(|picture| [picture; 2])));
     assert_eq!(events, []);
+}
+
+/// A table of all the distances would have millions.
+#[test]
+fn a_long_offset_is_found_in_little_memory() {
+    // Scenes of noise, each of which fades into the next.
+    let fading = |picture: i64| {
+        let mut scenes = [0, 1].map(|next| Rng::with_seed((picture / 8 + next) as u64));
+        let share = (picture % 8) as f32 / 8.0;
+        let cell = |_| 28.0 + 200.0 * (scenes[0].f32() * (1.0 - share) + scenes[1].f32() * share);
+        (0..1024).map(cell).collect()
+    };
+    for ahead in 0..2 {
+        let mut feeds = [steady(0, 0..1700), steady(0, 0..1700)];
+        feeds[ahead] = steady(0, 1500..3200);
+        let (pairs, _) = align_within(60, feeds, &mut Rng::with_seed(1), fading);
+        assert_eq!(
+            pairs,
+            Vec::from_iter((1500..1700).map(|picture| [picture; 2]))
+        );
+    }
 }

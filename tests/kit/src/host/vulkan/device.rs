@@ -5,10 +5,15 @@ use std::sync::{Arc, Mutex};
 use ash::vk::{self, Handle};
 use vmaf_twin::{BorrowedDevice, VulkanHandles, VulkanQueueLock};
 
+pub struct Queue {
+    pub raw: Mutex<vk::Queue>,
+    pub family: u32,
+}
+
 pub struct Device {
     pub raw: ash::Device,
-    pub queue: Mutex<vk::Queue>,
-    pub family: u32,
+    /// One of each family that can copy. The first can compute.
+    pub queues: Vec<Queue>,
     pub has_multi_planar_images: bool,
     has_doubles: bool,
     physical: vk::PhysicalDevice,
@@ -42,11 +47,17 @@ impl Device {
                 .min_by_key(is_software)
                 .unwrap();
             let families = instance.get_physical_device_queue_family_properties(physical);
-            let (family, _) = (0..)
-                .zip(families.iter().map(|family| family.queue_flags))
-                .filter(|(_, flags)| flags.contains(vk::QueueFlags::COMPUTE))
-                .min_by_key(|(_, flags)| flags.contains(vk::QueueFlags::GRAPHICS))
-                .unwrap();
+            let mut families =
+                Vec::from_iter((0..).zip(families.iter().map(|family| family.queue_flags)));
+            families.retain(|(_, flags)| {
+                flags.intersects(vk::QueueFlags::COMPUTE | vk::QueueFlags::TRANSFER)
+            });
+            families.sort_by_key(|(_, flags)| {
+                (
+                    !flags.contains(vk::QueueFlags::COMPUTE),
+                    flags.contains(vk::QueueFlags::GRAPHICS),
+                )
+            });
 
             let mut multi_planar = vk::PhysicalDeviceSamplerYcbcrConversionFeatures::default();
             instance.get_physical_device_features2(
@@ -63,9 +74,11 @@ impl Device {
             let features = vk::PhysicalDeviceFeatures::default()
                 .shader_int64(true)
                 .shader_float64(has_doubles);
-            let queues = [vk::DeviceQueueCreateInfo::default()
-                .queue_family_index(family)
-                .queue_priorities(&[1.0])];
+            let queues = Vec::from_iter(families.iter().map(|&(family, _)| {
+                vk::DeviceQueueCreateInfo::default()
+                    .queue_family_index(family)
+                    .queue_priorities(&[1.0])
+            }));
             let description = vk::DeviceCreateInfo::default()
                 .queue_create_infos(&queues)
                 .enabled_features(&features)
@@ -74,11 +87,13 @@ impl Device {
             let raw = instance
                 .create_device(physical, &description, None)
                 .unwrap();
-            let queue = Mutex::new(raw.get_device_queue(family, 0));
+            let queues = Vec::from_iter(families.iter().map(|&(family, _)| Queue {
+                raw: Mutex::new(raw.get_device_queue(family, 0)),
+                family,
+            }));
             Arc::new(Self {
                 raw,
-                queue,
-                family,
+                queues,
                 has_multi_planar_images,
                 has_doubles,
                 physical,
@@ -88,18 +103,18 @@ impl Device {
         }
     }
 
-    pub fn lend(self: &Arc<Self>, with_doubles: bool) -> BorrowedDevice {
+    pub fn lend(self: &Arc<Self>, queue: usize, with_doubles: bool) -> BorrowedDevice {
         let mut handles = VulkanHandles::default();
         handles.get_instance_proc_addr = self.loader.static_fn().get_instance_proc_addr as _;
         handles.instance = self.instance.handle().as_raw() as _;
         handles.physical_device = self.physical.as_raw() as _;
         handles.device = self.raw.handle().as_raw() as _;
-        handles.queue = self.queue.lock().unwrap().as_raw() as _;
-        handles.queue_family = self.family;
+        handles.queue = self.queues[queue].raw.lock().unwrap().as_raw() as _;
+        handles.queue_family = self.queues[queue].family;
         handles.shader_int64 = true;
         handles.shader_float64 = with_doubles && self.has_doubles;
         // SAFETY: the handles are this device's, and the lock keeps it alive.
-        unsafe { BorrowedDevice::vulkan(&handles, QueueLock(self.clone())) }.unwrap()
+        unsafe { BorrowedDevice::vulkan(&handles, QueueLock(self.clone(), queue)) }.unwrap()
     }
 
     pub fn allocate(
@@ -137,11 +152,13 @@ impl Drop for Device {
     }
 }
 
-struct QueueLock(Arc<Device>);
+struct QueueLock(Arc<Device>, usize);
 
 impl VulkanQueueLock for QueueLock {
     fn with_queue(&self, submit: &mut dyn FnMut()) {
-        let _held = self.0.queue.lock().unwrap();
+        let _held = self.0.queues[self.1].raw.lock().unwrap();
+        submit();
+        // The trait is safe, so the core must survive this.
         submit();
     }
 }

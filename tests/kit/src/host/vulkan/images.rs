@@ -29,6 +29,8 @@ pub struct Images {
     commands: vk::CommandPool,
     memories: Vec<vk::DeviceMemory>,
     device: Arc<Device>,
+    /// The position of the queue that they belong to.
+    queue: usize,
 }
 
 fn formats(layout: Layout, depth: u32, multi_planar: bool) -> &'static [vk::Format] {
@@ -50,6 +52,7 @@ impl Images {
     /// Starts an upload, and does not wait for it.
     pub fn upload(
         device: &Arc<Device>,
+        queue: usize,
         surface: &Surface,
         layout: Layout,
         multi_planar: bool,
@@ -88,7 +91,8 @@ impl Images {
 
             let commands = raw
                 .create_command_pool(
-                    &vk::CommandPoolCreateInfo::default().queue_family_index(device.family),
+                    &vk::CommandPoolCreateInfo::default()
+                        .queue_family_index(device.queues[queue].family),
                     None,
                 )
                 .unwrap();
@@ -189,8 +193,12 @@ impl Images {
                 .command_buffers(&buffers)
                 .signal_semaphores(&signals)
                 .push_next(&mut values);
-            raw.queue_submit(*device.queue.lock().unwrap(), &[submit], vk::Fence::null())
-                .unwrap();
+            raw.queue_submit(
+                *device.queues[queue].raw.lock().unwrap(),
+                &[submit],
+                vk::Fence::null(),
+            )
+            .unwrap();
             Self {
                 described,
                 semaphore,
@@ -203,6 +211,7 @@ impl Images {
                 commands,
                 memories,
                 device: device.clone(),
+                queue,
             }
         }
     }
@@ -230,6 +239,10 @@ impl VulkanImageLock for Images {
         };
         self.unlocked.notify_one();
     }
+
+    fn owner(&self) -> Option<vmaf_twin::BorrowedDevice> {
+        (self.queue > 0).then(|| self.device.lend(self.queue, false))
+    }
 }
 
 impl Drop for Images {
@@ -250,7 +263,7 @@ impl Drop for Images {
                 "the frame came back at {reached:?}, with {record:?}"
             );
             // Mesa 22's lavapipe still uses a semaphore just after it has signalled it.
-            let _ = raw.queue_wait_idle(*self.device.queue.lock().unwrap());
+            let _ = raw.queue_wait_idle(*self.device.queues[self.queue].raw.lock().unwrap());
             for entry in &self.described {
                 raw.destroy_image(Handle::from_raw(entry.image), None);
             }

@@ -22,7 +22,12 @@ impl<const MULTI_PLANAR: bool> VulkanHost<MULTI_PLANAR> {
     }
 
     pub fn lend_without_doubles(&self) -> BorrowedDevice {
-        self.0.lend(false)
+        self.0.lend(0, false)
+    }
+
+    /// How many queue families can copy.
+    pub fn families(&self) -> usize {
+        self.0.queues.len()
     }
 
     /// As [`Host::frame`], in images that allow only this usage.
@@ -33,8 +38,21 @@ impl<const MULTI_PLANAR: bool> VulkanHost<MULTI_PLANAR> {
         picture: &Picture,
         layout: Layout,
     ) -> Result<Frame> {
+        self.frame_of_family(0, usage, device, picture, layout)
+    }
+
+    /// The same, in images that belong to one of the [families](Self::families). We lend the first.
+    pub fn frame_of_family(
+        &self,
+        family: usize,
+        usage: Usage,
+        device: &BorrowedDevice,
+        picture: &Picture,
+        layout: Layout,
+    ) -> Result<Frame> {
         let images = Images::upload(
             &self.0,
+            family,
             &Surface::new(picture, layout, 0),
             layout,
             MULTI_PLANAR,
@@ -54,7 +72,7 @@ impl<const MULTI_PLANAR: bool> Host for VulkanHost<MULTI_PLANAR> {
     }
 
     fn lend(&self) -> BorrowedDevice {
-        self.0.lend(true)
+        self.0.lend(0, true)
     }
 
     fn frame(&self, device: &BorrowedDevice, picture: &Picture, layout: Layout) -> Frame {

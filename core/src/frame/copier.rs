@@ -1,18 +1,24 @@
-//! Copies waiting frames so that their buffers can return to a fixed-size pool. A copy stays in the
-//! same memory as its original: on the same GPU, or in system memory.
+//! Copies frames so that their buffers can go back to their owners. A copy stays in the same memory
+//! as its original: on the same GPU, or in system memory.
 
-use crate::{Frame, FrameImport, Result};
+use crate::{Frame, FrameImport, Result, memory};
 
 /// How many unused GPU frames are kept for reuse, since freeing device memory can stall the device.
 const SPARE: usize = 4;
 
 #[derive(Default)]
-pub(super) struct Ring {
+pub(crate) struct Copier {
     on_device: Vec<Frame>,
 }
 
-impl Ring {
+impl Copier {
     pub fn copy(&mut self, frame: &Frame) -> Result<Frame> {
+        Ok(self
+            .copy_pixels(frame)?
+            .with_description(frame.description()))
+    }
+
+    fn copy_pixels(&mut self, frame: &Frame) -> Result<Frame> {
         let Some(picture) = frame.on_any_device() else {
             return copy_in_system_memory(frame);
         };
@@ -37,7 +43,8 @@ impl Ring {
 
 fn copy_in_system_memory(frame: &Frame) -> Result<Frame> {
     let (format, layout, source) = (frame.format(), frame.layout(), frame.to_host()?);
-    let mut bytes = Vec::with_capacity(format.packed_size(layout));
+    let mut bytes = memory::zeroed(format.packed_size(layout))?;
+    bytes.clear();
     for (index, size) in format.planes(layout).enumerate() {
         let (plane, stride) = source.planes.plane(index);
         for row in plane.chunks(stride).take(size.rows) {

@@ -1,0 +1,114 @@
+//! Finds what only a twin's own program can show: that it is too large, or that it gives wrong answers.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::Group;
+use super::plan::too_large;
+use crate::backend::cpu::{Cpu, CpuExecutor};
+use crate::backend::gpu::{Device, Program, check};
+use crate::backend::{Executor, Job, Source};
+use crate::extractor::Finisher;
+use crate::{Format, Result};
+
+/// The sides of the check's pictures. Some kernels run only above a size, and some only below it.
+const SIDES: [u32; 2] = [448, 256];
+/// Motion can read two frames back.
+const FRAMES: usize = 3;
+
+/// Why the group's twin cannot be used on this device, if it cannot. It follows the twin's name.
+pub(super) fn objection(
+    group: &Group,
+    format: Format,
+    device: &Arc<dyn Device>,
+) -> Result<Option<String>> {
+    let program = program(group, format)?;
+    if program.check_size(device.info()).is_err() {
+        return Ok(Some(too_large(format)));
+    }
+    check::once(&**device, &program, || {
+        let smaller = SIDES
+            .into_iter()
+            .flat_map(|side| Format::new(side, side, format.chroma(), format.depth()));
+        let format = { smaller }
+            .find(|&smaller| stands_for(group, smaller, &program))
+            .unwrap_or(format);
+        compare(group, format, device)
+    })
+}
+
+fn program(group: &Group, format: Format) -> Result<Program> {
+    Ok(Program::new(
+        &group.prepare_alone(format)?.0,
+        format,
+        Some(1),
+    ))
+}
+
+/// Whether such pictures give reliable values, with all the kernels of `wanted`.
+fn stands_for(group: &Group, format: Format, wanted: &Program) -> bool {
+    let is_sound = group.options.iter().all(|options| {
+        let least = group.extractor.smallest(options, format.chroma());
+        least.iter().all(|&side| side <= format.width())
+            && (group.extractor.caveat)(options, format).is_none()
+    });
+    is_sound
+        && program(group, format)
+            .is_ok_and(|program| program.kernels().is_superset(&wanted.kernels()))
+}
+
+fn compare(group: &Group, format: Format, device: &Arc<dyn Device>) -> Result<check::Verdict> {
+    let cpu = Cpu::new(1, 0)?;
+    let (kernels, finishers) = group.prepare_alone(format)?;
+    let twin = device
+        .clone()
+        .executor(Program::new(&kernels, format, Some(1)), cpu.clone())?;
+    let found = values(twin, finishers, format)?;
+    let (kernels, finishers) = group.prepare_alone(format)?;
+    let expected = values(
+        Box::new(CpuExecutor::new(cpu, kernels, None)?),
+        finishers,
+        format,
+    )?;
+
+    // This looks for broken drivers, and leaves the last digits to the self-test.
+    let tolerance = 10.0 * group.extractor.twin_tolerance;
+    let is_right = |found: f64, expected: f64| {
+        found.total_cmp(&expected).is_eq()
+            || (found - expected).abs() <= tolerance * expected.abs().max(1.0)
+    };
+    let mut pairs = found.into_iter().zip(expected);
+    let wrong = pairs.find(|((_, found), (_, expected))| !is_right(*found, *expected));
+    Ok(wrong.map(|((key, found), (_, expected))| format!("{key} is {found}, not {expected}")))
+}
+
+/// Every value of the check's clip, with its key.
+fn values(
+    mut executor: Box<dyn Executor>,
+    finishers: Vec<Box<dyn Finisher>>,
+    format: Format,
+) -> Result<Vec<(String, f64)>> {
+    let mut all_sums = vec![Vec::new(); FRAMES];
+    for (index, sums) in all_sums.iter_mut().enumerate() {
+        executor.submit(&Job {
+            reference: Source::new(check::picture(format, index, false)?),
+            distorted: Source::new(check::picture(format, index, true)?),
+            scored: true,
+            index: index as u64,
+        })?;
+        executor.collect(true, sums)?;
+    }
+    let mut values = Vec::new();
+    for mut finisher in finishers {
+        let keys = finisher.keys();
+        let mut queues = vec![VecDeque::new(); keys.len()];
+        all_sums
+            .iter()
+            .for_each(|sums| finisher.push(sums, &mut queues));
+        finisher.end(&mut queues);
+        for (key, queue) in keys.into_iter().zip(queues) {
+            values.extend(queue.into_iter().map(|value| (key.clone(), value)));
+        }
+    }
+    Ok(values)
+}
