@@ -14,6 +14,16 @@ use vmaf_twin::BackendChoice;
 pub struct Backend(i32);
 
 impl Backend {
+    /// The one that `VMAF_BACKEND` names, or else `auto`.
+    pub fn of_environment() -> Self {
+        let wanted = BackendChoice::from_environment().ok().flatten();
+        let mut all = (1..)
+            .zip(vmaf_twin::Backend::names())
+            .map(|(number, _)| Self(number));
+        all.find(|backend| wanted.is_some() && backend.choice().ok() == wanted)
+            .unwrap_or_default()
+    }
+
     pub fn choice(self) -> vmaf_twin::Result<BackendChoice> {
         let position = usize::try_from(self.0 - 1).ok();
         match position.and_then(|position| vmaf_twin::Backend::names().nth(position)) {

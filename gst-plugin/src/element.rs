@@ -1,7 +1,7 @@
 //! The element as GStreamer sees it: properties, pads, events and queries.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{LazyLock, Mutex};
+use std::sync::{Arc, LazyLock, Mutex, Weak};
 
 use gst::{EventType, EventView, QueryViewMut, glib, subclass::prelude::*};
 use gst_base::{AggregatorPad, prelude::*, subclass::prelude::*};
@@ -64,8 +64,10 @@ pub struct Element {
         mutable_ready, blurb = "Format of the results file", default)]
     #[property(name = "log-level", member = log_level, type = LogLevel, get, set, mutable_ready,
         blurb = "What to print on standard error, besides posting it", default)]
-    #[property(name = "backend", member = backend, type = Backend, get, set, mutable_ready,
-        blurb = "Where to compute", default)]
+    #[property(name = "backend", type = Backend, mutable_ready,
+        get = |element: &Element| element.settings.lock().unwrap().backend.unwrap_or_else(Backend::of_environment),
+        set = |element: &Element, backend| element.settings.lock().unwrap().backend = Some(backend),
+        blurb = "Where to compute; VMAF_BACKEND sets the default", default)]
     #[property(name = "device", member = device, type = Option<String>, get, set, mutable_ready,
         blurb = "The back end's device: its index, or part of its name")]
     #[property(name = "fallback", member = fallback, type = bool, get, set, construct, mutable_ready,
@@ -98,6 +100,8 @@ pub struct Element {
     alarm: Mutex<Alarm>,
     /// Set by [`crate::INTERRUPT_EVENT`], which cannot wait for the stream's lock.
     is_interrupted: AtomicBool,
+    /// The stream's, for the inputs' threads.
+    devices: Mutex<Weak<hardware::Devices>>,
     /// Locked by the streaming thread while it works, and by others only once that has stopped.
     stream: Mutex<Option<Stream>>,
 }
@@ -160,6 +164,7 @@ impl ObjectSubclass for Element {
             negotiation: Negotiation::default(),
             alarm: Mutex::default(),
             is_interrupted: AtomicBool::new(false),
+            devices: Mutex::default(),
             stream: Mutex::default(),
         }
     }
@@ -222,6 +227,10 @@ impl ElementImpl for Element {
                     let _ = reporter.halt(self.obj().upcast_ref(), halt);
                     gst::StateChangeError
                 })?;
+                *self.devices.lock().unwrap() = Arc::downgrade(stream.devices());
+                Side::BOTH
+                    .into_iter()
+                    .for_each(|side| stream.devices().guard(side));
                 *self.stream.lock().unwrap() = Some(stream);
                 *self.alarm.lock().unwrap() = Alarm::default();
                 self.is_interrupted.store(false, Ordering::Relaxed);
@@ -314,6 +323,11 @@ impl AggregatorImpl for Element {
     }
 
     fn sink_query(&self, pad: &AggregatorPad, query: &mut gst::QueryRef) -> bool {
+        use gst::QueryView::{AcceptCaps, Allocation, Caps};
+        let devices = self.devices.lock().unwrap().upgrade();
+        if let (Some(devices), Caps(_) | AcceptCaps(_) | Allocation(_)) = (devices, query.view()) {
+            devices.guard(self.side(pad));
+        }
         match query.view_mut() {
             QueryViewMut::Caps(query) => {
                 hardware::pace_uploader(pad.upcast_ref());
@@ -333,9 +347,12 @@ impl AggregatorImpl for Element {
                 let src_pad = (pad == self.output_pad()).then(|| element.src_pad().upcast_ref());
                 allocation::answer(query, held.flatten().unwrap_or(0), src_pad)
             }
-            QueryViewMut::Context(query) => {
-                hardware::context::answer(self.obj().upcast_ref(), pad.upcast_ref(), query)
-            }
+            QueryViewMut::Context(query) => hardware::context::answer(
+                self.obj().upcast_ref(),
+                pad.upcast_ref(),
+                self.output_pad().upcast_ref(),
+                query,
+            ),
             _ => self.parent_sink_query(pad, query),
         }
     }
@@ -358,6 +375,7 @@ impl AggregatorImpl for Element {
                 hardware::context::answer(
                     element.upcast_ref(),
                     element.src_pad().upcast_ref(),
+                    self.output_pad().upcast_ref(),
                     query,
                 )
             }

@@ -65,6 +65,8 @@ pub struct Input {
     pub segment: Option<gst::FormattedSegment<ClockTime>>,
     /// `None` if the pad has had no caps.
     pub video: Option<Arc<VideoCaps>>,
+    /// Once the meter reads its Vulkan images in place.
+    pub loan: Option<vmaf_twin::VulkanLoan>,
 }
 
 impl Input {
@@ -75,6 +77,7 @@ impl Input {
             buffer: pad.peek_buffer()?,
             segment,
             video,
+            loan: None,
         })
     }
 

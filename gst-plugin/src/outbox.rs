@@ -8,9 +8,12 @@ use std::{
 
 use gst::meta::{CustomMeta, MetaTransformCopy, ParentBufferMeta};
 use gst_base::prelude::*;
+use vmaf_twin::VulkanLoan;
 
+use crate::hardware::neighbours;
 use crate::input::{Input, VideoCaps};
 use crate::logging::CAT;
+use crate::reporter::Halt;
 
 const META_NAME: &str = "GstTwinVmafMeta";
 
@@ -85,11 +88,7 @@ impl Outbox {
     }
 
     /// Sends the frames that are ready, in order, and unready ones too while more than `limit` are held.
-    pub fn send(
-        &mut self,
-        element: &gst_base::Aggregator,
-        limit: usize,
-    ) -> Result<(), gst::FlowError> {
+    pub fn send(&mut self, element: &gst_base::Aggregator, limit: usize) -> Result<(), Halt> {
         while let Some(next) = self.frames.front()
             && (next.waits_since.is_none() || self.frames.len() > limit)
             && let Some(held) = self.frames.pop_front()
@@ -115,11 +114,7 @@ impl Outbox {
         Ok(())
     }
 
-    fn send_frame(
-        &mut self,
-        element: &gst_base::Aggregator,
-        held: Held,
-    ) -> Result<(), gst::FlowError> {
+    fn send_frame(&mut self, element: &gst_base::Aggregator, held: Held) -> Result<(), Halt> {
         let (mut events, input) = (held.events, held.input);
         if self.flowing {
             send_events(element, &mut events);
@@ -138,6 +133,12 @@ impl Outbox {
         {
             element.update_segment(&segment);
             self.sent_segment = Some(segment);
+        }
+        // Another thread's work on the images would race with what the meter has yet to do with them.
+        if let Some(loan) = input.loan.filter(VulkanLoan::is_outstanding)
+            && neighbours::has_user_after(element.src_pad().upcast_ref(), true)
+        {
+            loan.recall()?;
         }
         element.finish_buffer(input.buffer)?;
         self.flowing = true;

@@ -121,7 +121,8 @@ pub struct Settings {
     pub results_filename: Option<String>,
     pub results_format: ResultsFormat,
     pub log_level: LogLevel,
-    pub backend: Backend,
+    /// `None` until it is set, which leaves it to `VMAF_BACKEND`.
+    pub backend: Option<Backend>,
     pub device: Option<String>,
     pub fallback: bool,
     pub output: Output,
@@ -190,7 +191,10 @@ impl Settings {
         let mut request = Request::default();
         request.models = self.model_specs()?;
         request.features = self.feature_specs()?;
-        request.backend = self.backend.choice()?;
+        request.backend = match self.backend {
+            Some(backend) => backend.choice()?,
+            None => vmaf_twin::BackendChoice::from_environment()?.unwrap_or_default(),
+        };
         request.device = given(&self.device).map(str::to_owned);
         request.fallback = self.fallback;
         request.threads = self.threads as usize;

@@ -26,7 +26,7 @@ const MOST_AT_ONCE: usize = 16;
 pub struct Stream {
     meter: Meter,
     presenter: Presenter,
-    devices: Devices,
+    devices: Arc<Devices>,
     pads: [AggregatorPad; 2],
     video: [Option<Arc<VideoCaps>>; 2],
     /// What each input's latest tags say.
@@ -54,6 +54,10 @@ impl Stream {
             liveness: Liveness::default(),
             reached_end: false,
         })
+    }
+
+    pub fn devices(&self) -> &Arc<Devices> {
+        &self.devices
     }
 
     pub fn flush(&mut self) {
@@ -306,7 +310,7 @@ impl Stream {
     }
 
     /// Takes a frame from its pad, to be scored.
-    fn take(&mut self, element: &Aggregator, side: Side, input: Input) -> Result<(), Halt> {
+    fn take(&mut self, element: &Aggregator, side: Side, mut input: Input) -> Result<(), Halt> {
         let video = input.video.clone().ok_or(FlowError::NotNegotiated)?;
         self.pad(side).drop_buffer();
         let (buffer, timing) = (&input.buffer, input.timing());
@@ -319,7 +323,7 @@ impl Stream {
         // Finding out costs time, and matters only where frames can wait.
         let is_from_fixed_pool = (self.by_content || self.meter.may_skip())
             && hardware::is_from_fixed_pool(buffer, video.memory);
-        let frame = self.devices.frame(side, buffer, &video)?;
+        let (frame, loan) = self.devices.frame(side, buffer, &video)?;
         let mut description = video.describe(buffer);
         description.orientation = self.orientations[side as usize].or(description.orientation);
         let frame = frame
@@ -328,6 +332,7 @@ impl Stream {
         if self.is_output(side) {
             element.selected_samples(buffer.pts(), buffer.dts(), buffer.duration(), None);
         }
+        input.loan = loan;
         let tag = self.presenter.admit(side, input, is_from_fixed_pool);
         Ok(self.meter.push(side, frame, timing, tag)?)
     }

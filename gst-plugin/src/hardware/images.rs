@@ -10,7 +10,8 @@ use gst::glib::{
 use gst_video::{VideoFormat, VideoInfo};
 use vmaf_twin::{BorrowedDevice, Frame, VulkanImage, VulkanImageLock, VulkanImageState};
 
-use super::{abi::GstVulkanImageMemory, vulkan::API};
+use super::vulkan::{self, API, Queue};
+use super::{Device, abi::GstVulkanImageMemory};
 use crate::{picture, reporter::Halt};
 
 /// A buffer whose memories are all Vulkan images on one device.
@@ -18,6 +19,11 @@ pub struct Images(gst::Buffer);
 
 impl Images {
     pub fn of(buffer: &gst::Buffer) -> Option<Images> {
+        // Other pipelines must not load GStreamer's Vulkan library.
+        buffer
+            .iter_memories()
+            .next()
+            .filter(|memory| memory.is_type("VulkanImage"))?;
         let api = API.as_ref()?;
         let images = Images(buffer.clone());
         let first = images.memories().next()?;
@@ -42,8 +48,26 @@ impl Images {
         unsafe { from_glib_none((*self.first()).device.cast::<gst::ffi::GstObject>()) }
     }
 
+    /// The same for every buffer that has these images, for as long as they exist.
+    pub fn identity(&self) -> usize {
+        self.first().addr()
+    }
+
+    pub fn can_be_copied(&self) -> bool {
+        // SAFETY: this field never changes.
+        self.memories()
+            .all(|memory| unsafe { (*memory).usage }.contains(vk::ImageUsageFlags::TRANSFER_SRC))
+    }
+
+    /// GStreamer's images are exclusive to one queue family. This is a queue of it, if it is not ours.
+    pub fn foreign_owner(&self, device: &Device) -> Option<Queue> {
+        // SAFETY: the buffer keeps the image.
+        unsafe { Queue::of_image(self.first()) }
+            .filter(|owner| Some(owner.family()) != device.queue_family)
+    }
+
     /// `device` must be borrowed from [`Self::device`].
-    pub fn frame(self, device: &BorrowedDevice, info: &VideoInfo) -> Result<Frame, Halt> {
+    pub fn frame(self, device: &Device, info: &VideoInfo) -> Result<Frame, Halt> {
         let count = self.0.n_memory();
         let is_multi_planar = count == 1 && info.n_planes() > 1;
         if count != info.n_planes() as usize && !is_multi_planar {
@@ -74,12 +98,14 @@ impl Images {
         }
         let (format, layout) = (picture::format(info)?, picture::layout(info));
         let lock = Lock {
+            owner: self.foreign_owner(device).map(vulkan::lend).transpose()?,
             images: self,
             swap_chroma,
         };
-        // SAFETY: the images are as GStreamer made them, for all the queue families of their device.
-        // The buffer keeps them, and keeps them from going back to their pool.
-        Ok(unsafe { Frame::vulkan(device, format, layout, &images[..count], lock) }?)
+        // SAFETY: the images are as GStreamer made them, and belong to our queue family or to their
+        // owner's. The buffer keeps them from their pool. Only our elements take their lock, so the
+        // guard and the outbox keep us from them while another thread may use them.
+        Ok(unsafe { Frame::vulkan(&device.host, format, layout, &images[..count], lock) }?)
     }
 
     /// Waits for the work that has been submitted on the first image.
@@ -138,6 +164,7 @@ struct Lock {
     images: Images,
     /// YV12 stores V before U.
     swap_chroma: bool,
+    owner: Option<BorrowedDevice>,
 }
 
 impl VulkanImageLock for Lock {
@@ -151,6 +178,14 @@ impl VulkanImageLock for Lock {
 
     fn unlock(&self, submitted: bool) {
         self.images.unlock(submitted);
+    }
+
+    fn is_nested_by_host(&self) -> bool {
+        false
+    }
+
+    fn owner(&self) -> Option<BorrowedDevice> {
+        self.owner.clone()
     }
 }
 

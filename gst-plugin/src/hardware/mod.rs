@@ -5,15 +5,18 @@
 mod abi;
 pub mod context;
 mod cuda;
+mod guard;
 mod images;
+pub mod neighbours;
 mod uploader;
 mod vulkan;
 
 use std::ffi::CStr;
+use std::sync::{Arc, Mutex};
 
 use gst::glib::GStr;
 pub use uploader::pace_uploader;
-use vmaf_twin::{BorrowedDevice, Frame, meter::Side};
+use vmaf_twin::{BorrowedDevice, Frame, VulkanLoan, meter::Side};
 
 use crate::{input::VideoCaps, picture, reporter::Halt};
 
@@ -66,77 +69,86 @@ struct Device {
     /// The `GstCudaContext` or `GstVulkanDevice`.
     object: gst::Object,
     host: BorrowedDevice,
+    /// Of the Vulkan queue that we submit to.
+    queue_family: Option<u32>,
 }
 
-/// Each input's latest device.
+/// Each input's latest device. The inputs' threads use it too.
 pub struct Devices {
     pads: [gst::Pad; 2],
-    known: [Option<Device>; 2],
+    known: Mutex<[Option<Device>; 2]>,
+    guards: [guard::Guard; 2],
 }
 
 impl Devices {
-    pub fn new(pads: [gst::Pad; 2]) -> Devices {
-        let known = Default::default();
-        Devices { pads, known }
+    pub fn new(pads: [gst::Pad; 2]) -> Arc<Devices> {
+        Arc::new(Devices {
+            pads,
+            known: Mutex::default(),
+            guards: Default::default(),
+        })
     }
 
     /// The device that an input says it will use, before it has sent a frame.
-    pub fn announced(&mut self, side: Side, memory: Memory) -> Option<BorrowedDevice> {
+    pub fn announced(&self, side: Side, memory: Memory) -> Option<BorrowedDevice> {
         let name = match memory {
             Memory::Cuda => cuda::CONTEXT,
             Memory::Vulkan => vulkan::DEVICE_CONTEXT,
             Memory::System => return None,
         };
         let object = context::object_beyond(&self.pads[side as usize], name)?;
-        self.borrow(side, memory, object).ok()
+        Some(self.borrow(side, memory, object).ok()?.host)
     }
 
-    /// The picture in `buffer`, which stays referenced until the scorer drops the frame.
+    /// The picture in `buffer`, which stays referenced until the scorer drops the frame. The loan is
+    /// that of Vulkan images which are read in place.
     pub fn frame(
-        &mut self,
+        &self,
         side: Side,
         buffer: &gst::Buffer,
         video: &VideoCaps,
-    ) -> Result<Frame, Halt> {
+    ) -> Result<(Frame, Option<VulkanLoan>), Halt> {
         let (memory, info) = (video.memory, &video.info);
         let misplaced = || {
             let text = format!("a buffer is not in the {} of its caps", memory.feature());
             Halt::failure(gst::StreamError::Format, text)
         };
         match memory {
-            Memory::System => picture::frame(buffer.clone(), info),
+            Memory::System => Ok((picture::frame(buffer.clone(), info)?, None)),
             Memory::Cuda => {
                 let surface = cuda::Surface::of(buffer).ok_or_else(misplaced)?;
                 let device = self.borrow(side, memory, surface.context())?;
-                surface.frame(&device, info)
+                Ok((surface.frame(&device.host, info)?, None))
             }
             Memory::Vulkan => {
                 let images = images::Images::of(buffer).ok_or_else(misplaced)?;
+                if let Some(copy) = self.guards[side as usize].copy_of(&images, info)? {
+                    return Ok((copy, None));
+                }
                 let device = self.borrow(side, memory, images.device())?;
-                images.frame(&device, info)
+                let frame = images.frame(&device, info)?;
+                let loan = VulkanLoan::of(&frame);
+                Ok((frame, loan))
             }
         }
     }
 
-    fn borrow(
-        &mut self,
-        side: Side,
-        memory: Memory,
-        object: gst::Object,
-    ) -> Result<BorrowedDevice, Halt> {
-        let mut known = self.known.iter().flatten();
-        let device = match known.find(|device| device.object == object) {
+    fn borrow(&self, side: Side, memory: Memory, object: gst::Object) -> Result<Device, Halt> {
+        let mut known = self.known.lock().unwrap();
+        let device = match known
+            .iter()
+            .flatten()
+            .find(|device| device.object == object)
+        {
             Some(device) => device.clone(),
             None if memory == Memory::Cuda => Device {
                 host: cuda::borrow(&object)?,
+                queue_family: None,
                 object,
             },
-            None => Device {
-                host: vulkan::borrow(&object, &self.pads[side as usize])?,
-                object,
-            },
+            None => vulkan::borrow(object, &self.pads[side as usize])?,
         };
-        Ok(self.known[side as usize].insert(device).host.clone())
+        Ok(known[side as usize].insert(device).clone())
     }
 }
 

@@ -7,14 +7,17 @@ use std::{
 
 use ash::vk::{self, Handle};
 use gst::{
-    glib::{ffi::gboolean, translate::from_glib_full},
+    glib::{
+        ffi::gboolean,
+        translate::{from_glib_full, from_glib_none},
+    },
     prelude::*,
 };
 use vmaf_twin::{BorrowedDevice, VulkanHandles, VulkanQueueLock};
 
 use super::{
-    Library,
-    abi::{GstVulkanDevice, GstVulkanQueue},
+    Device, Library,
+    abi::{GstVulkanDevice, GstVulkanImageMemory, GstVulkanQueue},
     context, instance_of, unusable,
 };
 use crate::reporter::Halt;
@@ -64,23 +67,34 @@ pub static API: LazyLock<Option<Api>> = LazyLock::new(|| {
 });
 
 /// Borrows `object`, the device of the frames that come through `pad`.
-pub fn borrow(object: &gst::Object, pad: &gst::Pad) -> Result<BorrowedDevice, Halt> {
-    let raw = instance_of::<GstVulkanDevice>(object, "GstVulkanDevice");
+pub fn borrow(object: gst::Object, pad: &gst::Pad) -> Result<Device, Halt> {
+    let raw = instance_of::<GstVulkanDevice>(&object, "GstVulkanDevice");
     let (Some(api), Some(device)) = (&*API, raw) else {
         return Err(unusable("the Vulkan device is not one of libgstvulkan's"));
     };
-    // SAFETY: it is a GstVulkanDevice. Each queue keeps it, and it keeps its instance and physical
-    // device. The fields that are read never change once a queue exists.
+    // SAFETY: it is a GstVulkanDevice.
+    let queue = unsafe { Queue::find(api, device, pad) }
+        .ok_or_else(|| unusable("the Vulkan device has no queue that can compute"))?;
+    Ok(Device {
+        queue_family: Some(queue.family()),
+        host: lend(queue)?,
+        object,
+    })
+}
+
+/// The device of a queue, with that queue.
+pub fn lend(queue: Queue) -> vmaf_twin::Result<BorrowedDevice> {
+    // SAFETY: each queue keeps its device, and that keeps its instance and physical device. The fields
+    // that are read never change once a queue exists.
     unsafe {
-        let queue = Queue::find(api, device, pad)
-            .ok_or_else(|| unusable("the Vulkan device has no queue that can compute"))?;
+        let (api, first) = (queue.api, as_queue(&queue.objects[0]));
+        let device = (*first).device;
         let (instance, physical) = ((*device).instance, (*device).physical_device);
         // From Vulkan 1.2 on GStreamer enables every feature that the card has, and before it none.
         let enabled = match api.physical_device_has_version {
             Some(has_version) => has_version(physical.cast(), 1, 2, 0),
             None => (api.instance_has_version)(instance.cast(), 1, 2, 0),
         } != 0;
-        let first = as_queue(&queue.objects[0]);
         let mut handles = VulkanHandles::default();
         handles.get_instance_proc_addr = api.get_instance_proc_addr as *const c_void;
         handles.instance = (*instance).instance.as_raw() as *mut c_void;
@@ -90,7 +104,7 @@ pub fn borrow(object: &gst::Object, pad: &gst::Pad) -> Result<BorrowedDevice, Ha
         handles.queue_family = (*first).family;
         handles.shader_int64 = enabled && (*physical).features.shader_int64 != 0;
         handles.shader_float64 = enabled && (*physical).features.shader_float64 != 0;
-        Ok(BorrowedDevice::vulkan(&handles, queue)?)
+        BorrowedDevice::vulkan(&handles, queue)
     }
 }
 
@@ -99,13 +113,46 @@ fn as_queue(object: &gst::Object) -> *mut GstVulkanQueue {
 }
 
 /// One `VkQueue`. GStreamer may have several objects for it, each with a lock of its own.
-struct Queue {
+pub struct Queue {
     api: &'static Api,
     /// Distinct `GstVulkanQueue`s, at least one.
     objects: Vec<gst::Object>,
 }
 
 impl Queue {
+    /// The queue that an image belongs to: the one on record, or else a decoder's.
+    ///
+    /// # Safety
+    ///
+    /// The image must be valid.
+    pub unsafe fn of_image(image: *const GstVulkanImageMemory) -> Option<Self> {
+        let api = API.as_ref()?;
+        // SAFETY: the caller's promise. GStreamer reads the recorded queue in the same way.
+        let object: Option<gst::Object> = unsafe {
+            let recorded = (*image).barrier.parent.queue;
+            match (*image)
+                .usage
+                .contains(vk::ImageUsageFlags::VIDEO_DECODE_DST_KHR)
+            {
+                _ if (*image).create_info.sharing_mode == vk::SharingMode::CONCURRENT => None,
+                true if recorded.is_null() => from_glib_full((api.select_queue)(
+                    (*image).device,
+                    vk::QueueFlags::VIDEO_DECODE_KHR.as_raw(),
+                )),
+                _ => from_glib_none(recorded.cast::<gst::ffi::GstObject>()),
+            }
+        };
+        Some(Self {
+            api,
+            objects: vec![object?],
+        })
+    }
+
+    pub fn family(&self) -> u32 {
+        // SAFETY: it is a queue.
+        unsafe { (*as_queue(&self.objects[0])).family }
+    }
+
     /// Prefers the queue that neighbouring elements use, so that we can take their locks when we submit.
     ///
     /// # Safety

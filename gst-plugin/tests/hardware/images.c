@@ -94,3 +94,20 @@ GstBuffer *new_frame(GstVulkanDevice *device, const GstVideoInfo *info, const vo
     gst_memory_unref(staging);
     return frame;
 }
+
+/* Works on frames as GStreamer's decoders do on their references: with no lock, it reads each semaphore's value, takes
+ * its time to record, submits work that waits for that value and signals the next, and then raises the value. */
+void work_on(GstVulkanQueue *queue, GstBuffer **frames, unsigned count)
+{
+    GstVulkanCommandPool *pool = gst_vulkan_queue_create_command_pool(queue, NULL);
+    GstVulkanOperation *operation = gst_vulkan_operation_new(pool);
+    guint64 all = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+    g_assert_true(gst_vulkan_operation_begin(operation, NULL));
+    for (unsigned i = 0; i < count; i++)
+        g_assert_true(gst_vulkan_operation_add_dependency_frame(operation, frames[i], all, all));
+    g_usleep(10000);
+    g_assert_true(gst_vulkan_operation_end(operation, NULL));
+    g_assert_true(gst_vulkan_operation_wait(operation));
+    gst_object_unref(operation);
+    gst_object_unref(pool);
+}

@@ -55,7 +55,7 @@ pub fn vulkan() {
         GstVulkanDevice { instance, physical_device, device }
         GstVulkanQueue { device, queue, family }
         GstVulkanImageMemory {
-            device, image, create_info, usage, barrier.parent.semaphore,
+            device, image, create_info, usage, barrier.parent.queue, barrier.parent.semaphore,
             barrier.parent.semaphore_value, barrier.image_layout, lock
         }
     };

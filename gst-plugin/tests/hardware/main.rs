@@ -9,6 +9,7 @@ mod live;
 mod native;
 mod run;
 mod scenes;
+mod sharing;
 mod stress;
 mod video;
 
@@ -41,7 +42,7 @@ type Scene = (&'static str, fn(&Setup), &'static [Place]);
 
 const SCENES: &[Scene] = {
     use Place::*;
-    use {live::*, scenes::*, stress::*};
+    use {live::*, scenes::*, sharing::*, stress::*};
     const ALL: &[Place] = &[Cuda, PretendCuda, Vulkan];
     const REAL: &[Place] = &[Cuda, Vulkan];
     &[
@@ -67,6 +68,18 @@ const SCENES: &[Scene] = {
         ("small_pool", a_pool_of_the_size_asked_for_is_enough, ALL),
         ("repeated", every_run_gives_the_same_scores, REAL),
         ("four_instances", four_elements_share_the_frames, ALL),
+        (
+            "decoder",
+            a_decoders_references_are_copied_on_its_thread,
+            &[Vulkan],
+        ),
+        ("branch", frames_for_another_branch_are_copied, &[Vulkan]),
+        (
+            "downstream",
+            frames_that_go_on_to_another_thread_are_taken_back,
+            &[Vulkan],
+        ),
+        ("two_decoders", two_decoders_get_a_device_each, &[Vulkan]),
         ("restarts", restarts_leave_nothing_on_the_device, ALL),
         ("faults", a_device_that_fails_is_a_pipeline_error, REAL),
         ("content", frames_are_paired_by_content_where_they_lie, REAL),

@@ -32,6 +32,11 @@ int cuStreamCreate(void **stream, unsigned flags) { *stream = malloc(1); return 
 int cuStreamDestroy_v2(void *stream) { free(stream); return 0; }
 int cuStreamSynchronize(void *stream) { return 0; }
 
+int cuEventCreate(void **event, unsigned flags) { *event = malloc(1); return 0; }
+int cuEventDestroy_v2(void *event) { free(event); return 0; }
+int cuEventRecord(void *event, void *stream) { return 0; }
+int cuEventQuery(void *event) { return 0; }
+
 int cuMemAllocHost_v2(void **memory, size_t bytes) { *memory = malloc(bytes); return 0; }
 int cuMemFreeHost(void *memory) { free(memory); return 0; }
 int cuMemFree_v2(uint64_t address) { free((void *)(address ^ DEVICE_BIT)); return 0; }

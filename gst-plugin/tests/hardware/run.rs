@@ -42,16 +42,36 @@ impl Run {
         self.0.by_name(element).unwrap().static_pad(pad).unwrap()
     }
 
+    /// The caller still holds the buffers, as a decoder might.
     pub fn feed(self, feeds: &[Feed; 2]) -> Outcome {
+        self.give(feeds.clone())
+    }
+
+    /// No buffer flows before all have been let go of here.
+    pub fn give(self, feeds: [Feed; 2]) -> Outcome {
+        let blocks = ["ref", "dist"].map(|name| {
+            let (pad, buffers) = (
+                self.pad(name, "src"),
+                gst::PadProbeType::BLOCK | gst::PadProbeType::BUFFER,
+            );
+            (
+                pad.add_probe(buffers, |_, _| gst::PadProbeReturn::Ok)
+                    .unwrap(),
+                pad,
+            )
+        });
         self.play_with(|pipeline| {
             for (name, feed) in ["ref", "dist"].into_iter().zip(feeds) {
                 let source = pipeline.by_name(name).unwrap();
                 source.set_property("caps", &feed.caps);
-                for buffer in &feed.buffers {
-                    let _: gst::FlowReturn = source.emit_by_name("push-buffer", &[buffer]);
+                for buffer in feed.buffers {
+                    let _: gst::FlowReturn = source.emit_by_name("push-buffer", &[&buffer]);
                 }
                 let _: gst::FlowReturn = source.emit_by_name("end-of-stream", &[]);
             }
+            blocks
+                .into_iter()
+                .for_each(|(block, pad)| pad.remove_probe(block));
         })
     }
 

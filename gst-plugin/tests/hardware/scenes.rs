@@ -49,6 +49,15 @@ impl Setup {
         }
     }
 
+    /// For frames that the test still holds, which the element copies if they are Vulkan's.
+    pub fn receipt_of_held(&self) -> [&'static str; 2] {
+        self.receipt(if self.memory == Backend::Vulkan {
+            "device-copy"
+        } else {
+            "direct"
+        })
+    }
+
     pub fn upload(&self) -> String {
         format!("{}upload !", self.memory)
     }
@@ -90,7 +99,7 @@ impl Setup {
 
 pub const SINK: &str = "fakesink sync=false";
 
-fn assert_kept(outcome: &Outcome, video: Video) {
+pub fn assert_kept(outcome: &Outcome, video: Video) {
     let [reference, _] = video.bytes(SIZE);
     assert!(outcome.kept == reference, "the frames have changed");
 }
@@ -133,7 +142,7 @@ pub fn cropped_surfaces_are_read_in_every_format(setup: &Setup) {
                 ..Images::NV12
             },
         );
-        let outcome = Run::around(&properties, ["", ""], SINK).feed(&device.frames(video, images));
+        let outcome = Run::around(&properties, ["", ""], SINK).give(device.frames(video, images));
         outcome.assert_scored("v", &video.cpu_scores(&request), setup.receipt("direct"));
         setup.assert_copies(SIZE, &[]);
     }
@@ -173,7 +182,7 @@ pub fn multi_planar_images_are_read(setup: &Setup) {
             eprintln!("{images:?}");
             let run = Run::around(&properties, ["", ""], after);
             run.0.set_context(&device.context());
-            let outcome = run.feed(&device.frames(video, images));
+            let outcome = run.give(device.frames(video, images));
             outcome.assert_scored("v", &video.cpu_scores(&request), setup.receipt(import));
             setup.assert_copies(SIZE, copies);
             if pixels == Nv12 {
@@ -188,19 +197,19 @@ pub fn unlike_inputs_take_a_copy(setup: &Setup) {
     let (video, (properties, request)) = (Video::new(Nv12, 6), setup.work(setup.is_card));
     let expected = video.cpu_scores(&request);
     let on_new_device = || Device::new(setup.memory).frames(video, Images::NV12);
-    let (here, there, system) = (on_new_device(), on_new_device(), video.in_system_memory());
+    let system = || video.in_system_memory();
     let pairs: [(_, _, &[_]); 3] = [
-        (&here, &system, &[Upload]),
-        (&system, &here, &[Upload]),
-        (&here, &there, &[Download, Upload]),
+        (on_new_device(), system(), &[Upload]),
+        (system(), on_new_device(), &[Upload]),
+        (on_new_device(), on_new_device(), &[Download, Upload]),
     ];
     for ([reference, _], [_, distorted], copies) in pairs {
-        let feeds = [reference.clone(), distorted.clone()];
-        let outcome = Run::around(&properties, ["", ""], SINK).feed(&feeds);
+        let outcome = Run::around(&properties, ["", ""], SINK).give([reference, distorted]);
         outcome.assert_scored("v", &expected, setup.receipt("host-copy"));
         setup.assert_copies(SIZE, copies);
     }
-    let outcome = Run::around(&format!("{properties} backend=cpu"), ["", ""], SINK).feed(&here);
+    let outcome =
+        Run::around(&format!("{properties} backend=cpu"), ["", ""], SINK).give(on_new_device());
     outcome.assert_scored("v", &expected, ["cpu", "host-copy"]);
 }
 

@@ -149,7 +149,7 @@ pub fn restarts_leave_nothing_on_the_device(setup: &Setup) {
     for start in 0..if setup.is_card { 500 } else { 10 } {
         let (properties, expected) = &works[usize::from(start % 50 == 0)];
         let outcome = Run::around(&format!("{properties} threads=1"), ["", ""], SINK).feed(&feeds);
-        outcome.assert_scored("v", expected, setup.receipt("direct"));
+        outcome.assert_scored("v", expected, setup.receipt_of_held());
         let left = (watch.take_trace().live_allocations(), device.0.ref_count());
         assert_eq!(left, (0, references), "after start {start}");
         eprintln!("start {start} left nothing");
@@ -179,7 +179,7 @@ pub fn a_device_that_fails_is_a_pipeline_error(setup: &Setup) {
         assert!(errors.iter().any(is_ours), "{fault:?}: {errors:?}");
     }
     let outcome = Run::around(&properties, ["", ""], SINK).feed(&feeds);
-    outcome.assert_scored("v", &video.cpu_scores(&request), setup.receipt("direct"));
+    outcome.assert_scored("v", &video.cpu_scores(&request), setup.receipt_of_held());
 }
 
 /// The reference and its encode, with 1080 rows in pictures of 1088.

@@ -164,6 +164,18 @@ macro_rules! call {
     };
 }
 
+/// `queue` is a `GstVulkanQueue`.
+pub fn work_on(queue: &gst::Object, frames: &[gst::Buffer]) {
+    // SAFETY: the types are those of images.c.
+    unsafe {
+        call!(IMAGES.work_on(
+            queue.as_ptr().cast() => *mut c_void,
+            frames.as_ptr() => *const gst::Buffer,
+            frames.len() as u32 => u32
+        ) -> ())
+    }
+}
+
 /// A `GstCudaContext` or a `GstVulkanDevice`.
 pub struct Device(pub gst::Object, Backend);
 
