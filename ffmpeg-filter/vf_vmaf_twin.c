@@ -45,7 +45,7 @@ static const AVOption libvmaf_options[] = {
     OPTION(n_subsample, "score every n-th frame",                                   INT,    { .i64 = 1 }, 1, INT_MAX),
     OPTION(model,       "models, joined by |; empty for features alone",            STRING, { .str = "version=vmaf_v0.6.1" }),
     OPTION(feature,     "further features, joined by |",                            STRING, { .str = NULL }),
-    OPTION(backend,     "where to compute: auto, or a back end's name, such as cuda", STRING, { .str = "auto" }),
+    OPTION(backend,     "where to compute: auto, or a back end such as cuda; the default is VMAF_BACKEND, or auto", STRING, { .str = NULL }),
     OPTION(device,      "the device's index, or part of its name",                  STRING, { .str = NULL }),
     OPTION(fallback,    "compute on the CPU what the device cannot",                BOOL,   { .i64 = 1 }, 0, 1),
     OPTION(side_data,   "attach the scores to each frame as unregistered SEI too",  BOOL,   { .i64 = 0 }, 0, 1),

@@ -39,7 +39,8 @@ impl From<vmaf_twin::Error> for Failure {
     fn from(error: vmaf_twin::Error) -> Self {
         let code = match error.kind() {
             ErrorKind::Unavailable => AVERROR(ENODEV),
-            ErrorKind::Device => AVERROR_EXTERNAL,
+            ErrorKind::Device | ErrorKind::Internal => AVERROR_EXTERNAL,
+            ErrorKind::Memory => AVERROR(ffmpeg_sys_next::ENOMEM),
             ErrorKind::Io => AVERROR(EIO),
             _ => AVERROR(EINVAL),
         };

@@ -16,6 +16,7 @@ mod logging;
 mod options;
 mod outbox;
 mod presenter;
+mod stock;
 mod stream;
 
 use std::ffi::{c_int, c_void};

@@ -4,10 +4,10 @@ use std::ffi::{CStr, OsStr, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
 
 use vmaf_twin::meter::{self, Output, Overload, Pairing, Preparation};
-use vmaf_twin::{BackendChoice, FeatureSpec, ModelSpec, PoolMethod, Request};
+use vmaf_twin::{BackendChoice, PoolMethod, Request, Warning};
 
-use crate::av;
 use crate::failure::{Failure, Result};
+use crate::stock::Stock;
 
 /// `VmafTwinOptions`, as FFmpeg's option parser filled it.
 #[repr(C)]
@@ -41,6 +41,7 @@ pub struct Settings {
     pub meter: meter::Settings,
     pub pool: PoolMethod,
     pub side_data: bool,
+    pub warnings: Vec<Warning>,
 }
 
 impl Options {
@@ -59,10 +60,12 @@ impl Options {
         };
 
         let mut request = Request::default();
-        request.models = parse_list("model", text("model", self.model)?, model)?;
-        request.features = parse_list("feature", text("feature", self.feature)?, feature)?;
+        let mut stock = Stock::default();
+        request.models = stock.models(text("model", self.model)?)?;
+        request.features = stock.features(text("feature", self.feature)?)?;
         request.backend = match text("backend", self.backend)? {
-            None | Some("auto") => BackendChoice::FollowFrames,
+            None => BackendChoice::from_environment()?.unwrap_or_default(),
+            Some(name) if name.eq_ignore_ascii_case("auto") => BackendChoice::FollowFrames,
             Some(name) => BackendChoice::Named(name.parse()?),
         };
         request.device = text("device", self.device)?.map(str::to_owned);
@@ -93,7 +96,9 @@ impl Options {
             [text("crop", self.crop)?, text("color", self.color)?].map(Option::unwrap_or_default);
         meter.preparation = Preparation::from_options(self.prepare != 0, crop, color)?;
         meter.check()?;
-        let format = text("log_fmt", self.log_fmt)?.unwrap_or("xml").parse()?;
+        let format = stock
+            .word("log_fmt", text("log_fmt", self.log_fmt)?)
+            .unwrap_or_default();
         let path = given(self.log_path).map(|path| OsStr::from_bytes(path.to_bytes()));
         meter
             .outputs
@@ -101,57 +106,11 @@ impl Options {
 
         Ok(Settings {
             meter,
-            pool: text("pool", self.pool)?.map_or(Ok(PoolMethod::Mean), str::parse)?,
+            pool: stock
+                .word("pool", text("pool", self.pool)?)
+                .unwrap_or(PoolMethod::Mean),
             side_data: self.side_data != 0,
+            warnings: stock.warnings,
         })
     }
-}
-
-type Pairs = [(String, String)];
-
-/// The stock filter's syntax: every `|` separates, and FFmpeg's dictionary parser reads each part.
-fn parse_list<T>(
-    option: &str,
-    list: Option<&str>,
-    build: fn(&Pairs) -> Result<T>,
-) -> Result<Vec<T>> {
-    let parts = list
-        .unwrap_or_default()
-        .split('|')
-        .filter(|part| !part.is_empty());
-    parts
-        .map(|part| {
-            let pairs = av::parse_pairs(part).ok_or_else(|| {
-                Failure::invalid(format!(
-                    "cannot read the {option} '{part}': it must be key=value pairs joined by ':', \
-                     such as model=version=vmaf_v0.6.1 or feature=name=psnr"
-                ))
-            })?;
-            build(&pairs)
-        })
-        .collect()
-}
-
-fn model(pairs: &Pairs) -> Result<ModelSpec> {
-    let mut model = ModelSpec::default();
-    // As in the stock filter, a version wins over a path.
-    let has_version = pairs.iter().any(|(key, _)| key == "version");
-    for (key, value) in pairs
-        .iter()
-        .filter(|(key, _)| !(has_version && key == "path"))
-    {
-        model.set(key, value)?;
-    }
-    Ok(model)
-}
-
-fn feature(pairs: &Pairs) -> Result<FeatureSpec> {
-    let (_, name) = pairs.iter().find(|(key, _)| key == "name").ok_or_else(|| {
-        Failure::invalid("each feature needs a name, as in feature=name=psnr".into())
-    })?;
-    let mut feature = FeatureSpec::new(name);
-    for (key, value) in pairs.iter().filter(|(key, _)| key != "name") {
-        feature.set(key, value);
-    }
-    Ok(feature)
 }

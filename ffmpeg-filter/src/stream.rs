@@ -35,11 +35,15 @@ impl Stream {
         hardware: Hardware,
     ) -> Result<Self> {
         let intake = Intake::new(links, hardware, settings.meter.preparation.is_some())?;
-        let meter = Meter::new(
+        let mut meter = Meter::new(
             settings.meter.clone(),
             Some(InputInfo::default()),
             vec![InputInfo::default()],
         )?;
+        settings
+            .warnings
+            .iter()
+            .for_each(|warning| meter.warn(warning.clone()));
         let by_content = settings.meter.pairing == Pairing::Content;
         let mut stream = Self {
             presenter: Presenter::new(log, settings.side_data, by_content || meter.may_skip()),

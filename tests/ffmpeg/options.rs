@@ -166,3 +166,58 @@ fn awkward_paths() {
         assert_eq!(scene.json(name)["frames"][1]["frameNum"], 1);
     }
 }
+
+#[test]
+fn letter_case_does_not_matter() {
+    let scene = Scene::new(3);
+    let options = r"pool=MIN:log_fmt=JSON:log_path=out:backend=Auto:model=Version=VMAF_v0.6.1:feature='Name=PSNR\:Enable_MSE=True'";
+    let run = scene.graph(&format!("libvmaf={options}"));
+    assert_eq!(run.scores(), scene.graph("libvmaf=pool=min").scores());
+    assert_eq!(run.warnings(), [""; 0]);
+    assert!(scene.json("out")["pooled_metrics"]["mse_y"].is_object());
+}
+
+#[test]
+fn what_the_stock_filter_ignores_gets_a_warning() {
+    let scene = Scene::new(3);
+    let plain = scene.graph("libvmaf");
+    for (options, named) in [
+        ("pool=median", "median"),
+        ("log_fmt=yaml:log_path=out", "yaml"),
+        (
+            r"model='version=vmaf_v0.6.1\:phone_model=true'",
+            "phone_model",
+        ),
+        (
+            r"model='version=vmaf_v0.6.1\:enable_transform=1'",
+            "true or false",
+        ),
+        (
+            r"model='version=vmaf_v0.6.1\:vif.gain=1'",
+            "vif has no such option",
+        ),
+        (
+            r"model='version=vmaf_v0.6.1\:blur.gain=1'",
+            "no extractor 'blur'",
+        ),
+        (r"model='version=vmaf_v0.6.1\:path=a.json'", "path=a.json"),
+        (r"feature='name=psnr\:loud=true'", "loud"),
+    ] {
+        let run = scene.graph(&format!("libvmaf={options}"));
+        assert_eq!(run.scores(), plain.scores());
+        run.warns_once(named);
+    }
+    assert!(scene.read("out").starts_with("<VMAF"));
+}
+
+#[test]
+fn a_report_never_replaces_a_video() {
+    let scene = Scene::new(2);
+    let video = fs::read(scene.path("dis.y4m")).unwrap();
+    for format in ["json", "jsonl"] {
+        scene
+            .graph(&format!("libvmaf=log_fmt={format}:log_path=dis.y4m"))
+            .fails_naming(&["may be a video"]);
+    }
+    assert!(fs::read(scene.path("dis.y4m")).unwrap() == video);
+}

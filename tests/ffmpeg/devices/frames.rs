@@ -153,7 +153,7 @@ pub fn may_differ_in_colour_range(memory: Memory) {
     let rig = Rig::new(memory, Pixels::NV12);
     let reference = "format=nv12,setparams=range=pc:colorspace=bt709,hwupload";
     let graph = scored(
-        "format=nv12,setparams=range=tv:colorspace=bt470bg,hwupload",
+        "format=nv12,setparams=range=tv:colorspace=bt709,hwupload",
         reference,
         &Work::LIGHT.filter(),
     );

@@ -1,5 +1,6 @@
 //! The filter on each device back end, and with frames in each device's memory.
 
+mod decoder;
 mod failures;
 mod frames;
 mod live;
@@ -56,7 +57,7 @@ fn main() -> ExitCode {
     let mut all = Vec::new();
     for memory in [Memory::CUDA, Memory::VULKAN] {
         let backend = memory.backend;
-        all.extend(trials!(backend, backend; software::gives_the_cpus_scores));
+        all.extend(trials!(backend, backend; software::gives_the_cpus_scores, software::the_environment_sets_the_default));
         all.extend(trials!(backend, memory;
             frames::give_the_models_scores_at_8_bits,
             frames::give_the_models_scores_at_10_bits,
@@ -95,11 +96,17 @@ fn main() -> ExitCode {
         all.push(trial(Vulkan, &format!("frames::{}", pixels.0), test));
     }
     for memory in [Memory::VULKAN, Memory::VULKAN_PLANES] {
-        let test = move || frames::pass_validation(memory);
-        let lack = missing_validation().or(lack.clone().filter(|_| memory == Memory::VULKAN));
+        let lack = lack.clone().filter(|_| memory == Memory::VULKAN);
+        let named = |name| format!("{}::{name}", memory.name);
+        let beside_a_decoder = move || decoder::may_lock_in_any_order(memory);
         all.push(unless(
-            lack,
-            trial(Vulkan, &format!("{}::validation", memory.name), test),
+            lack.clone(),
+            trial(Vulkan, &named("beside_a_decoder"), beside_a_decoder),
+        ));
+        let validation = move || frames::pass_validation(memory);
+        all.push(unless(
+            missing_validation().or(lack),
+            trial(Vulkan, &named("validation"), validation),
         ));
     }
     all.extend(
