@@ -48,7 +48,8 @@ impl Failure {
 impl From<vmaf_twin::Error> for Failure {
     fn from(error: vmaf_twin::Error) -> Self {
         match error.kind() {
-            ErrorKind::Device => Self::new(libc::EIO, error),
+            ErrorKind::Device | ErrorKind::Internal => Self::new(libc::EIO, error),
+            ErrorKind::Memory => Self::new(libc::ENOMEM, error),
             _ => Self::invalid(error),
         }
     }

@@ -2,7 +2,6 @@
 //! scorer when the first picture tells the format. Models predict from the history, on demand.
 
 use std::collections::HashSet;
-use std::env;
 use std::ffi::{CString, c_char};
 use std::path::Path;
 use std::sync::Arc;
@@ -35,17 +34,6 @@ pub struct Context {
     c_strings: HashSet<CString>,
 }
 
-fn backend_from_environment() -> Result<Option<BackendChoice>> {
-    let name = env::var_os("VMAF_BACKEND").unwrap_or_default();
-    Ok(match name.to_string_lossy().trim() {
-        "" => None,
-        name if name.eq_ignore_ascii_case("auto") => Some(BackendChoice::FirstHardware),
-        name => Some(BackendChoice::Named(name.parse().map_err(|error| {
-            Failure::invalid(format!("VMAF_BACKEND is not 'auto', and {error}"))
-        })?)),
-    })
-}
-
 impl Context {
     pub fn new(mut request: Request) -> Result<Self> {
         request.models.clear();
@@ -53,7 +41,7 @@ impl Context {
         Ok(Self {
             request,
             models: Vec::new(),
-            wanted_backend: backend_from_environment()?,
+            wanted_backend: BackendChoice::from_environment()?,
             cuda: None,
             stream: None,
             is_flushed: false,
@@ -160,10 +148,9 @@ impl Context {
             }
         };
         // Store a new stream only after this push succeeds, so that a refused first pair changes nothing.
-        stream.push(pair, index)?;
-        let collected = stream.collect(&mut self.history);
+        stream.push(pair, index, &mut self.history)?;
         self.stream = self.stream.take().or(started);
-        collected
+        Ok(())
     }
 
     pub fn flush(&mut self) -> Result {

@@ -53,7 +53,10 @@ impl Stream {
         })
     }
 
-    pub fn push(&mut self, pair: [Arc<Picture>; 2], index: u32) -> Result {
+    /// It fails only before the scorer has the pair, since the caller then keeps the pictures and may
+    /// write to them. A scorer repeats its failure, so the next call reports one that comes later.
+    pub fn push(&mut self, pair: [Arc<Picture>; 2], index: u32, history: &mut History) -> Result {
+        self.collect(history)?;
         let next = u64::from(self.first_index) + self.pushed;
         if u64::from(index) != next {
             return Err(Failure::invalid(format!(
@@ -63,7 +66,11 @@ impl Stream {
         let [reference, distorted] =
             pair.map(|picture| picture.frame(self.chroma_reader.as_deref()));
         let (reference, distorted) = (reference?, distorted?);
-        self.scorer.push(reference.clone(), distorted.clone())?;
+        if let Err(refusal) = self.scorer.push(reference.clone(), distorted.clone())
+            && self.scorer.wait().is_ok()
+        {
+            return Err(refusal.into());
+        }
         for warning in self.inspector.inspect([&reference, &distorted]) {
             log(Level::Warning, warning);
         }

@@ -109,3 +109,87 @@ pub fn easyvmaf() {
         );
     }
 }
+
+/// Runs a client's command line, whose program is not packaged, on each FFmpeg. The reference is on
+/// the standard input too. Returns the frames of the logs that it writes.
+fn replayed(arguments: &str, logs: &[&str]) -> Vec<Value> {
+    let scene = encodes(4);
+    let [ours, theirs] = [Tree::Ours, Tree::Original].map(|tree| {
+        let ffmpeg = tree.path("bin/ffmpeg");
+        let script = format!(
+            "{ffmpeg:?} -v error -i ref.mp4 -f yuv4mpegpipe - 2>/dev/null | {ffmpeg:?} {arguments}"
+        );
+        let run = Run::of(scene.on(Tree::Original, "bash").args(["-c", &script]));
+        assert_eq!(run.succeeds().warnings(), [""; 0]);
+        Vec::from_iter(logs.iter().map(|log| scene.json(log)["frames"].take()))
+    });
+    let scores = |frames: &Value| {
+        Vec::from_iter(
+            frames
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|frame| frame["metrics"]["vmaf"].clone()),
+        )
+    };
+    assert!(
+        ours.iter().map(scores).eq(theirs.iter().map(scores)),
+        "{ours:?} {theirs:?}"
+    );
+    ours
+}
+
+const AV1AN_INPUTS: &str =
+    "-hide_banner -nostdin -y -thread_queue_size 1024 -r 30 -i dis.mp4 -r 30 -i -";
+const AV1AN_MODEL: &str = r"model='version=vmaf_v0.6.1\:motion.motion_force_zero=true'";
+
+pub fn av1an() {
+    let fit = "scale=480x270:flags=bicubic:force_original_aspect_ratio=decrease,setpts=PTS-STARTPTS,setsar=1";
+    let filter = format!(
+        "libvmaf=log_fmt='json':eof_action=endall:log_path=a.json:{AV1AN_MODEL}:n_threads=2"
+    );
+    let graph = format!("[0:v]{fit}[distorted];[1:v]{fit}[ref];[distorted][ref]{filter}");
+    let logs = replayed(
+        &format!("{AV1AN_INPUTS} -filter_complex \"{graph}\" -f null -"),
+        &["a.json"],
+    );
+    is_a_score(&logs[0][3]["metrics"]["vmaf"]);
+}
+
+pub fn av1an_weighted() {
+    let (mut graph, mut outputs) = (Vec::new(), String::new());
+    for (input, name) in ["dis", "ref"].iter().enumerate() {
+        graph.push(format!(
+            "[{input}:v]format=yuv420p,extractplanes=y+u+v[{name}_y][{name}_u][{name}_v]"
+        ));
+    }
+    for plane in ["y", "u", "v"] {
+        let options = format!(
+            "log_path={plane}.json:log_fmt=json:n_threads=2:n_subsample=1:{AV1AN_MODEL}:eof_action=endall"
+        );
+        graph.push(format!(
+            "[dis_{plane}][ref_{plane}]libvmaf={options}[{plane}]"
+        ));
+        outputs += &format!("-map [{plane}] ");
+    }
+    let arguments = format!(
+        "{AV1AN_INPUTS} -filter_complex \"{}\" {outputs} -an -sn -dn -f null -",
+        graph.join(";")
+    );
+    for frames in replayed(&arguments, &["y.json", "u.json", "v.json"]) {
+        is_a_score(&frames[3]["metrics"]["vmaf"]);
+    }
+}
+
+pub fn ffmetrics() {
+    let start = "settb=AVTB,setpts=PTS-STARTPTS,format=yuv420p";
+    let filter = "libvmaf=eof_action=endall:log_fmt=json:log_path='a.log':n_threads=2:pool=Mean:model=version=vmaf_v0.6.1";
+    let graph = format!("[0:v]{start}[main];[1:v]{start}[ref];[main][ref]{filter}");
+    let logs = replayed(
+        &format!(
+            "-hide_banner -nostdin -r 25 -i dis.mp4 -r 25 -i ref.mp4 -lavfi \"{graph}\" -f null -"
+        ),
+        &["a.log"],
+    );
+    is_a_score(&logs[0][3]["metrics"]["vmaf"]);
+}

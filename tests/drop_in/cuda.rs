@@ -31,7 +31,9 @@ impl Driver {
     fn run(self, scene: &Scene, mut command: Command) -> Run {
         let libraries = env::join_paths([scene.path(""), Tree::Ours.path("lib")]).unwrap();
         if self == Self::Pretend {
-            command.env("LD_LIBRARY_PATH", libraries);
+            command
+                .env("LD_LIBRARY_PATH", libraries)
+                .env("VMAF_DEVICE_CHECK", "off");
         }
         Run::of(&mut command)
     }

@@ -3,7 +3,7 @@
 use std::fs;
 
 use vmaf_twin::{Backend, Chroma, Request};
-use vmaf_twin_testkit::{Fault, Watch, model_file};
+use vmaf_twin_testkit::{CallKind, Fault, Watch, model_file};
 
 use crate::rig::{EINVAL, Tree, V1_BOUND, extractors, model_twins};
 use crate::scene::{Run, Scene, format, six_decimals};
@@ -148,6 +148,15 @@ pub fn a_device_keeps_nothing_and_fails_in_order(backend: Backend) {
     assert_eq!(extractors(&scene.json("out.json")), model_twins(backend));
     watch.fail(Fault::Allocation(2), "libvmaf");
     watched("").stops_at("vmaf_read_pictures", -5, "memory");
+
+    // Once a pair has gone to the device it is taken, and the next call has the error.
+    watch.clear_trace();
+    watched("order=0").succeeds();
+    let submissions = watch.take_trace().count(CallKind::Submit);
+    watch.fail(Fault::Submit(submissions as u32), "libvmaf");
+    let run = watched("announce=1");
+    run.stops_at("vmaf_read_pictures", -5, "");
+    assert_eq!(run.stdout, "reading 0\nreading 1\n");
 }
 
 pub fn scores_come_one_frame_behind(backend: Backend) {

@@ -61,6 +61,9 @@ fn main() -> ExitCode {
         cuda::a_full_pretend_card_is_an_error,
         cuda::an_old_pretend_driver_starts_the_twins,
         clients::ffmpeg_quality_metrics,
+        clients::av1an,
+        clients::av1an_weighted,
+        clients::ffmetrics,
     ]);
     trials.extend(trials![Cpu, Cpu; field::scores_come_one_frame_behind]);
     for backend in [Cuda, Vulkan] {

@@ -10,6 +10,7 @@ enum { OUT_OF_MEMORY = 2, INVALID_CONTEXT = 201, NOT_SUPPORTED = 801, HOST = 1 }
 
 static _Thread_local int depth;
 static char handle;
+static unsigned primary_flags;
 
 #define IS_OLD getenv("PRETEND_CUDA_IS_OLD")
 #define IN_CONTEXT(name, parameters, body) \
@@ -25,6 +26,8 @@ ANYWHERE(cuDeviceGetCount, (int *count), *count = 1)
 ANYWHERE(cuDeviceGet, (int *device), *device = 0)
 ANYWHERE(cuDeviceGetName, (char *name), strcpy(name, "Pretend"))
 ANYWHERE(cuDeviceGetAttribute, (int *value), *value = 256)
+ANYWHERE(cuDevicePrimaryCtxGetState, (int device, unsigned *flags, int *is_active), *flags = primary_flags; *is_active = 0)
+ANYWHERE(cuDevicePrimaryCtxSetFlags_v2, (int device, unsigned flags), primary_flags = flags)
 ANYWHERE(cuDevicePrimaryCtxRetain, (void **context), *context = &handle)
 ANYWHERE(cuDevicePrimaryCtxRelease_v2, (void), )
 ANYWHERE(cuCtxCreate_v2, (void **context), *context = &handle; depth++)

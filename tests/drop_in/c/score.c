@@ -107,6 +107,8 @@ static double run(VmafModel *model, const Clip clips[2])
         VmafPicture pair[2];
         fill(vmaf, &pair[0], &clips[0], index);
         fill(vmaf, &pair[1], &clips[1], index);
+        if (setting("announce", NULL))
+            printf("reading %u\n", index);
         OK(vmaf_read_pictures(vmaf, &pair[0], &pair[1], index));
         if (i && setting("behind", NULL)) {
             OK(vmaf_score_at_index(vmaf, model, &score, i - 1));
