@@ -17,30 +17,36 @@ configured_mirror() {
     apt-get indextargets --format '$(RELEASE) $(REPO_URI)' "Label: $1" | awk '$1 !~ /-/ && !seen++ { print $2 }'
 }
 
-# Fetches and verifies the lists, once in a run.
+# A suite that may have a newer FFmpeg. It changes daily, so nothing depends on it.
+rolling_suite=sid
+
+# Fetches and verifies the lists of a fixed release, once in a run.
 open_archive() {
-    [[ -z ${archive_is_open:-} ]] || return 0
-    local label components binary_suite source_suites mirror suite
+    [[ -z ${archive_source:-} ]] || return 0
+    local label=Debian suite=trixie components=main mirror
     if grep -qi '^ID.*ubuntu' /etc/os-release; then
-        label=Ubuntu components='main universe multiverse' binary_suite=devel source_suites=(devel)
-    else
-        label=Debian components=main binary_suite=trixie source_suites=(sid trixie)
+        label=Ubuntu suite=resolute components='main universe multiverse' rolling_suite=
     fi
     [[ -n $(configured_mirror $label) ]] || as_root apt-get update -qq
     mirror=$(configured_mirror $label)
     [[ -n $mirror ]] || die "apt is set up with no $label mirror, which FFmpeg's source and its CUDA and Vulkan headers come from"
 
-    local signed="[signed-by=/usr/share/keyrings/${label,,}-archive-keyring.gpg]"
+    archive_source="[signed-by=/usr/share/keyrings/${label,,}-archive-keyring.gpg] $mirror"
     mkdir -p "$apt_state"/{lists,cache/archives}/partial
-    {
-        echo "deb $signed $mirror $binary_suite $components"
-        for suite in "${source_suites[@]}"; do
-            echo "deb-src $signed $mirror $suite $components"
-        done
-    } >"$apt_state/sources.list"
-    say "Reading the package lists of $label ${source_suites[*]}"
-    logged "$apt_state/update.log" private_apt apt-get update --error-on=any
-    archive_is_open=1
+    printf '%s\n' {deb,deb-src}" $archive_source $suite $components" >"$apt_state/sources.list"
+    say "Reading the package lists of $label $suite"
+    logged "$apt_state/update.log" update_lists
+}
+
+update_lists() { private_apt apt-get update --error-on=any --allow-releaseinfo-change --no-list-cleanup; }
+
+# Adds the sources of the rolling suite, if they can be had.
+add_rolling_sources() {
+    [[ -n $rolling_suite ]] || return 0
+    echo "deb-src $archive_source $rolling_suite main" >>"$apt_state/sources.list"
+    update_lists >"$apt_state/update.log" 2>&1 && return
+    say "Going on without $rolling_suite, whose lists cannot be read: see $apt_state/update.log"
+    sed -i '$d' "$apt_state/sources.list"
 }
 
 # Prints the newest version of source package $1 whose upstream part matches the regular expression $2.

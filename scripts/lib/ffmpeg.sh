@@ -66,6 +66,7 @@ fill_folder() {
 
 download_ffmpeg() {
     open_archive
+    add_rolling_sources
     local version
     version=$(newest_source_version ffmpeg "$ffmpeg_releases")
     [[ -n $version ]] || die "the mirror has no source of FFmpeg 7.1 to 9.0; download one, and set FFMPEG_SRC to its folder or tarball"

@@ -36,7 +36,21 @@ install_packages() {
         apt-get install -qq --yes --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}"
 }
 
+# Older releases lack glslc, or GStreamer 1.22. $1 is the system's os-release file.
+check_release() {
+    local ID VERSION_ID oldest=0
+    eval "$(grep -Es '^(ID|VERSION_ID)=' "$1")"
+    case ${ID:-} in
+    debian) oldest=12 ;;
+    ubuntu) oldest=24.04 ;;
+    esac
+    # Debian's testing and unstable state no version.
+    printf '%s\n' $oldest "${VERSION_ID:-$oldest}" | sort --version-sort --check=quiet ||
+        die "this needs Debian 12, Ubuntu 24.04 or later, not $ID $VERSION_ID"
+}
+
 install_build_tools() {
+    check_release /etc/os-release
     install_packages "${system_packages[@]}"
     install_rust
 }
