@@ -197,8 +197,10 @@ impl Missing {
         let surplus = pairs
             .windows(2)
             .map(|two| ((two[1][1] - two[0][1] - 1) as usize).saturating_sub(repeats));
+        // A stall's repeats may lie on both sides of the one that is paired.
+        let stalls = surplus.clone().any(|run| run >= SHORTEST_STALL);
         Self {
-            inserted: surplus.filter(|&run| run >= SHORTEST_STALL).sum(),
+            inserted: if stalls { surplus.sum() } else { 0 },
             at_start,
             dropped,
             at_end,

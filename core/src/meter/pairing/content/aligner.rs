@@ -414,8 +414,8 @@ impl Aligner {
             return self.give_up(side);
         };
         let [reference, distorted] = [0, 1].map(|side| &self.frames[side][cell[side]].fingerprint);
-        let source_stands =
-            self.is_still(Side::Reference) || self.frames[0][cell[0]].motion <= STANDSTILL;
+        let source_stands = self.is_still(Side::Reference)
+            || damage::motion_from(&self.frames[0], cell[0]) <= STANDSTILL;
         let is_one_still = self.origin.is_none()
             && source_stands
             && distorted.is_close(distorted.distance(reference));

@@ -44,6 +44,12 @@ impl Motion {
     }
 }
 
+/// The motion of a frame or the next, whichever is less: the first frame of a still has just changed.
+pub(super) fn motion_from(frames: &VecDeque<WaitingFrame>, position: usize) -> f32 {
+    let two = frames.range(position..).take(2);
+    two.map(|frame| frame.motion).fold(f32::INFINITY, f32::min)
+}
+
 /// What is wrong with a distorted frame that the timestamps put with this reference. `noise` is the
 /// level of recent pairs' distances, and `latest` the reference of the latest good one. Only the first
 /// `free` references could still be its partner.
@@ -56,33 +62,35 @@ pub(super) fn of(
 ) -> Option<Damage> {
     let [reference, distorted] = [0, 1].map(|side| &frames[side][cell[side]]);
     let (source, picture) = (&reference.fingerprint, &distorted.fingerprint);
-    let stands_beside = |own: &WaitingFrame, other: &WaitingFrame| {
-        other.motion.is_finite() && own.motion < other.motion - REPEAT
-    };
+    let source_motion = motion_from(&frames[0], cell[0]);
+    let stands_beside = |own: f32, other: f32| other.is_finite() && own < other - REPEAT;
     // A fault of the source is none of the encoder's.
     if source.is_flat()
-        || (stands_beside(reference, distorted) && picture.distance(source).resembles)
+        || (stands_beside(reference.motion, distorted.motion) && picture.distance(source).resembles)
     {
         return None;
     }
-    if picture.is_flat() || stands_beside(distorted, reference) {
+    if picture.is_flat() || stands_beside(distorted.motion, source_motion) {
         return Some(Damage::BlackOrFrozen);
     }
     let is_a_repeat = distorted.time > 0 && picture.step < source.step - REPEAT;
-    // A slide that changes a little later is only delayed.
-    let comes_later = || {
-        frames[1]
-            .range(cell[1]..)
-            .any(|later| is_near(&later.fingerprint, source, noise))
+    let own = picture.distance(source);
+    let fits_better = |picture: &Fingerprint, reference: &Fingerprint| {
+        let distance = picture.distance(reference);
+        picture.is_close(distance) && distance.level < own.level - REJECTION_MARGIN
     };
-    if latest.is_some_and(|latest| is_near(picture, latest, noise)) && comes_later() {
+    // A slide that changes a little later is only delayed.
+    let shows_source = |later: &WaitingFrame| {
+        is_near(&later.fingerprint, source, noise)
+            || (source_motion <= STANDSTILL && fits_better(&later.fingerprint, source))
+    };
+    if latest.is_some_and(|latest| is_near(picture, latest, noise))
+        && frames[1].range(cell[1]..).any(shows_source)
+    {
         return None;
     }
-    let own = picture.distance(source);
     let has_a_partner = frames[0].range(..free).any(|other| {
-        let distance = picture.distance(&other.fingerprint);
-        is_near(picture, &other.fingerprint, noise)
-            || (picture.is_close(distance) && distance.level < own.level - REJECTION_MARGIN)
+        is_near(picture, &other.fingerprint, noise) || fits_better(picture, &other.fingerprint)
     });
     (is_a_repeat || !has_a_partner).then_some(Damage::Doubtful)
 }
