@@ -378,16 +378,16 @@ fn ending(path: &Path) -> Option<String> {
 fn with_aliases(flag: Arg) -> Arg {
     let name = flag.get_long().unwrap_or_default().to_owned();
     let abbreviation = match name.as_str() {
-        "aom_ctc" => Some("a".to_owned()),
-        "no_fallback" => Some("no_f".to_owned()),
+        "aom_ctc" => Some("a"),
+        "device" => Some("de"),
+        "no_fallback" => Some("no_f"),
         _ => None,
     };
-    flag.aliases(
-        name.contains('_')
-            .then(|| name.replace('_', "-"))
-            .into_iter()
-            .chain(abbreviation),
-    )
+    let names = abbreviation.into_iter().chain([name.as_str()]);
+    let dashed = names
+        .filter(|name| name.contains('_'))
+        .map(|name| name.replace('_', "-"));
+    flag.aliases(dashed.chain(abbreviation.map(str::to_owned)))
 }
 
 /// Decimal, hexadecimal or octal, as C writes them and libvmaf reads them.
