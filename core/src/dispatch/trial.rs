@@ -71,11 +71,16 @@ fn compare(group: &Group, format: Format, device: &Arc<dyn Device>) -> Result<ch
         format,
     )?;
 
-    // This looks for broken drivers, and leaves the last digits to the self-test.
-    let tolerance = 10.0 * group.extractor.twin_tolerance;
     let is_right = |found: f64, expected: f64| {
+        // Large values, such as the sums that `debug` adds, have fewer exact decimals.
+        let unit = expected.abs()
+            / if group.extractor.relative_tolerance {
+                1.0
+            } else {
+                10.0
+            };
         found.total_cmp(&expected).is_eq()
-            || (found - expected).abs() <= tolerance * expected.abs().max(1.0)
+            || (found - expected).abs() <= group.extractor.twin_tolerance * unit.max(1.0)
     };
     let mut pairs = found.into_iter().zip(expected);
     let wrong = pairs.find(|((_, found), (_, expected))| !is_right(*found, *expected));
