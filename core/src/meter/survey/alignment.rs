@@ -196,11 +196,9 @@ impl Missing {
         let repeats = (1.0 / step - 0.01).ceil().max(1.0) as usize - 1;
         let surplus = pairs
             .windows(2)
-            .map(|two| ((two[1][1] - two[0][1] - 1) as usize).saturating_sub(repeats));
-        // A stall's repeats may lie on both sides of the one that is paired.
-        let stalls = surplus.clone().any(|run| run >= SHORTEST_STALL);
+            .map(|two| (two[1][1] - two[0][1] - 1) as usize);
         Self {
-            inserted: if stalls { surplus.sum() } else { 0 },
+            inserted: surplus.filter(|&run| run >= repeats + SHORTEST_STALL).sum(),
             at_start,
             dropped,
             at_end,

@@ -84,9 +84,9 @@ pub(super) fn of(
         is_near(&later.fingerprint, source, noise)
             || (source_motion <= STANDSTILL && fits_better(&later.fingerprint, source))
     };
-    if latest.is_some_and(|latest| is_near(picture, latest, noise))
-        && frames[1].range(cell[1]..).any(shows_source)
-    {
+    let lingers = (is_a_repeat && own.resembles)
+        || latest.is_some_and(|latest| is_near(picture, latest, noise));
+    if lingers && frames[1].range(cell[1]..).any(shows_source) {
         return None;
     }
     let has_a_partner = frames[0].range(..free).any(|other| {
