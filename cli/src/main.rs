@@ -19,7 +19,7 @@ mod run;
 mod self_test;
 mod series;
 
-use std::io;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use vmaf_twin::OutputFile;
@@ -30,9 +30,18 @@ use console::check_printed;
 use failure::{Failure, Status};
 
 fn main() -> ExitCode {
-    let args = Args::from_command_line();
-    let Err(Failure { status, message }) = act(&args) else {
-        return ExitCode::SUCCESS;
+    let code = run_to_the_end(&Args::from_command_line());
+    if files::has_opened_nvdec() {
+        // Decoders may still be closing on their threads, which the driver's exit handler must not meet.
+        let _ = io::stdout().flush();
+        interrupt::exit_at_once(code.into());
+    }
+    ExitCode::from(code)
+}
+
+fn run_to_the_end(args: &Args) -> u8 {
+    let Err(Failure { status, message }) = act(args) else {
+        return 0;
     };
     console::error(&message);
     interrupt::pass_on();
@@ -42,7 +51,7 @@ fn main() -> ExitCode {
         let written = OutputFile::open(path).and_then(|file| file.write(text.as_bytes()));
         written.unwrap_or_else(console::error);
     }
-    ExitCode::from(status as u8)
+    status as u8
 }
 
 fn act(args: &Args) -> Result<(), Failure> {

@@ -12,7 +12,7 @@ use vmaf_twin::{Frame, FrameImport, HostPlanes};
 use crate::{Error, Extent, Result, Shape, Storage};
 
 /// For calls whose only way to fail is an allocation.
-fn allocated(code: c_int) -> Result<()> {
+pub(crate) fn allocated(code: c_int) -> Result<()> {
     if code < 0 {
         Err(Error::OutOfMemory)
     } else {

@@ -46,6 +46,16 @@ impl Drop for DeviceRef {
 }
 
 impl OwnedFrame {
+    /// About how much memory its picture takes, wherever that is.
+    pub fn storage_bytes(&self) -> Option<usize> {
+        let format = self
+            .hardware_pool()
+            .map_or(self.storage().format, |pool| pool.sw_format);
+        // SAFETY: it only computes.
+        let bytes = unsafe { sys::av_image_get_buffer_size(format, self.width, self.height, 512) };
+        usize::try_from(bytes).ok().filter(|&bytes| bytes > 0)
+    }
+
     /// The picture in a hardware frame. FFmpeg crops such a frame by noting margins on it.
     pub fn visible_part(&self) -> Result<Storage> {
         let pool = self

@@ -8,6 +8,7 @@ mod parts;
 mod pipelines;
 #[path = "../ffmpeg/scene.rs"]
 pub mod scene;
+mod segments;
 mod studio;
 
 use std::process::ExitCode;
@@ -61,6 +62,13 @@ fn main() -> ExitCode {
     all.push(trial("parts::merge_into_the_whole", Backend::Cpu, || {
         parts::merge_into_the_whole(Backend::Cpu)
     }));
+    for backend in [Backend::Cpu, Backend::Cuda] {
+        all.push(trial(
+            "segments::give_the_frames_of_one_decoder",
+            backend,
+            move || segments::give_the_frames_of_one_decoder(backend),
+        ));
+    }
     all.extend(trials![
         bad_input::each_fault_names_its_file_and_cause,
         bad_input::damage_part_way_keeps_the_scores_so_far,

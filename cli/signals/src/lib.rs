@@ -10,6 +10,7 @@ use std::{fs, io, thread};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level;
+pub use signal_hook::low_level::exit as exit_at_once;
 
 /// `timeout` and `sudo` deliver one signal twice, within this time.
 const ECHO: Duration = Duration::from_millis(100);

@@ -41,6 +41,10 @@ pub struct FileFlags {
     /// What decodes: auto takes NVDEC when the scores are computed with CUDA [default: auto]
     #[arg(long, value_name = "NAME", ignore_case = true)]
     pub decoder: Option<DecoderChoice>,
+    /// How many decoders work on each file at once [default: enough to keep the card's busy; 1 in
+    /// software]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=64))]
+    pub decoders: Option<u8>,
 }
 
 #[derive(clap::ValueEnum, Clone, Copy, PartialEq)]

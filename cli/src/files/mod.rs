@@ -24,6 +24,7 @@ use crate::protect::protect;
 use crate::{gates, interrupt, plot, progress};
 use flags::DecoderChoice;
 pub use flags::FileFlags;
+pub use hardware::has_opened_nvdec;
 use pass::{Measured, Pass};
 use video::Video;
 
@@ -76,6 +77,7 @@ pub fn run(args: &Args, paths: &[PathBuf]) -> Result<(), Failure> {
     let nvdec = nvdec.unwrap_or_else(|panic| resume_unwind(panic))?;
     planned?;
     settings.request = request;
+    hardware::share_decoders(&mut videos, nvdec.as_ref(), args.decoding.decoders);
     let (measured, failure) = loop {
         match pass::run(&settings, &videos, nvdec.as_ref(), args.quiet)? {
             Pass::Done(measured, failure) => break (measured, failure),

@@ -5,13 +5,14 @@ use std::ptr;
 
 use ffmpeg_sys_next as sys;
 
-use super::container::{Container, MAX_PIXELS, text_of};
+use super::container::{Container, text_of};
+use super::context::{Context, Role};
 use super::{Nvdec, Options};
 use crate::{Error, OwnedFrame, Result, unreadable};
 
 pub(super) struct Codec {
     pub container: Container,
-    context: *mut sys::AVCodecContext,
+    pub context: Context,
     /// How many packets have been read, and their size.
     pub packets: usize,
     pub bytes: u64,
@@ -24,9 +25,6 @@ pub(super) struct Codec {
     /// The first thing that was wrong with the file.
     pub damage: Option<String>,
 }
-
-// SAFETY: libav's contexts may move between threads, as long as one uses them at a time.
-unsafe impl Send for Codec {}
 
 impl Codec {
     /// It may still decode in software, if NVDEC does not take the stream.
@@ -42,64 +40,16 @@ impl Codec {
             )));
         }
         let container = Container::open(path, options)?;
-        let in_hardware = nvdec.zip(Nvdec::decoder_for(container.parameters()));
-        // SAFETY: each pointer is checked before it is used, and `Drop` frees the context.
-        unsafe {
-            let kind = in_hardware.map_or(
-                sys::avcodec_find_decoder(container.parameters().codec_id),
-                |(_, kind)| kind,
-            );
-            if kind.is_null() {
-                return Err(unreadable(format!(
-                    "there is no decoder for its codec ({}), or it is encrypted",
-                    container.codec_name()
-                )));
-            }
-            let context = sys::avcodec_alloc_context3(kind);
-            let codec = Self {
-                context,
-                container,
-                packets: 0,
-                bytes: 0,
-                position: 0,
-                frames: 0,
-                is_under_way: false,
-                damage: None,
-            };
-            let context = context.as_mut().ok_or(Error::OutOfMemory)?;
-            let copied = sys::avcodec_parameters_to_context(context, codec.container.parameters());
-            (
-                context.thread_count,
-                context.max_pixels,
-                context.pkt_timebase,
-            ) = (0, MAX_PIXELS, codec.container.stream().time_base);
-            // Without this, a margin at the left or the top is cut off only as far as alignment allows.
-            context.flags |= sys::AV_CODEC_FLAG_UNALIGNED as i32;
-            if options.without_film_grain {
-                context.export_side_data |= sys::AV_CODEC_EXPORT_DATA_FILM_GRAIN;
-            }
-            if let Some((nvdec, _)) = in_hardware {
-                nvdec.attach(context);
-            }
-            match copied.min(sys::avcodec_open2(context, kind, ptr::null_mut())) {
-                0.. => Ok(codec),
-                code => Err(unreadable(format!(
-                    "its {} decoder cannot start: {}",
-                    codec.container.codec_name(),
-                    text_of(code)
-                ))),
-            }
-        }
-    }
-
-    /// FFmpeg 9 no longer tells.
-    pub fn has_film_grain(&self) -> bool {
-        #[cfg(not(ffmpeg_9_0))]
-        // SAFETY: the context is open.
-        return unsafe { (*self.context).properties } & sys::FF_CODEC_PROPERTY_FILM_GRAIN as u32
-            != 0;
-        #[cfg(ffmpeg_9_0)]
-        false
+        Ok(Self {
+            context: Context::open(&container, options, nvdec, Role::Alone)?,
+            container,
+            packets: 0,
+            bytes: 0,
+            position: 0,
+            frames: 0,
+            is_under_way: false,
+            damage: None,
+        })
     }
 
     fn note_decoding_error(&mut self, cause: &str) {
@@ -117,8 +67,7 @@ impl Codec {
     pub fn decode(&mut self) -> Result<Option<OwnedFrame>> {
         let mut frame = OwnedFrame::empty()?;
         loop {
-            // SAFETY: the context is open, and the frame is ours.
-            match unsafe { sys::avcodec_receive_frame(self.context, frame.as_mut_ptr()) } {
+            match self.context.receive(&mut frame) {
                 0.. => break,
                 sys::AVERROR_EOF => return Ok(None),
                 code if code == sys::AVERROR(sys::EAGAIN) => self.feed()?,
@@ -136,8 +85,7 @@ impl Codec {
     /// Passes over packets without decoding them, so that the one with this position comes next.
     pub fn jump_to(&mut self, position: usize) {
         while self.packets < position && !self.next_packet().is_null() {}
-        // SAFETY: the context is open.
-        unsafe { sys::avcodec_flush_buffers(self.context) };
+        self.context.flush();
         self.is_under_way = false;
     }
 
@@ -176,30 +124,26 @@ impl Codec {
 
     /// Gives the decoder a packet, or tells it that there are no more.
     fn feed(&mut self) -> Result<()> {
-        let (packet, key) = (
-            self.next_packet(),
-            sys::AVPacketSideDataType::AV_PKT_DATA_ENCRYPTION_INFO,
-        );
-        // SAFETY: the packet is valid or null, and the context is open.
-        unsafe {
-            if !packet.is_null()
-                && !sys::av_packet_get_side_data(packet, key, ptr::null_mut()).is_null()
-            {
-                return Err(unreadable("it is encrypted"));
-            }
-            match sys::avcodec_send_packet(self.context, packet) {
-                0.. => {}
-                code if code == sys::AVERROR(sys::ENOMEM) => return Err(Error::OutOfMemory),
-                code => self.note_decoding_error(&text_of(code)),
-            }
+        // SAFETY: the packet is null, or valid until the next is read.
+        let packet = unsafe { self.next_packet().as_ref() };
+        if packet.is_some_and(|packet| {
+            has_side_data(
+                packet,
+                sys::AVPacketSideDataType::AV_PKT_DATA_ENCRYPTION_INFO,
+            )
+        }) {
+            return Err(unreadable("it is encrypted"));
+        }
+        match self.context.send(packet) {
+            0.. => {}
+            code if code == sys::AVERROR(sys::ENOMEM) => return Err(Error::OutOfMemory),
+            code => self.note_decoding_error(&text_of(code)),
         }
         Ok(())
     }
 }
 
-impl Drop for Codec {
-    fn drop(&mut self) {
-        // SAFETY: the context is ours, or null.
-        unsafe { sys::avcodec_free_context(&mut self.context) }
-    }
+pub(super) fn has_side_data(packet: &sys::AVPacket, kind: sys::AVPacketSideDataType) -> bool {
+    // SAFETY: it only reads the packet's list.
+    !unsafe { sys::av_packet_get_side_data(packet, kind, ptr::null_mut()) }.is_null()
 }

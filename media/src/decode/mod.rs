@@ -2,9 +2,13 @@
 
 mod codec;
 mod container;
+mod context;
 mod convert;
 mod deinterlace;
+mod driver;
 mod nvdec;
+mod parallel;
+mod pool;
 mod seek;
 
 use std::path::Path;
@@ -19,6 +23,8 @@ use container::Container;
 use convert::Converter;
 use deinterlace::Deinterlacer;
 pub use nvdec::Nvdec;
+use parallel::Parallel;
+pub use parallel::Parallelism;
 use seek::Route;
 
 /// How a file is read.
@@ -34,6 +40,8 @@ pub struct Options {
     pub deinterlace: Option<String>,
     /// Decodes a regular file, if it can. It is not used together with `deinterlace`.
     pub nvdec: Option<Nvdec>,
+    /// For a regular file that is decoded in software, and for one that NVDEC takes.
+    pub parallel: [Option<Parallelism>; 2],
     /// The number of the first frame to give.
     pub first_frame: u64,
     /// Whether the frames before it must be decoded too. In a damaged file, only that tells their number.
@@ -42,6 +50,7 @@ pub struct Options {
 
 /// Gives a file's frames in the order in which they are shown, with times from zero.
 pub struct Decoder {
+    parallel: Option<Parallel>,
     codec: Codec,
     /// If it is in use.
     nvdec: Option<Nvdec>,
@@ -77,6 +86,10 @@ impl Decoder {
                 decoder = Self::at_start(path, options)?;
             }
         }
+        if let Some(frame) = decoder.ahead.as_ref().filter(|_| path.is_file()) {
+            decoder.parallel =
+                Parallel::start(path, options, &decoder.codec, decoder.nvdec.as_ref(), frame);
+        }
         while decoder.next_number < wanted && decoder.next_frame()?.is_some() {}
         Ok(decoder)
     }
@@ -105,6 +118,7 @@ impl Decoder {
             .map(|filters| Deinterlacer::new(filters, first.storage(), codec.container.rate()));
         Ok(Self {
             deinterlacer: deinterlacer.transpose()?,
+            parallel: None,
             codec,
             nvdec,
             converter: Converter::new(),
@@ -129,9 +143,19 @@ impl Decoder {
             }
             .into(),
         );
-        info.bit_rate = (self.end > 0)
-            .then(|| (8e9 * self.codec.bytes as f64 / self.end as f64).round() as u64);
+        let bytes = self
+            .parallel
+            .as_ref()
+            .map_or(0, |parallel| parallel.bytes)
+            .max(self.codec.bytes);
+        info.bit_rate =
+            (self.end > 0).then(|| (8e9 * bytes as f64 / self.end as f64).round() as u64);
         info
+    }
+
+    /// How many of the frames so far came from the further decoders of [`Options::parallel`].
+    pub fn frames_in_parallel(&self) -> u64 {
+        self.parallel.as_ref().map_or(0, |parallel| parallel.frames)
     }
 
     /// About how many frames the file has, if it says.
@@ -157,7 +181,7 @@ impl Decoder {
 
     /// Whether the stream has film grain that the decoder can add.
     pub fn has_film_grain(&self) -> bool {
-        self.codec.has_film_grain()
+        self.codec.context.has_film_grain()
     }
 
     /// The next frame, or `None` at the end.
@@ -183,11 +207,12 @@ impl Decoder {
 
     /// The next frame as it was coded, and its start in nanoseconds.
     fn decode(&mut self) -> Result<Option<(OwnedFrame, i64)>> {
-        let Some(frame) = self
-            .ahead
-            .take()
-            .map_or_else(|| self.codec.decode(), |frame| Ok(Some(frame)))?
-        else {
+        let frame = match (self.ahead.take(), &mut self.parallel) {
+            (Some(frame), _) => Some(frame),
+            (None, Some(parallel)) => parallel.decode(&mut self.codec)?,
+            (None, None) => self.codec.decode()?,
+        };
+        let Some(frame) = frame else {
             self.has_ended = true;
             self.check_length();
             return Ok(None);

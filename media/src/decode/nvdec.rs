@@ -8,13 +8,12 @@ use ffmpeg_sys_next::{self as sys, AVCodecID, AVPixelFormat};
 use vmaf_twin::{BorrowedDevice, Frame};
 
 use super::container::text_of;
-use crate::{DeviceRef, OwnedFrame, Result, Shape, lend_cuda, unreadable};
+use super::driver::{self, Stream};
+use super::pool::FramePool;
+use crate::{DeviceRef, OwnedFrame, Result, Shape, Storage, lend_cuda, unreadable};
 
 /// `AV_CUDA_USE_PRIMARY_CONTEXT`. The core uses that context too, so one start of the driver serves both.
 const PRIMARY_CONTEXT: c_int = 1;
-/// Up to FFmpeg 5.1 a frame holds one of the decoder's surfaces. This many may be outside the decoder:
-/// those that are read ahead, that wait for a partner, that are in flight, and that motion looks back at.
-const FRAMES_HELD: c_int = 13;
 
 /// The start of `AVCUDADeviceContext`, whose header needs CUDA's own.
 #[repr(C)]
@@ -28,6 +27,7 @@ struct Handles {
 pub struct Nvdec {
     device: Arc<DeviceRef>,
     borrowed: BorrowedDevice,
+    index: usize,
 }
 
 fn handles(device: &DeviceRef) -> &Handles {
@@ -62,8 +62,28 @@ impl Nvdec {
             Ok(Self {
                 borrowed: BorrowedDevice::cuda(handles(&device).context, device.clone())?,
                 device,
+                index,
             })
         }
+    }
+
+    /// How many hardware decoders the card has, and how many bytes of its memory are free.
+    pub fn capacity(&self) -> Option<(usize, usize)> {
+        driver::capacity(handles(&self.device).context)
+    }
+
+    /// The same card with a stream of its own, so that its decoder waits for no other.
+    pub(super) fn with_own_stream(&self) -> Result<(Self, Stream)> {
+        let own = Self::open(self.index)?;
+        let stream = Stream::new(handles(&own.device).context, own.device.clone())?;
+        // SAFETY: nothing uses the new device yet. FFmpeg leaves the stream to its owner.
+        unsafe { (*(*own.device.context()).hwctx.cast::<Handles>()).stream = stream.raw() };
+        Ok((own, stream))
+    }
+
+    /// A pool for frames like this one, which grows as needed.
+    pub(super) fn pool(&self, storage: Storage) -> Result<FramePool> {
+        FramePool::new(&self.device, storage)
     }
 
     /// The decoder that can use NVDEC, if that gives the same samples as software does. Older codecs
@@ -93,7 +113,6 @@ impl Nvdec {
     pub(super) fn attach(&self, decoder: &mut sys::AVCodecContext) {
         // SAFETY: our reference is valid, and the decoder frees the new one.
         decoder.hw_device_ctx = unsafe { sys::av_buffer_ref(self.device.0.as_ptr()) };
-        (decoder.thread_count, decoder.extra_hw_frames) = (1, FRAMES_HELD);
     }
 
     /// The frame must come from a decoder that this was attached to.

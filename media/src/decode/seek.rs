@@ -20,7 +20,7 @@ pub(super) struct Route {
 }
 
 /// Whether each packet holds one frame that is shown.
-fn has_a_frame_in_each_packet(container: &Container) -> bool {
+pub(super) fn has_a_frame_in_each_packet(container: &Container) -> bool {
     use AVCodecID::*;
     let stream = container.parameters();
     // SAFETY: the result is null, or points into a constant table.

@@ -1,0 +1,112 @@
+//! One of libav's decoders, which takes packets and gives frames.
+
+use std::ffi::c_int;
+use std::ptr::{self, NonNull};
+
+use ffmpeg_sys_next as sys;
+
+use super::container::{Container, MAX_PIXELS, text_of};
+use super::{Nvdec, Options};
+use crate::{Error, OwnedFrame, Result, unreadable};
+
+/// Up to FFmpeg 5.1 a frame holds one of NVDEC's surfaces. This many may be outside the decoder: those
+/// that are read ahead, that wait for a partner, that are in flight, and that motion looks back at.
+const FRAMES_HELD: c_int = 13;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    /// It may use every core, and the meter holds its frames.
+    Alone,
+    /// It has one thread, and its frames are copied out of NVDEC at once.
+    OneOfSeveral,
+}
+
+pub(super) struct Context(NonNull<sys::AVCodecContext>);
+
+// SAFETY: libav's contexts may move between threads, as long as one uses them at a time.
+unsafe impl Send for Context {}
+
+impl Context {
+    /// It may still decode in software, if NVDEC does not take the stream.
+    pub fn open(
+        container: &Container,
+        options: &Options,
+        nvdec: Option<&Nvdec>,
+        role: Role,
+    ) -> Result<Self> {
+        let in_hardware = nvdec.zip(Nvdec::decoder_for(container.parameters()));
+        // SAFETY: each pointer is checked before it is used, and `Drop` frees the context.
+        unsafe {
+            let kind = in_hardware.map_or(
+                sys::avcodec_find_decoder(container.parameters().codec_id),
+                |(_, kind)| kind,
+            );
+            if kind.is_null() {
+                return Err(unreadable(format!(
+                    "there is no decoder for its codec ({}), or it is encrypted",
+                    container.codec_name()
+                )));
+            }
+            let mut owned =
+                Self(NonNull::new(sys::avcodec_alloc_context3(kind)).ok_or(Error::OutOfMemory)?);
+            let context = owned.0.as_mut();
+            let copied = sys::avcodec_parameters_to_context(context, container.parameters());
+            (context.max_pixels, context.pkt_timebase) = (MAX_PIXELS, container.stream().time_base);
+            context.thread_count = c_int::from(in_hardware.is_some() || role == Role::OneOfSeveral);
+            // Without this, a margin at the left or the top is cut off only as far as alignment allows.
+            context.flags |= sys::AV_CODEC_FLAG_UNALIGNED as i32;
+            if options.without_film_grain {
+                context.export_side_data |= sys::AV_CODEC_EXPORT_DATA_FILM_GRAIN;
+            }
+            if let Some((nvdec, _)) = in_hardware {
+                nvdec.attach(context);
+                context.extra_hw_frames = if role == Role::Alone { FRAMES_HELD } else { 0 };
+            }
+            match copied.min(sys::avcodec_open2(context, kind, ptr::null_mut())) {
+                0.. => Ok(owned),
+                code => Err(unreadable(format!(
+                    "its {} decoder cannot start: {}",
+                    container.codec_name(),
+                    text_of(code)
+                ))),
+            }
+        }
+    }
+
+    /// `None` says that there are no more packets. Returns libav's code.
+    pub fn send(&mut self, packet: Option<&sys::AVPacket>) -> c_int {
+        // SAFETY: the context is open, and the packet is valid or null.
+        unsafe {
+            sys::avcodec_send_packet(self.0.as_ptr(), packet.map_or(ptr::null(), ptr::from_ref))
+        }
+    }
+
+    /// Returns libav's code.
+    pub fn receive(&mut self, frame: &mut OwnedFrame) -> c_int {
+        // SAFETY: the context is open, and the frame is ours.
+        unsafe { sys::avcodec_receive_frame(self.0.as_ptr(), frame.as_mut_ptr()) }
+    }
+
+    /// Forgets all frames, so that it can go on at a key frame.
+    pub fn flush(&mut self) {
+        // SAFETY: the context is open.
+        unsafe { sys::avcodec_flush_buffers(self.0.as_ptr()) }
+    }
+
+    /// FFmpeg 9 no longer tells.
+    pub fn has_film_grain(&self) -> bool {
+        #[cfg(not(ffmpeg_9_0))]
+        // SAFETY: the context is open.
+        return unsafe { self.0.as_ref() }.properties & sys::FF_CODEC_PROPERTY_FILM_GRAIN as u32
+            != 0;
+        #[cfg(ffmpeg_9_0)]
+        false
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        // SAFETY: the context is ours, and is not used again.
+        unsafe { sys::avcodec_free_context(&mut self.0.as_ptr()) }
+    }
+}

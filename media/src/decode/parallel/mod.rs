@@ -1,0 +1,239 @@
+//! Decodes several segments of a file at once, and gives their frames in order.
+//!
+//! One decoder keeps only one of a card's hardware decoders busy. So a splitter cuts the stream at key
+//! frames, and workers decode the segments ahead of the reader. The file's ordinary decoder gives the
+//! frames before the first segment. It also takes over again at anything irregular, such as damage, so
+//! the frames and the messages are always those of that decoder alone.
+
+mod entry;
+mod packet;
+mod splitter;
+mod window;
+mod worker;
+
+use std::path::Path;
+use std::sync::mpsc::{Receiver, channel, sync_channel};
+use std::sync::{Arc, Mutex};
+use std::thread;
+
+use super::codec::Codec;
+use super::container::Container;
+use super::{Nvdec, Options};
+use crate::{OwnedFrame, Result, unreadable};
+use entry::EntryPoints;
+use splitter::Splitter;
+use window::Window;
+use worker::Team;
+
+/// No decoder holds back this many frames.
+const MOST_DELAYED: usize = 64;
+
+/// How many decoders work on one file.
+#[derive(Clone, Copy)]
+pub struct Parallelism {
+    pub decoders: usize,
+    /// The most that the frames which wait for the reader may take.
+    pub bytes: usize,
+}
+
+/// The frames from one key frame up to another.
+struct Segment {
+    /// That of its first packet, among all.
+    position: usize,
+    /// The timestamp of its first frame.
+    start: i64,
+    /// `None` is their end.
+    frames: Receiver<Option<Decoded>>,
+}
+
+struct Decoded {
+    frame: OwnedFrame,
+    /// The size of the stream's packets up to the latest that its decoder has had.
+    bytes: u64,
+}
+
+pub(super) struct Parallel {
+    /// `None` once the ordinary decoder has taken over for good.
+    ahead: Option<Ahead>,
+    /// How far into the stream the workers have decoded, and how many frames they have given.
+    pub bytes: u64,
+    pub frames: u64,
+}
+
+struct Ahead {
+    segments: Receiver<Option<Segment>>,
+    window: Arc<Window>,
+    /// The next segment or, once the ordinary decoder has reached it, the one that is being read.
+    segment: Option<Segment>,
+    reading: Option<Reading>,
+}
+
+struct Reading {
+    /// In the window.
+    position: usize,
+    /// The timestamps of the latest frame, and of the latest that the ordinary decoder gave.
+    latest: i64,
+    latest_ordinary: i64,
+    /// The position of the segment that gave the latest frame.
+    entry: usize,
+}
+
+impl Parallel {
+    /// For a regular file whose ordinary decoder has given `frame`. `None` if it takes the plain way.
+    pub fn start(
+        path: &Path,
+        options: &Options,
+        codec: &Codec,
+        nvdec: Option<&Nvdec>,
+        frame: &OwnedFrame,
+    ) -> Option<Self> {
+        let wanted =
+            options.parallel[usize::from(nvdec.is_some())].filter(|wanted| wanted.decoders > 1)?;
+        let entry_points = EntryPoints::of(&codec.container).filter(|_| codec.damage.is_none())?;
+        let frames = wanted.bytes / frame.storage_bytes()?;
+        let window = Arc::new(Window::new(frames.max(1), codec.packets));
+        let ((jobs, to_do), (found, segments)) = (channel(), sync_channel(wanted.decoders + 1));
+        let splitter = Splitter {
+            options: options.clone(),
+            earliest: codec.packets + 1,
+            team: Arc::new(Team {
+                jobs: Mutex::new(to_do),
+                window: window.clone(),
+                end_of_sequence: entry_points.end_of_sequence(),
+                nvdec: nvdec.cloned(),
+                pool: Mutex::default(),
+            }),
+            entry_points,
+            workers_to_start: wanted.decoders,
+            jobs,
+            segments: found,
+        };
+        let path = path.to_owned();
+        let split = move || {
+            Container::open(&path, &splitter.options)
+                .ok()
+                .and_then(|container| splitter.run(container))
+        };
+        thread::Builder::new()
+            .name("splitter".into())
+            .spawn(split)
+            .ok()?;
+        Some(Self {
+            ahead: Some(Ahead {
+                segments,
+                window,
+                segment: None,
+                reading: None,
+            }),
+            bytes: 0,
+            frames: 0,
+        })
+    }
+
+    /// As [`Codec::decode`].
+    pub fn decode(&mut self, codec: &mut Codec) -> Result<Option<OwnedFrame>> {
+        let Some(ahead) = &mut self.ahead else {
+            return codec.decode();
+        };
+        if ahead.reading.is_none() {
+            let frame = codec.decode()?;
+            match frame.as_ref().filter(|_| codec.damage.is_none()) {
+                Some(frame) => ahead.follow(frame.pts, codec.packets),
+                None => self.ahead = None,
+            }
+            return Ok(frame);
+        }
+        match ahead.next() {
+            Some(Some(Decoded { frame, bytes })) => {
+                (codec.frames, self.frames, self.bytes) =
+                    (codec.frames + 1, self.frames + 1, bytes);
+                Ok(Some(frame))
+            }
+            Some(None) => Ok(None),
+            None => {
+                if let Some(reading) = self.ahead.take().and_then(|mut ahead| ahead.reading.take())
+                {
+                    reading.catch_up(codec)?;
+                }
+                codec.decode()
+            }
+        }
+    }
+}
+
+impl Ahead {
+    /// Takes note of a frame of the ordinary decoder. If a segment starts with it, that is read next.
+    fn follow(&mut self, timestamp: i64, packets: usize) {
+        while self
+            .segment
+            .as_ref()
+            .is_none_or(|segment| segment.start < timestamp)
+        {
+            self.segment = self.segments.try_recv().ok().flatten();
+            if self.segment.is_none() {
+                break;
+            }
+        }
+        let is_here = |segment: &&Segment| {
+            segment.start == timestamp && packets.abs_diff(segment.position) < MOST_DELAYED
+        };
+        self.reading = self
+            .segment
+            .as_ref()
+            .filter(is_here)
+            .map(|segment| Reading {
+                position: segment.position,
+                latest: timestamp,
+                latest_ordinary: timestamp,
+                entry: segment.position,
+            });
+        let position = self
+            .reading
+            .as_ref()
+            .map_or(packets, |reading| reading.position);
+        self.window.move_to(Some(position));
+    }
+
+    /// `None` at a failure, and `Some(None)` at the end of the file.
+    fn next(&mut self) -> Option<Option<Decoded>> {
+        let reading = self.reading.as_mut()?;
+        while let Some(segment) = &self.segment {
+            self.window.move_to(Some(reading.position));
+            let Some(decoded) = segment.frames.recv().ok()? else {
+                self.segment = self.segments.recv().ok()?;
+                reading.position = self.segment.as_ref().map_or(0, |next| next.position);
+                continue;
+            };
+            reading.position += 1;
+            if decoded.frame.pts > reading.latest {
+                (reading.latest, reading.entry) = (decoded.frame.pts, segment.position);
+                return Some(Some(decoded));
+            }
+        }
+        Some(None)
+    }
+}
+
+impl Drop for Ahead {
+    fn drop(&mut self) {
+        self.window.move_to(None);
+    }
+}
+
+impl Reading {
+    /// Brings the ordinary decoder to the frame after the latest.
+    fn catch_up(self, codec: &mut Codec) -> Result<()> {
+        let (frames, mut timestamp) = (codec.frames, self.latest_ordinary);
+        if self.entry >= codec.packets {
+            codec.jump_to(self.entry);
+        }
+        while timestamp != self.latest {
+            timestamp = codec
+                .decode()?
+                .ok_or_else(|| unreadable("it has changed while it was read"))?
+                .pts;
+            codec.frames = frames;
+        }
+        Ok(())
+    }
+}

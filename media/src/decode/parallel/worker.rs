@@ -1,0 +1,156 @@
+//! One of several decoders of a file. It takes one segment after another.
+
+use std::collections::BTreeSet;
+use std::sync::mpsc::{Receiver, Sender};
+use std::sync::{Arc, Mutex};
+
+use ffmpeg_sys_next as sys;
+
+use super::packet::Packet;
+use super::window::Window;
+use super::{Decoded, MOST_DELAYED};
+use crate::decode::Nvdec;
+use crate::decode::context::Context;
+use crate::decode::driver::Stream;
+use crate::decode::pool::FramePool;
+use crate::{OwnedFrame, Storage};
+
+/// A segment's packets, and the way back for its frames.
+pub(super) struct Job {
+    pub position: usize,
+    /// The timestamp of its first frame.
+    pub start: i64,
+    /// `None` is their end.
+    pub packets: Receiver<Option<Coded>>,
+    pub frames: Sender<Option<Decoded>>,
+}
+
+pub(super) struct Coded {
+    pub packet: Packet,
+    /// Whether its frame is one of this segment's. Others are only needed to decode those.
+    pub is_own: bool,
+    /// The size of all the stream's packets up to this one.
+    pub bytes: u64,
+}
+
+/// What all the workers of a file have in common.
+pub(super) struct Team {
+    pub jobs: Mutex<Receiver<Job>>,
+    pub window: Arc<Window>,
+    pub end_of_sequence: Option<Vec<u8>>,
+    pub nvdec: Option<Nvdec>,
+    pub pool: Mutex<Option<Arc<FramePool>>>,
+}
+
+pub(super) struct Worker {
+    pub context: Context,
+    /// Its decoder uses it, so it is dropped later.
+    pub stream: Option<Stream>,
+    pub team: Arc<Team>,
+}
+
+/// How far a job has come.
+#[derive(Default)]
+struct Progress {
+    /// The timestamps of its frames whose packets the decoder has.
+    awaited: BTreeSet<i64>,
+    /// That of the next segment's first frame, if the decoder has been given that too.
+    end: Option<i64>,
+    packets: usize,
+    frames: usize,
+    bytes: u64,
+}
+
+impl Worker {
+    /// After a failure it only drops its jobs. The reader then finds their frames unfinished.
+    pub fn run(mut self) -> Option<()> {
+        let mut is_sound = true;
+        loop {
+            let job = self.team.jobs.lock().ok()?.recv().ok()?;
+            is_sound = is_sound && self.decode(&job).is_some();
+            if is_sound {
+                let _ = job.frames.send(None);
+            }
+        }
+    }
+
+    fn decode(&mut self, job: &Job) -> Option<()> {
+        let mut progress = Progress::default();
+        while let Some(Coded {
+            packet,
+            is_own,
+            bytes,
+        }) = job.packets.recv().ok()?
+        {
+            if is_own && packet.flags & sys::AV_PKT_FLAG_DISCARD == 0 {
+                progress.awaited.insert(packet.pts).then_some(())?;
+            } else if !is_own && packet.pts > job.start {
+                progress.end = Some(packet.pts);
+            }
+            (progress.packets, progress.bytes) = (progress.packets + 1, bytes);
+            (progress.packets - progress.frames < MOST_DELAYED).then_some(())?;
+            self.feed(Some(&packet), job, &mut progress)?;
+        }
+        if let Some(end) = self.team.end_of_sequence.as_deref().and_then(Packet::of) {
+            for _ in 0..progress.awaited.len() {
+                self.feed(Some(&end), job, &mut progress)?;
+            }
+            if progress.awaited.is_empty() && progress.end.is_none() {
+                return Some(());
+            }
+        }
+        self.feed(None, job, &mut progress)?;
+        self.context.flush();
+        progress.awaited.is_empty().then_some(())
+    }
+
+    /// Fails unless the frames that come out are sound, and are those that the packets promised.
+    fn feed(
+        &mut self,
+        packet: Option<&sys::AVPacket>,
+        job: &Job,
+        progress: &mut Progress,
+    ) -> Option<()> {
+        (self.context.send(packet) >= 0).then_some(())?;
+        loop {
+            let mut frame = OwnedFrame::empty().ok()?;
+            match self.context.receive(&mut frame) {
+                0.. if frame.decode_error_flags == 0 && frame.pts != sys::AV_NOPTS_VALUE => {}
+                code => {
+                    return (code == sys::AVERROR(sys::EAGAIN) || code == sys::AVERROR_EOF)
+                        .then_some(());
+                }
+            }
+            if frame.pts < job.start || Some(frame.pts) == progress.end {
+                continue;
+            }
+            (progress.awaited.pop_first() == Some(frame.pts)).then_some(())?;
+            self.team.window.wait_for(job.position + progress.frames)?;
+            progress.frames += 1;
+            let frame = self.keep(frame)?;
+            // The reader may have passed this segment.
+            let _ = job.frames.send(Some(Decoded {
+                frame,
+                bytes: progress.bytes,
+            }));
+        }
+    }
+
+    /// NVDEC has few surfaces, so a frame that has to wait is copied.
+    fn keep(&self, mut frame: OwnedFrame) -> Option<OwnedFrame> {
+        let Some((nvdec, stream)) = self.team.nvdec.as_ref().zip(self.stream.as_ref()) else {
+            return Some(frame);
+        };
+        let storage = Storage {
+            format: frame.hardware_pool()?.sw_format,
+            ..frame.storage()
+        };
+        // libav would leave out an odd picture's last row of chroma.
+        (storage.height % 2 == 0).then_some(())?;
+        let pool = match &mut *self.team.pool.lock().ok()? {
+            Some(pool) if pool.storage == storage => pool.clone(),
+            stale => stale.insert(Arc::new(nvdec.pool(storage).ok()?)).clone(),
+        };
+        pool.copy(&mut frame).ok().filter(|_| stream.wait())
+    }
+}

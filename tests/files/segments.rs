@@ -1,0 +1,124 @@
+//! A file that several decoders share gives the frames and the messages of one decoder.
+
+use std::thread;
+use std::time::Duration;
+
+use vmaf_twin::{Backend, Frame, Request, Scorer};
+use vmaf_twin_media::{Decoder, Nvdec, Options, Parallelism};
+
+use crate::studio::Studio;
+
+const FRAMES: usize = 120;
+
+const SCRIPT: &str = r#"
+    gop() { encode ref.mp4 "$1" -g 15 "${@:2}"; }
+    gst() { ff -i ref.mp4 -f yuv4mpegpipe - | gst-launch-1.0 -q fdsrc ! y4mdec ! "${@:2}" ! matroskamux ! filesink location=$1; }
+    gop closed.mp4; gop closed.ts; gop closed.h264; gop intra.mkv -g 1
+    gop open.mp4 -x264-params open-gop=1
+    gop refresh.mp4 -x264-params intra-refresh=1
+    gop one_key.mp4 -g 999 -sc_threshold 0
+    ff -ss 0.3 -i closed.mp4 -t 4 -c copy edited.mp4
+    gop small.ts -vf scale=192:144 -output_ts_offset 4.8; cat closed.ts small.ts >two_sizes.ts
+    cat closed.ts closed.ts >joined.ts
+    gop short.mp4 -movflags faststart; truncate -s -9000 short.mp4
+    cp closed.mp4 damaged.mp4
+    head -c 900 /dev/zero | dd of=damaged.mp4 bs=1 seek=$(($(stat -c %s closed.mp4) * 2 / 3)) conv=notrunc status=none
+    gst open_hevc.mkv x265enc speed-preset=ultrafast key-int-max=14 option-string=open-gop=1:bframes=3 ! h265parse
+    gst vp9.mkv vp9enc deadline=1 cpu-used=8 keyframe-max-dist=15
+    ff -i ref.mp4 -c:v libsvtav1 -preset 12 -g 17 av1.mkv 2>/dev/null
+"#;
+
+/// Each file, and whether it can be cut.
+const FILES: [(&str, bool); 15] = [
+    ("closed.mp4", true),
+    ("closed.ts", true),
+    ("intra.mkv", true),
+    ("edited.mp4", true),
+    ("two_sizes.ts", true),
+    ("joined.ts", true),
+    ("short.mp4", true),
+    ("damaged.mp4", true),
+    ("open_hevc.mkv", true),
+    ("vp9.mkv", true),
+    ("av1.mkv", true),
+    ("closed.h264", false),
+    ("open.mp4", false),
+    ("refresh.mp4", false),
+    ("one_key.mp4", false),
+];
+
+fn are_equal(first: Frame, second: Frame) -> bool {
+    let mut request = Request::default();
+    (request.models, request.threads) = (Vec::new(), 1);
+    request
+        .features
+        .push("psnr=enable_mse=true".parse().unwrap());
+    let has_one_description = first.description() == second.description();
+    let mut scorer = Scorer::new(&request, first.format()).unwrap();
+    scorer.push(first, second).unwrap();
+    scorer.finish().unwrap();
+    let scores = scorer.pull().unwrap().unwrap();
+    has_one_description
+        && ["mse_y", "mse_cb", "mse_cr"]
+            .iter()
+            .all(|key| scores.get(key) == Some(0.0))
+}
+
+pub fn give_the_frames_of_one_decoder(backend: Backend) {
+    let studio = Studio::new(FRAMES);
+    studio.make(SCRIPT);
+    let nvdec = (backend == Backend::Cuda).then(|| Nvdec::open(0).unwrap());
+    // With room for all the frames, and for only one.
+    for ((name, can_be_cut), (bytes, first_frame)) in FILES
+        .into_iter()
+        .flat_map(|file| [(file, (1 << 30, 0)), (file, (1, 33))])
+    {
+        let plain = Options {
+            nvdec: nvdec.clone(),
+            first_frame,
+            ..Options::default()
+        };
+        let parallel = Options {
+            parallel: [Some(Parallelism { decoders: 3, bytes }); 2],
+            ..plain.clone()
+        };
+        let [mut alone, mut together] =
+            [plain, parallel].map(|options| Decoder::open(&studio.path(name), &options).unwrap());
+        // So short a file might be over before the others have started.
+        thread::sleep(Duration::from_millis(100));
+        while let Some((expected, timing)) = alone.next_frame().unwrap() {
+            let (frame, own_timing) = together.next_frame().unwrap().expect(name);
+            assert_eq!(own_timing, timing, "{name}");
+            // How a decoder hides damage depends on its threads' timing.
+            assert!(
+                are_equal(frame, expected) || alone.damage().is_some() || name == "damaged.mp4",
+                "{name}: {timing:?}"
+            );
+        }
+        assert!(together.next_frame().unwrap().is_none(), "{name}");
+        assert_eq!(
+            together.damage().is_some(),
+            alone.damage().is_some(),
+            "{name}"
+        );
+        assert_eq!(together.info(), alone.info(), "{name}");
+        let shared = together.frames_in_parallel();
+        assert!(
+            if can_be_cut {
+                shared > 0 || first_frame > 0
+            } else {
+                shared == 0
+            },
+            "{name}: {shared}"
+        );
+        let is_regular = can_be_cut && !["joined.ts", "short.mp4", "damaged.mp4"].contains(&name);
+        assert!(shared > 30 || !is_regular, "{name}: {shared}");
+    }
+    let [one, three] = [1, 3].map(|count| {
+        let mut report = studio.report(&format!(
+            "closed.mp4 open_hevc.mkv --backend {backend} --decoders {count}"
+        ));
+        ["frames", "pooled_metrics", "inputs"].map(|member| report[member].take())
+    });
+    assert_eq!(one, three);
+}
