@@ -91,18 +91,23 @@ run_configure() {
         ./configure --prefix=.. --extra-cflags=-I../../gpu-headers/include --extra-ldflags=-L../lib "${ffmpeg_flags[@]}"
 }
 
+# Copies the folder or tarball $1 into this folder.
+unpack_ffmpeg() {
+    if [[ -d $1 ]]; then
+        tar -C "$1" --exclude=.git -c . | tar -x --no-same-owner
+        [[ ! -f ffbuild/config.mak ]] || logged ../clean.log make distclean
+    else
+        tar -xf "$1" --strip-components=1 --no-same-owner
+    fi
+}
+
 configure_ffmpeg() {
     local source=$1 tree=$2
     say "Configuring FFmpeg in $tree"
     rm -rf "$tree"
     mkdir -p "$tree/src"
     cd "$tree/src" || exit
-    if [[ -d $source ]]; then
-        tar -C "$source" --exclude=.git -c . | tar -x --no-same-owner
-        [[ ! -f ffbuild/config.mak ]] || logged ../clean.log make distclean
-    else
-        tar -xf "$source" --strip-components=1 --no-same-owner
-    fi
+    unpack_ffmpeg "$source"
     grep -Eqs "^($ffmpeg_releases)" RELEASE || die "$source is not the source of FFmpeg 7.1 to 9.0"
     logged ../patch.log patch -p1 --input="$ffmpeg_patch"
     run_configure

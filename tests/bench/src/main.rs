@@ -2,6 +2,7 @@
 
 mod chart;
 mod content;
+mod files;
 mod rows;
 mod run;
 mod runner;
@@ -48,6 +49,12 @@ struct Options {
     /// Instead of the rows, watches each host's memory, threads and files over a million frames.
     #[arg(long, conflicts_with = "streams")]
     soak: bool,
+    /// Instead of the rows, times whole commands on H.264 files.
+    #[arg(long, conflicts_with_all = ["streams", "soak"])]
+    files: bool,
+    /// How long those files are.
+    #[arg(long, default_value_t = 10_000)]
+    frames: u32,
     /// What the set-up has staged.
     #[arg(long, hide = true)]
     stage: PathBuf,
@@ -59,6 +66,13 @@ struct Options {
     folder: PathBuf,
 }
 
+impl Options {
+    fn wants(&self, row: &str) -> bool {
+        (self.only.is_empty() || self.only.iter().any(|text| row.contains(text)))
+            && self.skip.as_ref().is_none_or(|text| !row.contains(text))
+    }
+}
+
 fn main() -> Result<()> {
     if std::env::args().nth(1).as_deref() == Some(runner::COMMAND) {
         return runner::main();
@@ -68,6 +82,7 @@ fn main() -> Result<()> {
     let table = match (options.streams, options.soak) {
         (true, _) => streams::table(&options, &mut clips),
         (_, true) => soak::table(&options),
+        _ if options.files => files::table(&options, &mut clips),
         _ => compare(&options, &mut clips),
     };
     print!("{}", table?);
@@ -76,15 +91,7 @@ fn main() -> Result<()> {
 
 fn compare(options: &Options, clips: &mut content::Clips) -> Result<String> {
     let mut rows = rows::all();
-    rows.retain(|row| {
-        options.only.is_empty() || options.only.iter().any(|text| row.name.contains(text))
-    });
-    rows.retain(|row| {
-        options
-            .skip
-            .as_ref()
-            .is_none_or(|text| !row.name.contains(text))
-    });
+    rows.retain(|row| options.wants(&row.name));
     // The hosts cannot switch instruction sets off.
     rows.retain(|row| options.cpumask == 0 || row.ours.program == run::Program::Core);
     ensure!(

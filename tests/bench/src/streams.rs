@@ -53,7 +53,7 @@ pub fn table(options: &Options, clips: &mut Clips) -> Result<String> {
         "| decoding, scoring | fps | 1080p60 pairs in real time |\n| --- | ---: | ---: |\n"
             .to_owned();
     for (name, decoding, backend) in WAYS {
-        if !options.only.is_empty() && !options.only.iter().any(|text| name.contains(text)) {
+        if !options.wants(name) {
             continue;
         }
         if backend.devices().unwrap_or_default().is_empty() {

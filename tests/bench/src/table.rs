@@ -17,13 +17,13 @@ pub struct Outcome<'a> {
     peak_kib: [Option<f64>; 2],
 }
 
-fn sorted(values: impl Iterator<Item = f64>) -> Vec<f64> {
+pub fn sorted(values: impl Iterator<Item = f64>) -> Vec<f64> {
     let mut values: Vec<_> = values.collect();
     values.sort_by(f64::total_cmp);
     values
 }
 
-fn median(sorted: &[f64]) -> f64 {
+pub fn median(sorted: &[f64]) -> f64 {
     sorted[sorted.len() / 2].midpoint(sorted[(sorted.len() - 1) / 2])
 }
 
