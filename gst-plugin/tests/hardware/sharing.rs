@@ -9,7 +9,7 @@ use crate::{
     common::{self, metrics},
     run::Run,
     scenes::{SINK, Setup, assert_kept},
-    video::{Video, work_on},
+    video::{Device, Video, work_on},
 };
 
 const FRAMES: usize = 40;
@@ -56,6 +56,7 @@ pub fn frames_for_another_branch_are_copied(setup: &Setup) {
     let (video, (properties, request)) = (Video::new(Nv12, FRAMES), setup.work(false));
     let branches = format!("vulkanupload ! tee name=t ! queue ! {DOWNLOAD} t. ! queue !");
     let run = Run::around(&properties, [&branches, "vulkanupload !"], SINK);
+    run.0.set_context(&Device::new(setup.memory).context());
     add_user(&run, run.pad("download", "sink"), 0);
     let outcome = run.feed(&video.in_system_memory());
     outcome.assert_scored(

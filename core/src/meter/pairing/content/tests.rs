@@ -94,7 +94,7 @@ fn troubled(rng: &mut Rng) -> Vec<Sent> {
 
 #[test]
 fn troubled_feeds_are_never_mispaired_and_lose_few_pairs() {
-    let (mut possible, mut found) = (0, 0);
+    let (mut possible, mut found, mut mispaired) = (0, 0, Vec::new());
     for seed in 0..40 {
         let rng = &mut Rng::with_seed(seed);
         let feeds = [troubled(rng), troubled(rng)];
@@ -105,15 +105,20 @@ fn troubled_feeds_are_never_mispaired_and_lose_few_pairs() {
         };
         possible += (0..200).filter(is_in_both).count();
         let (mut pairs, _) = align(feeds.clone(), rng, |picture| cells(picture).collect());
-        // At the very end, a frame whose reference never came cannot be told from a ruined one, which is scored.
-        while pairs.pop_if(|pair| !is_in_both(&pair[1])).is_some() {}
+        // Before the first good pair and after the last, a frame whose reference never came cannot be
+        // told from a ruined one, which is scored.
+        for _end in 0..2 {
+            while pairs.pop_if(|pair| !is_in_both(&pair[1])).is_some() {}
+            pairs.reverse();
+        }
         let wrong: Vec<_> = pairs
             .iter()
             .filter(|[ours, theirs]| ours != theirs)
             .collect();
-        assert!(wrong.is_empty(), "seed {seed}: {wrong:?}");
+        mispaired.extend(wrong.into_iter().map(|&pair| (seed, pair)));
         found += pairs.len();
     }
+    assert_eq!(mispaired, []);
     assert!(found * 100 >= possible * 98, "{found} of {possible}");
 }
 
