@@ -102,17 +102,21 @@ pub fn give_the_frames_of_one_decoder(backend: Backend) {
             "{name}"
         );
         assert_eq!(together.info(), alone.info(), "{name}");
+        let is_regular = !["joined.ts", "short.mp4", "damaged.mp4"].contains(&name);
+        let least = if is_regular {
+            40
+        } else {
+            u64::from(first_frame == 0)
+        };
         let shared = together.frames_in_parallel();
         assert!(
             if can_be_cut {
-                shared > 0 || first_frame > 0
+                shared >= least
             } else {
                 shared == 0
             },
             "{name}: {shared}"
         );
-        let is_regular = can_be_cut && !["joined.ts", "short.mp4", "damaged.mp4"].contains(&name);
-        assert!(shared > 30 || !is_regular, "{name}: {shared}");
     }
     let [one, three] = [1, 3].map(|count| {
         let mut report = studio.report(&format!(

@@ -7,6 +7,7 @@ use std::ffi::c_int;
 use std::{iter, slice};
 
 use ffmpeg_sys_next::{self as sys, AVCodecID};
+use memchr::memmem;
 
 use crate::decode::container::Container;
 use crate::decode::seek::has_a_frame_in_each_packet;
@@ -15,8 +16,10 @@ pub(super) struct EntryPoints {
     codec: AVCodecID,
     /// How many bytes give each NAL unit's length. Without them, start codes separate the units.
     length_bytes: Option<usize>,
-    /// Whether a packet has brought parameter sets, so that the container's may be out of date.
-    has_sets_in_band: bool,
+    /// The container's parameter sets, with which a fresh decoder starts.
+    header: Vec<u8>,
+    /// Whether a packet has brought others.
+    has_new_sets: bool,
 }
 
 /// # Safety
@@ -48,7 +51,8 @@ impl EntryPoints {
         has_a_frame_in_each_packet(container).then_some(Self {
             codec: stream.codec_id,
             length_bytes,
-            has_sets_in_band: false,
+            header: header.to_vec(),
+            has_new_sets: false,
         })
     }
 
@@ -65,47 +69,62 @@ impl EntryPoints {
         };
         let (mut has_sets, mut is_entry) = ([false; 2], false);
         // SAFETY: the packet keeps them.
-        for first_byte in self.first_bytes(unsafe { bytes(packet.data, packet.size) }) {
+        for unit in self.units(unsafe { bytes(packet.data, packet.size) }) {
             let kind = if self.codec == AVCodecID::AV_CODEC_ID_H264 {
-                first_byte & 31
+                unit[0] & 31
             } else {
-                first_byte >> 1 & 63
+                unit[0] >> 1 & 63
             };
-            has_sets = [0, 1].map(|which| has_sets[which] || kind == sets[which]);
-            if slices.contains(&kind) {
+            if let Some(which) = sets.iter().position(|&set| set == kind) {
+                has_sets[which] = true;
+                self.has_new_sets |= memmem::find(&self.header, unit).is_none();
+            } else if slices.contains(&kind) {
                 is_entry = entries.contains(&kind);
                 break;
             }
         }
-        self.has_sets_in_band |= has_sets.contains(&true);
-        is_key && is_entry && (has_sets == [true; 2] || !self.has_sets_in_band)
+        is_key && is_entry && (has_sets == [true; 2] || !self.has_new_sets)
     }
 
-    /// Of each NAL unit.
-    fn first_bytes<'a>(&self, mut rest: &'a [u8]) -> impl Iterator<Item = u8> + use<'a> {
+    /// None of them is empty.
+    fn units<'a>(&self, mut rest: &'a [u8]) -> impl Iterator<Item = &'a [u8]> + use<'a> {
         let length_bytes = self.length_bytes;
         iter::from_fn(move || {
-            let (start, length) = match length_bytes {
-                Some(count) => (
-                    count,
-                    rest.get(..count)?
-                        .iter()
-                        .fold(0, |length, &byte| length << 8 | usize::from(byte)),
-                ),
-                None => (rest.windows(3).position(|three| three == [0, 0, 1])? + 3, 0),
+            let length = match length_bytes {
+                Some(count) => rest
+                    .split_off(..count)?
+                    .iter()
+                    .fold(0, |length, &byte| length << 8 | usize::from(byte)),
+                None => {
+                    rest = &rest[memmem::find(rest, &[0, 0, 1])? + 3..];
+                    let length = memmem::find(rest, &[0, 0, 1]).unwrap_or(rest.len());
+                    // A start code may have more zeros.
+                    rest[..length].iter().rposition(|&byte| byte != 0)? + 1
+                }
             };
-            let first = *rest.get(start)?;
-            rest = rest.get(start + length..).unwrap_or_default();
-            Some(first)
+            rest.split_off(..length).filter(|unit| !unit.is_empty())
         })
     }
 
-    /// H.264's end of a sequence, which makes libav give a frame that it has held back. The usual way
-    /// to those frames ends in a flush, after which libav would set NVDEC up anew.
-    pub fn end_of_sequence(&self) -> Option<Vec<u8>> {
-        const UNIT: u8 = 10;
-        let zeros = self.length_bytes.unwrap_or(4) - 1;
-        (self.codec == AVCodecID::AV_CODEC_ID_H264)
-            .then(|| Vec::from_iter(iter::repeat_n(0, zeros).chain([1, UNIT])))
+    /// For H.264 alone.
+    pub fn emptying(&self) -> Option<Emptying> {
+        let packet = |unit: &[u8]| {
+            let last = self.length_bytes.map_or(1, |_| unit.len() as u8);
+            let zeros = iter::repeat_n(0, self.length_bytes.unwrap_or(4) - 1);
+            Vec::from_iter(zeros.chain([last]).chain(unit.iter().copied()))
+        };
+        (self.codec == AVCodecID::AV_CODEC_ID_H264).then(|| Emptying {
+            next_frame: packet(&[0x0a]),
+            reset: packet(&[0x65, 0x98, 0x80]),
+        })
     }
+}
+
+/// Packets that empty libav's H.264 decoder. This is for speed: the usual way ends in a flush, after
+/// which libav sets NVDEC up anew. If a release answers them otherwise, the worker's check fails.
+pub(super) struct Emptying {
+    /// The end of a sequence, for which it gives one frame that it has held back.
+    pub next_frame: Vec<u8>,
+    /// An IDR slice of the type P. It refuses that, and forgets which frame it gave last.
+    pub reset: Vec<u8>,
 }

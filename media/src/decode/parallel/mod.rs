@@ -99,7 +99,7 @@ impl Parallel {
             team: Arc::new(Team {
                 jobs: Mutex::new(to_do),
                 window: window.clone(),
-                end_of_sequence: entry_points.end_of_sequence(),
+                emptying: entry_points.emptying(),
                 nvdec: nvdec.cloned(),
                 pool: Mutex::default(),
             }),

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use ffmpeg_sys_next as sys;
 
+use super::entry::Emptying;
 use super::packet::Packet;
 use super::window::Window;
 use super::{Decoded, MOST_DELAYED};
@@ -37,7 +38,7 @@ pub(super) struct Coded {
 pub(super) struct Team {
     pub jobs: Mutex<Receiver<Job>>,
     pub window: Arc<Window>,
-    pub end_of_sequence: Option<Vec<u8>>,
+    pub emptying: Option<Emptying>,
     pub nvdec: Option<Nvdec>,
     pub pool: Mutex<Option<Arc<FramePool>>>,
 }
@@ -91,11 +92,13 @@ impl Worker {
             (progress.packets - progress.frames < MOST_DELAYED).then_some(())?;
             self.feed(Some(&packet), job, &mut progress)?;
         }
-        if let Some(end) = self.team.end_of_sequence.as_deref().and_then(Packet::of) {
+        if let Some(emptying) = &self.team.clone().emptying {
+            let next_frame = Packet::of(&emptying.next_frame)?;
             for _ in 0..progress.awaited.len() {
-                self.feed(Some(&end), job, &mut progress)?;
+                self.feed(Some(&next_frame), job, &mut progress)?;
             }
             if progress.awaited.is_empty() && progress.end.is_none() {
+                self.context.send(Some(&*Packet::of(&emptying.reset)?));
                 return Some(());
             }
         }
