@@ -75,6 +75,10 @@ pub(super) fn of(
     }
     let is_a_repeat = distorted.time > 0 && picture.step < source.step - REPEAT;
     let own = picture.distance(source);
+    // A moving source has put a repeat in the place of a frame that it lost.
+    if source.step < picture.step - REPEAT && source_motion > STANDSTILL && picture.is_close(own) {
+        return None;
+    }
     let fits_better = |picture: &Fingerprint, reference: &Fingerprint| {
         let distance = picture.distance(reference);
         picture.is_close(distance) && distance.level < own.level - REJECTION_MARGIN
@@ -86,7 +90,9 @@ pub(super) fn of(
     };
     let lingers = (is_a_repeat && own.resembles)
         || latest.is_some_and(|latest| is_near(picture, latest, noise));
-    if lingers && frames[1].range(cell[1]..).any(shows_source) {
+    // With no good pair after it, it may also be one of some frames that the reference lacks.
+    let may_be_extra = free == frames[0].len() && source_motion > STANDSTILL;
+    if (lingers || may_be_extra) && frames[1].range(cell[1]..).any(shows_source) {
         return None;
     }
     let has_a_partner = frames[0].range(..free).any(|other| {

@@ -25,12 +25,16 @@ fn cells(picture: i64) -> impl Iterator<Item = f32> {
     })
 }
 
-/// The pictures of each pair, and the events. Every frame must be accounted for.
-fn align(
-    feeds: [Vec<Sent>; 2],
-    rng: &mut Rng,
-    cells: impl Fn(i64) -> Vec<f32>,
-) -> (Vec<[i64; 2]>, Vec<Event>) {
+/// The pictures of each pair, and the events.
+#[derive(Default)]
+struct Aligned {
+    pairs: Vec<[i64; 2]>,
+    damaged: Vec<[i64; 2]>,
+    events: Vec<Event>,
+}
+
+/// Every frame must be accounted for.
+fn align(feeds: [Vec<Sent>; 2], rng: &mut Rng, cells: impl Fn(i64) -> Vec<f32>) -> Aligned {
     align_within(2, feeds, rng, cells)
 }
 
@@ -39,7 +43,7 @@ fn align_within(
     feeds: [Vec<Sent>; 2],
     rng: &mut Rng,
     cells: impl Fn(i64) -> Vec<f32>,
-) -> (Vec<[i64; 2]>, Vec<Event>) {
+) -> Aligned {
     let mut aligner = Aligner::new(Duration::from_secs(seconds));
     let mut arrivals: Vec<_> = (0..2)
         .flat_map(|side| feeds[side].iter().map(move |&sent| (side, sent)))
@@ -59,18 +63,18 @@ fn align_within(
     Side::BOTH.into_iter().for_each(|side| aligner.end(side));
 
     let mut pictures = feeds.map(|feed| feed.into_iter().map(|(.., picture)| picture));
-    let (mut pairs, mut events) = (Vec::new(), Vec::new());
+    let mut aligned = Aligned::default();
     for output in aligner.outputs {
+        let mut next_pair = || pictures.each_mut().map(|feed| feed.next().unwrap());
         match output {
-            Output::Pair | Output::Damaged => {
-                pairs.push(pictures.each_mut().map(|feed| feed.next().unwrap()))
-            }
+            Output::Pair => aligned.pairs.push(next_pair()),
+            Output::Damaged => aligned.damaged.push(next_pair()),
             Output::Unmatched(side) => _ = pictures[side as usize].next().unwrap(),
-            Output::Event(event) => events.push(event),
+            Output::Event(event) => aligned.events.push(event),
         }
     }
     assert_eq!(pictures.map(Iterator::count), [0, 0]);
-    (pairs, events)
+    aligned
 }
 
 /// 200 pictures, some dropped or repeated, with timestamps that hide that, show it, or jump.
@@ -94,7 +98,7 @@ fn troubled(rng: &mut Rng) -> Vec<Sent> {
 
 #[test]
 fn troubled_feeds_are_never_mispaired_and_lose_few_pairs() {
-    let (mut possible, mut found, mut mispaired) = (0, 0, Vec::new());
+    let (mut possible, mut found, mut ruined) = (0, 0, 0);
     for seed in 0..40 {
         let rng = &mut Rng::with_seed(seed);
         let feeds = [troubled(rng), troubled(rng)];
@@ -104,22 +108,22 @@ fn troubled_feeds_are_never_mispaired_and_lose_few_pairs() {
                 .all(|feed| feed.iter().any(|sent| sent.2 == *picture))
         };
         possible += (0..200).filter(is_in_both).count();
-        let (mut pairs, _) = align(feeds.clone(), rng, |picture| cells(picture).collect());
-        // Before the first good pair and after the last, a frame whose reference never came cannot be
-        // told from a ruined one, which is scored.
-        for _end in 0..2 {
-            while pairs.pop_if(|pair| !is_in_both(&pair[1])).is_some() {}
-            pairs.reverse();
-        }
-        let wrong: Vec<_> = pairs
-            .iter()
-            .filter(|[ours, theirs]| ours != theirs)
-            .collect();
-        mispaired.extend(wrong.into_iter().map(|&pair| (seed, pair)));
-        found += pairs.len();
+        let Aligned { pairs, damaged, .. } =
+            align(feeds.clone(), rng, |picture| cells(picture).collect());
+        let wrong = Vec::from_iter(pairs.iter().filter(|[ours, theirs]| ours != theirs));
+        assert!(wrong.is_empty(), "seed {seed}: {wrong:?}");
+        // If both lose frames at once, or at an end, a picture can stand where a lost one belongs. That
+        // cannot be told from a ruined frame, so it is scored.
+        assert!(
+            !damaged.iter().any(|pair| pair.iter().all(is_in_both)),
+            "seed {seed}: {damaged:?}"
+        );
+        (found, ruined) = (found + pairs.len(), ruined + damaged.len());
     }
-    assert_eq!(mispaired, []);
-    assert!(found * 100 >= possible * 98, "{found} of {possible}");
+    assert!(
+        found * 100 >= possible * 98 && ruined * 200 <= possible,
+        "{found} and {ruined} of {possible}"
+    );
 }
 
 fn steady(delay: i64, pictures: impl IntoIterator<Item = i64>) -> Vec<Sent> {
@@ -137,7 +141,7 @@ fn a_near_repeat_that_arrives_first_is_not_taken_for_the_partner() {
         corner.chain(cells(picture % 60).skip(40)).collect()
     };
     let feeds = [steady(0, 50..250), steady(0, 0..200)];
-    let (pairs, _) = align(feeds, &mut Rng::with_seed(1), looping);
+    let Aligned { pairs, .. } = align(feeds, &mut Rng::with_seed(1), looping);
     assert_eq!(pairs, Vec::from_iter((50..200).map(|picture| [picture; 2])));
 }
 
@@ -145,7 +149,7 @@ fn a_near_repeat_that_arrives_first_is_not_taken_for_the_partner() {
 fn pictures_that_both_feeds_show_twice_are_paired() {
     let on_twos = || (0..120).map(|frame| frame / 2 * 2);
     let feeds = [steady(0, on_twos()), steady(20, on_twos())];
-    let (pairs, events) = align(feeds, &mut Rng::with_seed(1), |picture| {
+    let Aligned { pairs, events, .. } = align(feeds, &mut Rng::with_seed(1), |picture| {
         cells(picture).collect()
     });
     assert_eq!(pairs, Vec::from_iter(on_twos().map(|picture| [picture; 2])));
@@ -165,7 +169,7 @@ fn a_long_offset_is_found_in_little_memory() {
     for ahead in 0..2 {
         let mut feeds = [steady(0, 0..1700), steady(0, 0..1700)];
         feeds[ahead] = steady(0, 1500..3200);
-        let (pairs, _) = align_within(60, feeds, &mut Rng::with_seed(1), fading);
+        let Aligned { pairs, .. } = align_within(60, feeds, &mut Rng::with_seed(1), fading);
         assert_eq!(
             pairs,
             Vec::from_iter((1500..1700).map(|picture| [picture; 2]))
