@@ -54,9 +54,15 @@ pub fn a_decoders_references_are_copied_on_its_thread(setup: &Setup) {
 
 pub fn frames_for_another_branch_are_copied(setup: &Setup) {
     let (video, (properties, request)) = (Video::new(Nv12, FRAMES), setup.work(false));
-    let branches = format!("vulkanupload ! tee name=t ! queue ! {DOWNLOAD} t. ! queue !");
+    let branches = format!("vulkanupload name=up ! tee name=t ! queue ! {DOWNLOAD} t. ! queue !");
     let run = Run::around(&properties, [&branches, "vulkanupload !"], SINK);
     run.0.set_context(&Device::new(setup.memory).context());
+    // If the downloader started first, it would make a device of its own.
+    run.0
+        .by_name("up")
+        .unwrap()
+        .set_state(gst::State::Paused)
+        .unwrap();
     add_user(&run, run.pad("download", "sink"), 0);
     let outcome = run.feed(&video.in_system_memory());
     outcome.assert_scored(
