@@ -13,6 +13,7 @@ use crate::{Error, OwnedFrame, Result, unreadable};
 pub(super) struct Codec {
     pub container: Container,
     pub context: Context,
+    nvdec: Option<Nvdec>,
     /// How many packets have been read, and their size.
     pub packets: usize,
     pub bytes: u64,
@@ -43,6 +44,7 @@ impl Codec {
         Ok(Self {
             context: Context::open(&container, options, nvdec, Role::Alone)?,
             container,
+            nvdec: nvdec.cloned(),
             packets: 0,
             bytes: 0,
             position: 0,
@@ -79,7 +81,10 @@ impl Codec {
             self.note_damage("the decoder had to hide errors");
         }
         (self.frames, self.is_under_way) = (self.frames + 1, true);
-        Ok(Some(frame))
+        match &self.nvdec {
+            Some(nvdec) => nvdec.keep(frame).map(Some),
+            None => Ok(Some(frame)),
+        }
     }
 
     /// Passes over packets without decoding them, so that the one with this position comes next.

@@ -9,15 +9,11 @@ use super::container::{Container, MAX_PIXELS, text_of};
 use super::{Nvdec, Options};
 use crate::{Error, OwnedFrame, Result, unreadable};
 
-/// Up to FFmpeg 5.1 a frame holds one of NVDEC's surfaces. This many may be outside the decoder: those
-/// that are read ahead, that wait for a partner, that are in flight, and that motion looks back at.
-const FRAMES_HELD: c_int = 13;
-
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
-    /// It may use every core, and the meter holds its frames.
+    /// It may use every core.
     Alone,
-    /// It has one thread, and its frames are copied out of NVDEC at once.
+    /// It has one thread.
     OneOfSeveral,
 }
 
@@ -60,7 +56,6 @@ impl Context {
             }
             if let Some((nvdec, _)) = in_hardware {
                 nvdec.attach(context);
-                context.extra_hw_frames = if role == Role::Alone { FRAMES_HELD } else { 0 };
             }
             match copied.min(sys::avcodec_open2(context, kind, ptr::null_mut())) {
                 0.. => Ok(owned),

@@ -2,7 +2,7 @@
 
 use std::ffi::{CString, c_int, c_void};
 use std::ptr;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use ffmpeg_sys_next::{self as sys, AVCodecID, AVPixelFormat};
 use vmaf_twin::{BorrowedDevice, Frame};
@@ -28,6 +28,8 @@ pub struct Nvdec {
     device: Arc<DeviceRef>,
     borrowed: BorrowedDevice,
     index: usize,
+    /// For the latest few sizes and formats.
+    pools: Arc<Mutex<Vec<Arc<FramePool>>>>,
 }
 
 fn handles(device: &DeviceRef) -> &Handles {
@@ -63,6 +65,7 @@ impl Nvdec {
                 borrowed: BorrowedDevice::cuda(handles(&device).context, device.clone())?,
                 device,
                 index,
+                pools: Arc::default(),
             })
         }
     }
@@ -74,20 +77,49 @@ impl Nvdec {
 
     /// The same card with a stream of its own, so that its decoder waits for no other.
     pub(super) fn with_own_stream(&self) -> Result<(Self, Stream)> {
-        let own = Self::open(self.index)?;
+        let own = Self {
+            pools: self.pools.clone(),
+            ..Self::open(self.index)?
+        };
         let stream = Stream::new(handles(&own.device).context, own.device.clone())?;
         // SAFETY: nothing uses the new device yet. FFmpeg leaves the stream to its owner.
         unsafe { (*(*own.device.context()).hwctx.cast::<Handles>()).stream = stream.raw() };
         Ok((own, stream))
     }
 
-    /// A pool for frames like this one, which grows as needed.
-    pub(super) fn pool(&self, storage: Storage) -> Result<FramePool> {
-        FramePool::new(&self.device, storage)
+    /// NVDEC has few surfaces, so each frame is copied out of its own, in the order of our stream. One
+    /// that was decoded in software stays as it is.
+    pub(super) fn keep(&self, mut frame: OwnedFrame) -> Result<OwnedFrame> {
+        const MOST_POOLS: usize = 16;
+        let Some(format) = frame.hardware_pool().map(|own| own.sw_format) else {
+            return Ok(frame);
+        };
+        let storage = Storage {
+            format,
+            ..frame.storage()
+        };
+        if storage.height % 2 == 1 {
+            return Err(unreadable(
+                "NVDEC cannot follow it to an odd height; use --decoder software",
+            ));
+        }
+        let mut pools = self.pools.lock().unwrap_or_else(PoisonError::into_inner);
+        let pool = match pools.iter().find(|pool| pool.storage == storage) {
+            Some(pool) => pool.clone(),
+            None => {
+                let pool = Arc::new(FramePool::new(&self.device, storage)?);
+                pools.insert(0, pool.clone());
+                pools.truncate(MOST_POOLS);
+                pool
+            }
+        };
+        drop(pools);
+        pool.copy(&mut frame)
     }
 
     /// The decoder that can use NVDEC, if that gives the same samples as software does. Older codecs
-    /// leave their rounding open, and other formats would come with another depth.
+    /// leave their rounding open, other formats would come with another depth, and libav loses an odd
+    /// picture's last chroma.
     pub(super) fn decoder_for(stream: &sys::AVCodecParameters) -> Option<*const sys::AVCodec> {
         use AVPixelFormat::{AV_PIX_FMT_YUV420P, AV_PIX_FMT_YUV420P10LE, AV_PIX_FMT_YUVJ420P};
         let formats = [
@@ -97,7 +129,9 @@ impl Nvdec {
         ]
         .map(|format| format as c_int);
         let name = match stream.codec_id {
-            _ if !formats.contains(&stream.format) => return None,
+            _ if !formats.contains(&stream.format) || (stream.width | stream.height) % 2 == 1 => {
+                return None;
+            }
             AVCodecID::AV_CODEC_ID_H264 => c"h264",
             AVCodecID::AV_CODEC_ID_HEVC => c"hevc",
             AVCodecID::AV_CODEC_ID_VP9 => c"vp9",

@@ -144,7 +144,7 @@ pub fn pair_with_those_of_another_cuda_context(memory: Memory) {
     rig.check(
         &rig.run(&graph, RECORD),
         Work::LIGHT,
-        memory.backend,
+        Backend::Cuda,
         "host-copy",
     );
 }

@@ -94,14 +94,15 @@ impl Parallel {
         let window = Arc::new(Window::new(frames.max(1), codec.packets));
         let ((jobs, to_do), (found, segments)) = (channel(), sync_channel(wanted.decoders + 1));
         let splitter = Splitter {
-            options: options.clone(),
+            options: Options {
+                nvdec: nvdec.cloned(),
+                ..options.clone()
+            },
             earliest: codec.packets + 1,
             team: Arc::new(Team {
                 jobs: Mutex::new(to_do),
                 window: window.clone(),
                 emptying: entry_points.emptying(),
-                nvdec: nvdec.cloned(),
-                pool: Mutex::default(),
             }),
             entry_points,
             workers_to_start: wanted.decoders,

@@ -84,17 +84,17 @@ impl Splitter {
     fn begin(&mut self, container: &Container, position: usize, start: i64) -> Option<Packets> {
         if self.workers_to_start > 0 {
             self.workers_to_start -= 1;
-            let card = self.team.nvdec.as_ref().map(Nvdec::with_own_stream);
-            let (nvdec, stream) = card.transpose().ok()?.unzip();
+            let card = self
+                .options
+                .nvdec
+                .as_ref()
+                .map(Nvdec::with_own_stream)
+                .transpose()
+                .ok()?;
+            let nvdec = card.as_ref().map(|(nvdec, _)| nvdec);
             let worker = Worker {
-                context: Context::open(
-                    container,
-                    &self.options,
-                    nvdec.as_ref(),
-                    Role::OneOfSeveral,
-                )
-                .ok()?,
-                stream,
+                context: Context::open(container, &self.options, nvdec, Role::OneOfSeveral).ok()?,
+                card,
                 team: self.team.clone(),
             };
             thread::Builder::new()

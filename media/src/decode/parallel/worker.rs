@@ -10,11 +10,10 @@ use super::entry::Emptying;
 use super::packet::Packet;
 use super::window::Window;
 use super::{Decoded, MOST_DELAYED};
+use crate::OwnedFrame;
 use crate::decode::Nvdec;
 use crate::decode::context::Context;
 use crate::decode::driver::Stream;
-use crate::decode::pool::FramePool;
-use crate::{OwnedFrame, Storage};
 
 /// A segment's packets, and the way back for its frames.
 pub(super) struct Job {
@@ -39,14 +38,12 @@ pub(super) struct Team {
     pub jobs: Mutex<Receiver<Job>>,
     pub window: Arc<Window>,
     pub emptying: Option<Emptying>,
-    pub nvdec: Option<Nvdec>,
-    pub pool: Mutex<Option<Arc<FramePool>>>,
 }
 
 pub(super) struct Worker {
     pub context: Context,
-    /// Its decoder uses it, so it is dropped later.
-    pub stream: Option<Stream>,
+    /// The decoder uses the stream, so this is dropped later.
+    pub card: Option<(Nvdec, Stream)>,
     pub team: Arc<Team>,
 }
 
@@ -139,21 +136,13 @@ impl Worker {
         }
     }
 
-    /// NVDEC has few surfaces, so a frame that has to wait is copied.
-    fn keep(&self, mut frame: OwnedFrame) -> Option<OwnedFrame> {
-        let Some((nvdec, stream)) = self.team.nvdec.as_ref().zip(self.stream.as_ref()) else {
-            return Some(frame);
-        };
-        let storage = Storage {
-            format: frame.hardware_pool()?.sw_format,
-            ..frame.storage()
-        };
-        // libav would leave out an odd picture's last row of chroma.
-        (storage.height % 2 == 0).then_some(())?;
-        let pool = match &mut *self.team.pool.lock().ok()? {
-            Some(pool) if pool.storage == storage => pool.clone(),
-            stale => stale.insert(Arc::new(nvdec.pool(storage).ok()?)).clone(),
-        };
-        pool.copy(&mut frame).ok().filter(|_| stream.wait())
+    fn keep(&self, frame: OwnedFrame) -> Option<OwnedFrame> {
+        match &self.card {
+            Some((nvdec, stream)) => nvdec
+                .keep(frame)
+                .ok()
+                .filter(|kept| kept.storage().is_on_device() && stream.wait()),
+            None => Some(frame),
+        }
     }
 }
