@@ -4,6 +4,7 @@ mod deinterlace;
 mod flags;
 mod hardware;
 mod moments;
+mod opening;
 mod pass;
 mod summary;
 mod video;
@@ -25,6 +26,7 @@ use crate::{gates, interrupt, plot, progress};
 use flags::DecoderChoice;
 pub use flags::FileFlags;
 pub use hardware::has_opened_nvdec;
+use opening::Opening;
 use pass::{Measured, Pass};
 use video::Video;
 
@@ -46,18 +48,6 @@ pub fn run(args: &Args, paths: &[PathBuf]) -> Result<(), Failure> {
             .enumerate()
             .map(|(position, path)| Video::new(args, side(position), path)),
     );
-    let descriptions = videos
-        .iter()
-        .map(Video::check)
-        .collect::<Result<Vec<_>, _>>()?;
-    if let Some(chosen) = args.decoding.deinterlace {
-        for (video, filters) in videos
-            .iter_mut()
-            .zip(deinterlace::filters(chosen, &descriptions))
-        {
-            video.options.deinterlace = filters;
-        }
-    }
     interrupt::catch().map_err(|error| Status::Failed.because(error.to_string()))?;
     // A GPU's driver takes about as long to start as the survey does.
     let (mut request, decoder) = (
@@ -68,14 +58,14 @@ pub fn run(args: &Args, paths: &[PathBuf]) -> Result<(), Failure> {
         let choice =
             thread::Builder::new().spawn_scoped(scope, || hardware::choose(&mut request, decoder));
         (
-            plan_pairing(args, &videos, &mut settings),
+            look_at(args, &mut videos, &mut settings),
             choice.map(|choice| choice.join()),
         )
     });
     let nvdec =
         nvdec.map_err(|cause| Status::Failed.because(format!("cannot start a thread: {cause}")))?;
-    let nvdec = nvdec.unwrap_or_else(|panic| resume_unwind(panic))?;
     planned?;
+    let nvdec = nvdec.unwrap_or_else(|panic| resume_unwind(panic))?;
     settings.request = request;
     hardware::share_decoders(&mut videos, nvdec.as_ref(), args.decoding.decoders);
     let (measured, failure) = loop {
@@ -125,8 +115,32 @@ fn name_models(request: &mut Request) -> Result<(), Failure> {
     Ok(())
 }
 
+/// All that is learnt from the videos before they are scored.
+fn look_at(args: &Args, videos: &mut [Video], settings: &mut Settings) -> Result<(), Failure> {
+    if let Some(chosen) = args.decoding.deinterlace {
+        let descriptions = Vec::from_iter(
+            Opening::of_all(videos, false)?
+                .iter()
+                .map(Opening::description),
+        );
+        for (video, filters) in videos
+            .iter_mut()
+            .zip(deinterlace::filters(chosen, &descriptions))
+        {
+            video.options.deinterlace = filters;
+        }
+    }
+    let openings = Opening::of_all(videos, args.pairing != Some(Pairing::Order))?;
+    plan_pairing(args, videos, &openings, settings)
+}
+
 /// Surveys the videos, where that is wanted and possible, and finds the pairs of the part to score.
-fn plan_pairing(args: &Args, videos: &[Video], settings: &mut Settings) -> Result<(), Failure> {
+fn plan_pairing(
+    args: &Args,
+    videos: &[Video],
+    openings: &[Opening],
+    settings: &mut Settings,
+) -> Result<(), Failure> {
     let can_survey = videos.iter().all(Video::can_be_read_again);
     if !can_survey && args.decoding.asks_for_a_part() {
         return Err(Status::Failed
@@ -148,11 +162,12 @@ fn plan_pairing(args: &Args, videos: &[Video], settings: &mut Settings) -> Resul
             .iter()
             .any(|output| output.format == ReportFormat::JsonLines);
     let preparation = args.decoding.preparation();
-    for distorted in &videos[1..] {
+    for (position, distorted) in videos.iter().enumerate().skip(1) {
         let progress = progress::survey(args.quiet);
         let open = |side: Side| {
-            [&videos[0], distorted][side as usize]
-                .read(0, None)
+            let position = [0, position][side as usize];
+            openings[position]
+                .and_the_rest(&videos[position])
                 .inspect(|_| progress.inc(1))
         };
         let survey = match must_be_certain {

@@ -7,8 +7,8 @@ use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::Duration;
 
+use vmaf_twin::Frame;
 use vmaf_twin::meter::{InputInfo, Side, Timing};
-use vmaf_twin::{Description, Frame};
 use vmaf_twin_media::{Decoder, Nvdec, Options};
 
 use crate::args::Args;
@@ -102,26 +102,15 @@ impl Video {
         }
     }
 
-    /// What its first frame states. This fails unless that frame can be decoded, or the video is a
-    /// pipe or a URL, which is left unread.
-    pub fn check(&self) -> Result<Description, Failure> {
-        let is_stream = self.path.exists() && !self.path.is_dir()
+    pub fn is_a_stream(&self) -> bool {
+        let is_there = self.path.exists() && !self.path.is_dir()
             || self.path == Path::new("-")
             || self.path.to_string_lossy().contains("://");
-        if is_stream && !self.can_be_read_again() {
-            return Ok(Description::default());
-        }
-        let first =
-            Decoder::open(&self.path, &self.options).and_then(|mut decoder| decoder.next_frame());
-        let first = first
-            .map_err(|cause| self.failure(Status::Failed, self.explained(cause.to_string())))?;
-        Ok(first
-            .map(|(frame, _)| frame.description())
-            .unwrap_or_default())
+        is_there && !self.can_be_read_again()
     }
 
     /// Adds what the file's name and first bytes show to the reason why it cannot be opened.
-    fn explained(&self, cause: String) -> String {
+    pub fn explained(&self, cause: String) -> String {
         let is_named_raw = self
             .path
             .extension()

@@ -44,6 +44,7 @@ pub use survey::Survey;
 pub use time::Timing;
 pub use windows::{Statistics, Window};
 
+use crate::backend::cpu::Cpu;
 use crate::error::{bail, error};
 use crate::memory::Headroom;
 use crate::{Frame, Result, Warning};
@@ -94,6 +95,8 @@ pub struct Meter<T = ()> {
 
 /// About what its fingerprint and its place in a search take.
 const BYTES_BESIDE_A_FRAME: usize = 32 << 10;
+
+const MOST_CHECKS_AT_ONCE: usize = 8;
 
 struct InputState {
     next_number: u64,
@@ -276,10 +279,29 @@ impl<T: Clone + Send + 'static> Meter<T> {
     pub fn confirm(&mut self) -> Result<Option<Vec<Survey>>> {
         self.flush()?;
         let (mut surveys, mut were_right) = (Vec::new(), true);
-        for rendition in &mut self.renditions {
-            if let Some((survey, was_right)) = rendition.pairer.confirm()? {
-                rendition.ledger.note_survey(survey);
-                surveys.push(survey.clone());
+        let mut checks = Vec::from_iter(
+            self.renditions
+                .iter_mut()
+                .map(|rendition| (&mut rendition.pairer, Ok(None))),
+        );
+        // A long video's check takes seconds.
+        let threads = self
+            .shared
+            .settings
+            .surveys
+            .len()
+            .clamp(1, MOST_CHECKS_AT_ONCE);
+        Cpu::new(threads, 0)?.each_chunk(&mut checks, 1, |_, own| {
+            let (pairer, outcome) = &mut own[0];
+            *outcome = pairer
+                .confirm()
+                .map(|checked| checked.map(|(survey, was_right)| (survey.clone(), was_right)));
+        });
+        let outcomes = Vec::from_iter(checks.into_iter().map(|(_, outcome)| outcome));
+        for (rendition, outcome) in self.renditions.iter_mut().zip(outcomes) {
+            if let Some((survey, was_right)) = outcome? {
+                rendition.ledger.note_survey(&survey);
+                surveys.push(survey);
                 were_right &= was_right;
             }
         }

@@ -26,8 +26,6 @@ use crate::error::error;
 use crate::warning::warning;
 use crate::{ColorRange, Error, Frame, Result, Warning};
 
-/// The opening of a video ends after this many frames that are not flat.
-const OPENING: usize = 24;
 /// How many pairs a crop is chosen from.
 const CROP_SAMPLES: usize = 4;
 
@@ -75,6 +73,9 @@ struct Look {
 }
 
 impl Survey {
+    /// The opening of a video ends after this many frames that are not flat.
+    pub const OPENING: usize = 24;
+
     /// Looks at the start of both videos, or at all of them if their starts do not match.
     /// `open` gives a video's frames from its first on, and is called several times for each.
     ///
@@ -137,7 +138,7 @@ impl Survey {
                 start: 0.0,
             }),
         };
-        for limit in [OPENING, usize::MAX] {
+        for limit in [Self::OPENING, usize::MAX] {
             let (mut look, mut alignment) = match preparation.crop {
                 Crop::Auto => survey.crop_and_align(&mut open, limit, &firsts)?,
                 _ => survey.align(&mut open, limit)?,

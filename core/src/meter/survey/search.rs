@@ -1,12 +1,13 @@
 //! Finds the pairs that the pictures vouch for, anywhere in two whole videos.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::pace::Pace;
 use super::path::{Fit, Path};
 use super::track::Track;
 use crate::Result;
+use crate::backend::cpu::Cpu;
 use crate::meter::pairing::{Distance, Fingerprint};
 
 /// A reference that is no further than this beyond the nearest fits as well. In slow motion an encoder
@@ -24,6 +25,8 @@ const RESULTS: usize = 6;
 /// Each distorted frame pays for this many comparisons in searches of the whole reference. That keeps
 /// the time in proportion to the length, even for videos that never match.
 const COMPARISONS_FOR_A_FRAME: usize = 48;
+/// In frames of the reference.
+const WORTH_EVERY_CORE: usize = 1000;
 /// A pace must be better than the first by this much to be taken.
 const HANDICAP: f64 = 1.0;
 
@@ -40,10 +43,11 @@ pub(super) struct Found {
 struct Search<'a> {
     reference: &'a Track,
     /// The references that the latest frames were compared with.
-    recent: HashMap<usize, Fingerprint>,
+    recent: BTreeMap<usize, Fingerprint>,
     /// The level of recent frames' distances from their partners.
     noise: Option<f32>,
     credit: usize,
+    cpu: Cpu,
 }
 
 pub(super) fn run(tracks: &[Track; 2]) -> Result<Found> {
@@ -51,9 +55,10 @@ pub(super) fn run(tracks: &[Track; 2]) -> Result<Found> {
     let mut paths = Vec::from_iter(Pace::candidates(tracks).into_iter().map(Path::new));
     let mut search = Search {
         reference,
-        recent: HashMap::new(),
+        recent: BTreeMap::new(),
         noise: None,
         credit: usize::MAX,
+        cpu: Cpu::new(usize::from(reference.frames < WORTH_EVERY_CORE), 0)?,
     };
     let (mut previous, mut close_frames, mut same_frames) = (None, 0, 0);
     for frame in 0..distorted.frames {
@@ -64,7 +69,7 @@ pub(super) fn run(tracks: &[Track; 2]) -> Result<Found> {
                 .iter()
                 .map(|path| path.near_steps(frame, time, reference.frames)),
         );
-        let mut distances = HashMap::new();
+        let mut distances = BTreeMap::new();
         search.measure(
             &picture,
             steps.iter().flatten().map(|step| step.reference),
@@ -114,15 +119,11 @@ pub(super) fn run(tracks: &[Track; 2]) -> Result<Found> {
     })
 }
 
-fn nearest(distances: &HashMap<usize, Distance>) -> Option<Distance> {
-    // With the number, so that the order of the map cannot decide a tie.
-    let order = |a: &(&usize, &Distance), b: &(&usize, &Distance)| {
-        a.1.level.total_cmp(&b.1.level).then(a.0.cmp(b.0))
-    };
+fn nearest(distances: &BTreeMap<usize, Distance>) -> Option<Distance> {
     distances
-        .iter()
-        .min_by(order)
-        .map(|(_, distance)| *distance)
+        .values()
+        .copied()
+        .min_by(|a, b| a.level.total_cmp(&b.level))
 }
 
 /// A frame that is flat, or like no reference, fits every one: it is damaged, and says nothing.
@@ -144,7 +145,7 @@ impl Search<'_> {
         &mut self,
         picture: &Fingerprint,
         references: impl Iterator<Item = usize>,
-        distances: &mut HashMap<usize, Distance>,
+        distances: &mut BTreeMap<usize, Distance>,
     ) -> Result<()> {
         for reference in references {
             if !self.recent.contains_key(&reference) {
@@ -162,7 +163,7 @@ impl Search<'_> {
     fn look_further(
         &mut self,
         picture: &Fingerprint,
-        distances: &HashMap<usize, Distance>,
+        distances: &BTreeMap<usize, Distance>,
         around: usize,
     ) -> Result<Vec<usize>> {
         let all = self.reference.frames;
@@ -198,9 +199,15 @@ impl Search<'_> {
         around: usize,
     ) -> Result<Vec<usize>> {
         let mut best: Vec<(f32, usize)> = Vec::new();
-        for reference in references {
-            let distance = picture.distance(&self.reference.fingerprint(reference, None)?);
-            if distance.resembles {
+        for (reference, distance) in references
+            .clone()
+            .zip(self.reference.distances(picture, references, &self.cpu)?)
+        {
+            if distance.resembles
+                && best
+                    .get(RESULTS - 1)
+                    .is_none_or(|worst| distance.level <= worst.0)
+            {
                 best.push((distance.level, reference));
                 // Of equal pictures, as in a slide, the next ones in the video are the likeliest.
                 best.sort_by(|a, b| {

@@ -2,15 +2,17 @@
 
 use std::fs::File;
 use std::io;
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::backend::cpu::Cpu;
 use crate::error::error;
 use crate::extractor::fingerprint::GRID;
 use crate::memory;
 use crate::meter::Timing;
-use crate::meter::pairing::{Fingerprint, Fingerprinter, View};
+use crate::meter::pairing::{Distance, Fingerprint, Fingerprinter, View};
 use crate::meter::time::SteadyClock;
 use crate::{Error, Frame, Ratio, Result};
 
@@ -43,6 +45,12 @@ fn failure(cause: io::Error) -> Error {
     )
 }
 
+fn read(file: &File, first: usize, records: &mut [Record]) -> Result<()> {
+    let start = (first * size_of::<Record>()) as u64;
+    file.read_exact_at(bytemuck::cast_slice_mut(records), start)
+        .map_err(failure)
+}
+
 impl Track {
     pub fn new(view: View) -> Result<Self> {
         Ok(Self {
@@ -67,7 +75,7 @@ impl Track {
         let (cells, _) = self.fingerprinter.cells(frame)?;
         let record = Record {
             time: self.clock.now,
-            cells: cells.map(|cell| (256.0 * cell).round() as u16),
+            cells: cells.map(|cell| (256.0 * cell + 0.5) as u16),
         };
         let written = self.file.write_all_at(
             bytemuck::bytes_of(&record),
@@ -79,36 +87,38 @@ impl Track {
     }
 
     fn record(&self, frame: usize) -> Result<Record> {
-        let mut record = Record::zeroed();
-        let read = self.file.read_exact_at(
-            bytemuck::bytes_of_mut(&mut record),
-            (frame * size_of::<Record>()) as u64,
-        );
-        read.map(|()| record).map_err(failure)
+        let mut record = [Record::zeroed()];
+        read(&self.file, frame, &mut record).map(|()| record[0])
     }
 
     /// `previous` is that of the frame before, if the cells that have just changed should weigh more.
     pub fn fingerprint(&self, frame: usize, previous: Option<&Fingerprint>) -> Result<Fingerprint> {
-        let mut record = self.record(frame)?;
-        if let Some(covered) = &self.covered {
-            let open = record
-                .cells
-                .iter()
-                .zip(covered)
-                .filter(|(_, is_covered)| !**is_covered);
-            let mean = open
-                .clone()
-                .map(|(&cell, _)| usize::from(cell))
-                .sum::<usize>()
-                / open.count();
-            record
-                .cells
-                .iter_mut()
-                .zip(covered)
-                .filter(|(_, is_covered)| **is_covered)
-                .for_each(|(cell, _)| *cell = mean as u16);
-        }
-        Ok(record.fingerprint(previous))
+        Ok(self
+            .record(frame)?
+            .fingerprint_without(self.covered.as_deref(), previous))
+    }
+
+    /// How far a picture is from each of these frames. For speed, it reads many at once.
+    pub fn distances(
+        &self,
+        picture: &Fingerprint,
+        frames: Range<usize>,
+        cpu: &Cpu,
+    ) -> Result<Vec<Distance>> {
+        const AT_ONCE: usize = 128;
+        let (file, covered) = (&self.file, self.covered.as_deref());
+        let block = |first: usize| {
+            let mut records = vec![Record::zeroed(); AT_ONCE.min(frames.end - first)];
+            read(file, first, &mut records)?;
+            Ok(Vec::from_iter(records.into_iter().map(|record| {
+                picture.distance(&record.fingerprint_without(covered, None))
+            })))
+        };
+        let mut blocks = vec![Ok(Vec::new()); frames.len().div_ceil(AT_ONCE)];
+        cpu.each_chunk(&mut blocks, 1, |index, own| {
+            own[0] = block(frames.start + index * AT_ONCE)
+        });
+        Ok(blocks.into_iter().collect::<Result<Vec<_>>>()?.concat())
     }
 
     /// In nanoseconds since the first frame.
@@ -132,6 +142,33 @@ impl Track {
 }
 
 impl Record {
+    /// The covered cells get the mean of the others.
+    fn fingerprint_without(
+        mut self,
+        covered: Option<&[bool]>,
+        previous: Option<&Fingerprint>,
+    ) -> Fingerprint {
+        if let Some(covered) = covered {
+            let open = self
+                .cells
+                .iter()
+                .zip(covered)
+                .filter(|(_, is_covered)| !**is_covered);
+            let mean = open
+                .clone()
+                .map(|(&cell, _)| usize::from(cell))
+                .sum::<usize>()
+                / open.count();
+            let hidden = self
+                .cells
+                .iter_mut()
+                .zip(covered)
+                .filter(|(_, is_covered)| **is_covered);
+            hidden.for_each(|(cell, _)| *cell = mean as u16);
+        }
+        self.fingerprint(previous)
+    }
+
     fn fingerprint(&self, previous: Option<&Fingerprint>) -> Fingerprint {
         Fingerprint::new(
             self.cells.iter().map(|&cell| f32::from(cell) / 256.0),

@@ -25,9 +25,15 @@ pub(crate) struct Distance {
     pub resembles: bool,
 }
 
-fn mean_of(values: impl ExactSizeIterator<Item = f32>) -> f32 {
-    let count = values.len() as f32;
-    values.sum::<f32>() / count
+/// For speed: separate sums for each lane let the compiler vectorise a loop.
+const LANES: usize = 8;
+
+fn mean_of(cells: &[f32], term: impl Fn(f32) -> f32) -> f32 {
+    let mut sums = [0.0; LANES];
+    for cells in cells.as_chunks::<LANES>().0 {
+        (0..LANES).for_each(|lane| sums[lane] += term(cells[lane]));
+    }
+    sums.iter().sum::<f32>() / cells.len() as f32
 }
 
 impl Fingerprint {
@@ -45,26 +51,29 @@ impl Fingerprint {
     /// right one.
     pub fn new(cells: impl Iterator<Item = f32>, previous: Option<&Self>) -> Self {
         let mut cells: Vec<_> = cells.collect();
-        let mean = mean_of(cells.iter().copied());
+        let mean = mean_of(&cells, |cell| cell);
         cells.iter_mut().for_each(|cell| *cell -= mean);
-        let before = previous.map_or(&cells, |previous| &previous.cells);
-        let changes = cells
-            .iter()
-            .zip(before)
-            .map(|(now, before)| (now - before).powi(2));
-        let change = mean_of(changes.clone());
-        let resting = change / 4.0 + Self::RESTING_WEIGHT;
-        let weights = match previous {
-            // A repeated frame keeps the weights: it is easiest to identify where the picture last moved.
-            Some(previous) if change < Self::FLOOR => previous.weights.clone(),
-            _ => changes
-                .map(|own| (own + resting) / (change + resting))
-                .collect(),
-        };
+        let (change, weights) = previous.map_or_else(
+            || (0.0, vec![1.0; cells.len()]),
+            |previous| {
+                let pairs = cells.iter().zip(&previous.cells);
+                let mut weights = Vec::from_iter(pairs.map(|(now, before)| (now - before).powi(2)));
+                let change = mean_of(&weights, |own| own);
+                let resting = change / 4.0 + Self::RESTING_WEIGHT;
+                match change < Self::FLOOR {
+                    // A repeated frame keeps the weights: it is easiest to identify where the picture last moved.
+                    true => weights.clone_from(&previous.weights),
+                    false => weights
+                        .iter_mut()
+                        .for_each(|own| *own = (*own + resting) / (change + resting)),
+                }
+                (change, weights)
+            },
+        );
         Self {
             weights,
             step: (change + Self::FLOOR).ln(),
-            deviation: mean_of(cells.iter().map(|cell| cell * cell)).sqrt(),
+            deviation: mean_of(&cells, |cell| cell * cell).sqrt(),
             cells,
             mean,
         }
@@ -72,8 +81,6 @@ impl Fingerprint {
 
     /// The distance to `other`, using the weights of `self`.
     pub fn distance(&self, other: &Self) -> Distance {
-        // For speed: separate sums for each lane let the compiler vectorise the loop.
-        const LANES: usize = 8;
         let (mut plain, mut weighted, mut shape) = ([0.0; LANES], [0.0; LANES], [0.0; LANES]);
         // Scale the contrast of `other` to match ours, but only as far as another colour range could explain.
         let gain = ((self.deviation + 1.0) / (other.deviation + 1.0)).clamp(0.8, 1.25);

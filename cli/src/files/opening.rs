@@ -1,0 +1,73 @@
+//! A video's first frames. For speed they are decoded once, since a survey looks at them several times.
+
+use std::iter;
+
+use vmaf_twin::meter::{Survey, Timing};
+use vmaf_twin::{Description, Frame, Layout};
+
+use super::video::Video;
+use crate::failure::{Failure, Status};
+
+/// For the openings of all the videos together.
+const MOST_BYTES: usize = 1 << 30;
+
+#[derive(Default)]
+pub struct Opening {
+    frames: Vec<(Frame, Timing)>,
+}
+
+impl Opening {
+    /// Those of all the videos, at once. Without a survey, the first frame of each is enough. This fails
+    /// unless that frame can be decoded, or the video is a pipe or a URL, which is left unread.
+    pub fn of_all(videos: &[Video], is_for_a_survey: bool) -> Result<Vec<Self>, Failure> {
+        let count = if is_for_a_survey {
+            Survey::OPENING + 1
+        } else {
+            1
+        };
+        let mut readings = Vec::from_iter(
+            videos
+                .iter()
+                .map(|video| (!video.is_a_stream()).then(|| video.read(0, None))),
+        );
+        let (mut openings, mut bytes) = (Vec::from_iter(videos.iter().map(|_| Self::default())), 0);
+        for _ in 0..count {
+            for (opening, reading) in openings.iter_mut().zip(&mut readings) {
+                let next = reading.as_mut().and_then(Iterator::next);
+                bytes += next
+                    .as_ref()
+                    .map_or(0, |(frame, _)| frame.format().packed_size(Layout::Planar));
+                opening.frames.extend(next);
+            }
+            if bytes > MOST_BYTES {
+                break;
+            }
+        }
+        for (video, reading) in videos.iter().zip(readings) {
+            let unopened = reading
+                .map(|reading| reading.findings)
+                .filter(|findings| findings.info.codec.is_none());
+            if let Some(cause) = unopened.and_then(|findings| findings.damage) {
+                return Err(video.failure(Status::Failed, video.explained(cause)));
+            }
+        }
+        Ok(openings)
+    }
+
+    /// What the first frame states.
+    pub fn description(&self) -> Description {
+        self.frames
+            .first()
+            .map(|(frame, _)| frame.description())
+            .unwrap_or_default()
+    }
+
+    /// These frames, and then the rest of their video.
+    pub fn and_the_rest<'a>(
+        &'a self,
+        video: &'a Video,
+    ) -> impl Iterator<Item = (Frame, Timing)> + 'a {
+        let rest = iter::once_with(|| video.read(0, None).skip(self.frames.len()));
+        self.frames.iter().cloned().chain(rest.flatten())
+    }
+}
