@@ -25,15 +25,20 @@ pub(crate) struct Distance {
     pub resembles: bool,
 }
 
-/// For speed: separate sums for each lane let the compiler vectorise a loop.
-const LANES: usize = 8;
-
-fn mean_of(cells: &[f32], term: impl Fn(f32) -> f32) -> f32 {
-    let mut sums = [0.0; LANES];
-    for cells in cells.as_chunks::<LANES>().0 {
-        (0..LANES).for_each(|lane| sums[lane] += term(cells[lane]));
+/// The mean of a term, which gets one cell of each list.
+#[inline(always)]
+fn mean_of<const N: usize>(lists: [&[f32]; N], term: impl Fn([f32; N]) -> f32) -> f32 {
+    // For speed: separate sums for each lane let the compiler vectorise the loop.
+    const LANES: usize = 16;
+    let (mut sums, count) = ([0.0; LANES], lists[0].len());
+    let lists = lists.map(|list| &list.as_chunks::<LANES>().0[..count / LANES]);
+    for chunk in 0..count / LANES {
+        let chunks = lists.map(|list| &list[chunk]);
+        for (lane, sum) in sums.iter_mut().enumerate() {
+            *sum += term(chunks.map(|cells| cells[lane]));
+        }
     }
-    sums.iter().sum::<f32>() / cells.len() as f32
+    sums.iter().sum::<f32>() / count as f32
 }
 
 impl Fingerprint {
@@ -51,14 +56,14 @@ impl Fingerprint {
     /// right one.
     pub fn new(cells: impl Iterator<Item = f32>, previous: Option<&Self>) -> Self {
         let mut cells: Vec<_> = cells.collect();
-        let mean = mean_of(&cells, |cell| cell);
+        let mean = mean_of([&cells], |[cell]| cell);
         cells.iter_mut().for_each(|cell| *cell -= mean);
         let (change, weights) = previous.map_or_else(
             || (0.0, vec![1.0; cells.len()]),
             |previous| {
                 let pairs = cells.iter().zip(&previous.cells);
                 let mut weights = Vec::from_iter(pairs.map(|(now, before)| (now - before).powi(2)));
-                let change = mean_of(&weights, |own| own);
+                let change = mean_of([&weights], |[own]| own);
                 let resting = change / 4.0 + Self::RESTING_WEIGHT;
                 match change < Self::FLOOR {
                     // A repeated frame keeps the weights: it is easiest to identify where the picture last moved.
@@ -73,7 +78,7 @@ impl Fingerprint {
         Self {
             weights,
             step: (change + Self::FLOOR).ln(),
-            deviation: mean_of(&cells, |cell| cell * cell).sqrt(),
+            deviation: mean_of([&cells], |[cell]| cell * cell).sqrt(),
             cells,
             mean,
         }
@@ -81,30 +86,25 @@ impl Fingerprint {
 
     /// The distance to `other`, using the weights of `self`.
     pub fn distance(&self, other: &Self) -> Distance {
-        let (mut plain, mut weighted, mut shape) = ([0.0; LANES], [0.0; LANES], [0.0; LANES]);
         // Scale the contrast of `other` to match ours, but only as far as another colour range could explain.
         let gain = ((self.deviation + 1.0) / (other.deviation + 1.0)).clamp(0.8, 1.25);
-        let [ours, theirs, weights] =
-            [&self.cells, &other.cells, &self.weights].map(|all| all.as_chunks::<LANES>().0);
-        for ((ours, theirs), weights) in ours.iter().zip(theirs).zip(weights) {
-            for lane in 0..LANES {
-                let difference = (ours[lane] - gain * theirs[lane]).powi(2);
-                plain[lane] += (ours[lane] - theirs[lane]).powi(2);
-                shape[lane] += difference;
-                weighted[lane] += weights[lane] * difference;
-            }
-        }
-        let mean = |sums: [f32; LANES]| sums.iter().sum::<f32>() / self.cells.len() as f32;
+        let (ours, theirs) = (&self.cells[..], &other.cells[..]);
+        let difference = |ours: f32, theirs: f32| (ours - gain * theirs).powi(2);
+        let plain = mean_of([ours, theirs], |[ours, theirs]| (ours - theirs).powi(2));
+        let shape = mean_of([ours, theirs], |[ours, theirs]| difference(ours, theirs));
+        let weighted = mean_of([ours, theirs, &self.weights], |[ours, theirs, weight]| {
+            weight * difference(ours, theirs)
+        });
         let brightness = (self.mean - other.mean).powi(2);
         let tone = brightness + (self.deviation - other.deviation).powi(2);
-        let level = |sums| (mean(sums) + Self::TONE_WEIGHT * tone + Self::FLOOR).ln();
+        let level = |mean: f32| (mean + Self::TONE_WEIGHT * tone + Self::FLOOR).ln();
         let energy = self.deviation.powi(2) + other.deviation.powi(2);
         Distance {
             level: level(weighted),
             plain_level: level(shape),
             // Requires a correlation of 0.7 or, for flat pictures, noise within two luma steps. The
             // brightness may differ by as much as another colour range explains.
-            resembles: mean(plain) <= 0.3 * energy + 4.0 && brightness <= 24.0 * 24.0,
+            resembles: plain <= 0.3 * energy + 4.0 && brightness <= 24.0 * 24.0,
         }
     }
 
