@@ -30,6 +30,7 @@ use console::check_printed;
 use failure::{Failure, Status};
 
 fn main() -> ExitCode {
+    spare_address_space();
     let code = run_to_the_end(&Args::from_command_line());
     if files::has_opened_nvdec() {
         // Decoders may still be closing on their threads, which the driver's exit handler must not meet.
@@ -37,6 +38,22 @@ fn main() -> ExitCode {
         interrupt::exit_at_once(code.into());
     }
     ExitCode::from(code)
+}
+
+/// glibc reserves 64 MB for each thread's allocations, which would use up a limit such as `ulimit -v`.
+fn spare_address_space() {
+    let mut limit = libc::rlimit {
+        rlim_cur: libc::RLIM_INFINITY,
+        rlim_max: 0,
+    };
+    // SAFETY: the first call writes that structure, and no other thread runs yet.
+    #[cfg(target_env = "gnu")]
+    unsafe {
+        libc::getrlimit(libc::RLIMIT_AS, &mut limit);
+        if limit.rlim_cur != libc::RLIM_INFINITY {
+            libc::mallopt(libc::M_ARENA_MAX, 1);
+        }
+    }
 }
 
 fn run_to_the_end(args: &Args) -> u8 {

@@ -20,6 +20,8 @@ const SCRIPT: &str = r#"
     ff -ss 0.3 -i closed.mp4 -t 4 -c copy edited.mp4
     gop small.ts -vf scale=192:144 -output_ts_offset 4.8; cat closed.ts small.ts >two_sizes.ts
     cat closed.ts closed.ts >joined.ts
+    gop first.ts -bf 0 -frames:v 70; gop second.ts -bf 0 -output_ts_offset 2.6; cat first.ts second.ts >overlap.ts
+    gop lossless.mp4 -crf 0
     gop short.mp4 -movflags faststart; truncate -s -9000 short.mp4
     cp closed.mp4 damaged.mp4
     head -c 900 /dev/zero | dd of=damaged.mp4 bs=1 seek=$(($(stat -c %s closed.mp4) * 2 / 3)) conv=notrunc status=none
@@ -29,13 +31,15 @@ const SCRIPT: &str = r#"
 "#;
 
 /// Each file, and whether it can be cut.
-const FILES: [(&str, bool); 15] = [
+const FILES: [(&str, bool); 17] = [
     ("closed.mp4", true),
     ("closed.ts", true),
     ("intra.mkv", true),
     ("edited.mp4", true),
     ("two_sizes.ts", true),
     ("joined.ts", true),
+    ("overlap.ts", true),
+    ("lossless.mp4", false),
     ("short.mp4", true),
     ("damaged.mp4", true),
     ("open_hevc.mkv", true),
@@ -86,23 +90,23 @@ pub fn give_the_frames_of_one_decoder(backend: Backend) {
             [plain, parallel].map(|options| Decoder::open(&studio.path(name), &options).unwrap());
         // So short a file might be over before the others have started.
         thread::sleep(Duration::from_millis(100));
+        // How libav 5.1 hides bit errors, and whether it says so, depends on the timing of its threads.
+        let is_racy = name == "damaged.mp4";
         while let Some((expected, timing)) = alone.next_frame().unwrap() {
             let (frame, own_timing) = together.next_frame().unwrap().expect(name);
             assert_eq!(own_timing, timing, "{name}");
-            // How a decoder hides damage depends on its threads' timing.
             assert!(
-                are_equal(frame, expected) || alone.damage().is_some() || name == "damaged.mp4",
+                is_racy || are_equal(frame, expected) || alone.damage().is_some(),
                 "{name}: {timing:?}"
             );
         }
         assert!(together.next_frame().unwrap().is_none(), "{name}");
-        assert_eq!(
-            together.damage().is_some(),
-            alone.damage().is_some(),
+        assert!(
+            is_racy || together.damage().is_some() == alone.damage().is_some(),
             "{name}"
         );
         assert_eq!(together.info(), alone.info(), "{name}");
-        let is_regular = !["joined.ts", "short.mp4", "damaged.mp4"].contains(&name);
+        let is_regular = !["joined.ts", "overlap.ts", "short.mp4", "damaged.mp4"].contains(&name);
         let least = if is_regular {
             40
         } else {

@@ -50,6 +50,7 @@ pub struct Reading {
     /// Until its end.
     messages: Option<Receiver<Message>>,
     pub findings: Findings,
+    nvdec: Option<Nvdec>,
 }
 
 impl Video {
@@ -151,10 +152,12 @@ impl Video {
             Ok(_) => Reading {
                 messages: Some(messages),
                 findings: Findings::default(),
+                nvdec: nvdec.cloned(),
             },
             Err(cause) => Reading {
                 messages: None,
                 findings: Findings::of_failure(cause),
+                nvdec: None,
             },
         }
     }
@@ -221,6 +224,14 @@ impl Iterator for Reading {
             let frame;
             (frame, self.findings) = match self.messages.as_ref()?.recv_timeout(LONGEST_WAIT) {
                 Ok(message) => message,
+                Err(RecvTimeoutError::Timeout) if self.nvdec.as_ref().is_some_and(Nvdec::hangs) => {
+                    (
+                        None,
+                        Findings::of_failure(
+                            "NVDEC does not answer; if the card is only busy, set VMAF_DEVICE_TIMEOUT to more seconds",
+                        ),
+                    )
+                }
                 Err(RecvTimeoutError::Timeout) => continue,
                 Err(RecvTimeoutError::Disconnected) => {
                     (None, Findings::of_failure("its decoder has failed"))

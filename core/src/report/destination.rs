@@ -20,7 +20,9 @@ pub struct OutputFile {
 impl OutputFile {
     /// Changes nothing at the path yet.
     pub fn open(path: &Path) -> Result<Self> {
-        let destination = Destination::open(path).map_err(|error| failure(path, &error))?;
+        let destination = spare_videos(path)
+            .and_then(|()| Destination::open(path))
+            .map_err(|error| failure(path, &error))?;
         let path = path.to_owned();
         Ok(Self { path, destination })
     }

@@ -13,7 +13,6 @@ use crate::{Error, OwnedFrame, Result, unreadable};
 pub(super) struct Codec {
     pub container: Container,
     pub context: Context,
-    nvdec: Option<Nvdec>,
     /// How many packets have been read, and their size.
     pub packets: usize,
     pub bytes: u64,
@@ -44,7 +43,7 @@ impl Codec {
         Ok(Self {
             context: Context::open(&container, options, nvdec, Role::Alone)?,
             container,
-            nvdec: nvdec.cloned(),
+
             packets: 0,
             bytes: 0,
             position: 0,
@@ -69,7 +68,7 @@ impl Codec {
     pub fn decode(&mut self) -> Result<Option<OwnedFrame>> {
         let mut frame = OwnedFrame::empty()?;
         loop {
-            match self.context.receive(&mut frame) {
+            match self.context.receive(&mut frame)? {
                 0.. => break,
                 sys::AVERROR_EOF => return Ok(None),
                 code if code == sys::AVERROR(sys::EAGAIN) => self.feed()?,
@@ -81,10 +80,7 @@ impl Codec {
             self.note_damage("the decoder had to hide errors");
         }
         (self.frames, self.is_under_way) = (self.frames + 1, true);
-        match &self.nvdec {
-            Some(nvdec) => nvdec.keep(frame).map(Some),
-            None => Ok(Some(frame)),
-        }
+        Ok(Some(frame))
     }
 
     /// Passes over packets without decoding them, so that the one with this position comes next.

@@ -6,6 +6,7 @@ use std::ptr::{self, NonNull};
 use ffmpeg_sys_next as sys;
 
 use super::container::{Container, MAX_PIXELS, text_of};
+use super::nvdec::Share;
 use super::{Nvdec, Options};
 use crate::{Error, OwnedFrame, Result, unreadable};
 
@@ -17,7 +18,10 @@ pub(super) enum Role {
     OneOfSeveral,
 }
 
-pub(super) struct Context(NonNull<sys::AVCodecContext>);
+pub(super) struct Context {
+    raw: NonNull<sys::AVCodecContext>,
+    card: Option<Share>,
+}
 
 // SAFETY: libav's contexts may move between threads, as long as one uses them at a time.
 unsafe impl Send for Context {}
@@ -43,9 +47,10 @@ impl Context {
                     container.codec_name()
                 )));
             }
-            let mut owned =
-                Self(NonNull::new(sys::avcodec_alloc_context3(kind)).ok_or(Error::OutOfMemory)?);
-            let context = owned.0.as_mut();
+            let card = in_hardware.map(|(nvdec, _)| nvdec.share()).transpose()?;
+            let raw = NonNull::new(sys::avcodec_alloc_context3(kind)).ok_or(Error::OutOfMemory)?;
+            let mut owned = Self { raw, card };
+            let context = owned.raw.as_mut();
             let copied = sys::avcodec_parameters_to_context(context, container.parameters());
             (context.max_pixels, context.pkt_timebase) = (MAX_PIXELS, container.stream().time_base);
             context.thread_count = c_int::from(in_hardware.is_some() || role == Role::OneOfSeveral);
@@ -54,8 +59,8 @@ impl Context {
             if options.without_film_grain {
                 context.export_side_data |= sys::AV_CODEC_EXPORT_DATA_FILM_GRAIN;
             }
-            if let Some((nvdec, _)) = in_hardware {
-                nvdec.attach(context);
+            if let Some(card) = &owned.card {
+                card.attach(context);
             }
             match copied.min(sys::avcodec_open2(context, kind, ptr::null_mut())) {
                 0.. => Ok(owned),
@@ -70,29 +75,35 @@ impl Context {
 
     /// `None` says that there are no more packets. Returns libav's code.
     pub fn send(&mut self, packet: Option<&sys::AVPacket>) -> c_int {
+        let _call = self.card.as_ref().map(Share::call);
         // SAFETY: the context is open, and the packet is valid or null.
         unsafe {
-            sys::avcodec_send_packet(self.0.as_ptr(), packet.map_or(ptr::null(), ptr::from_ref))
+            sys::avcodec_send_packet(self.raw.as_ptr(), packet.map_or(ptr::null(), ptr::from_ref))
         }
     }
 
     /// Returns libav's code.
-    pub fn receive(&mut self, frame: &mut OwnedFrame) -> c_int {
+    pub fn receive(&mut self, frame: &mut OwnedFrame) -> Result<c_int> {
+        let _call = self.card.as_ref().map(Share::call);
         // SAFETY: the context is open, and the frame is ours.
-        unsafe { sys::avcodec_receive_frame(self.0.as_ptr(), frame.as_mut_ptr()) }
+        let code = unsafe { sys::avcodec_receive_frame(self.raw.as_ptr(), frame.as_mut_ptr()) };
+        if let Some(card) = self.card.as_ref().filter(|_| code >= 0) {
+            card.copy_out(frame)?;
+        }
+        Ok(code)
     }
 
     /// Forgets all frames, so that it can go on at a key frame.
     pub fn flush(&mut self) {
         // SAFETY: the context is open.
-        unsafe { sys::avcodec_flush_buffers(self.0.as_ptr()) }
+        unsafe { sys::avcodec_flush_buffers(self.raw.as_ptr()) }
     }
 
     /// FFmpeg 9 no longer tells.
     pub fn has_film_grain(&self) -> bool {
         #[cfg(not(ffmpeg_9_0))]
         // SAFETY: the context is open.
-        return unsafe { self.0.as_ref() }.properties & sys::FF_CODEC_PROPERTY_FILM_GRAIN as u32
+        return unsafe { self.raw.as_ref() }.properties & sys::FF_CODEC_PROPERTY_FILM_GRAIN as u32
             != 0;
         #[cfg(ffmpeg_9_0)]
         false
@@ -102,6 +113,6 @@ impl Context {
 impl Drop for Context {
     fn drop(&mut self) {
         // SAFETY: the context is ours, and is not used again.
-        unsafe { sys::avcodec_free_context(&mut self.0.as_ptr()) }
+        unsafe { sys::avcodec_free_context(&mut self.raw.as_ptr()) }
     }
 }

@@ -2,7 +2,8 @@
 
 use std::ffi::{CString, c_int, c_void};
 use std::ptr;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
 
 use ffmpeg_sys_next::{self as sys, AVCodecID, AVPixelFormat};
 use vmaf_twin::{BorrowedDevice, Frame};
@@ -28,8 +29,29 @@ pub struct Nvdec {
     device: Arc<DeviceRef>,
     borrowed: BorrowedDevice,
     index: usize,
+    common: Arc<Common>,
+}
+
+/// What all the decoders on a card have in common.
+#[derive(Default)]
+struct Common {
     /// For the latest few sizes and formats.
-    pools: Arc<Mutex<Vec<Arc<FramePool>>>>,
+    pools: Mutex<Vec<Arc<FramePool>>>,
+    /// How many calls to the decoders are under way, and when one last began or ended.
+    calls: Mutex<(usize, Option<Instant>)>,
+}
+
+/// One decoder's use of the card. It has a stream of its own, so that it waits for no other.
+pub(super) struct Share {
+    own: Nvdec,
+    stream: Stream,
+}
+
+/// A call to a decoder, for as long as this lives.
+pub(super) struct Call<'a>(&'a Common);
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn handles(device: &DeviceRef) -> &Handles {
@@ -65,7 +87,7 @@ impl Nvdec {
                 borrowed: BorrowedDevice::cuda(handles(&device).context, device.clone())?,
                 device,
                 index,
-                pools: Arc::default(),
+                common: Arc::default(),
             })
         }
     }
@@ -75,46 +97,33 @@ impl Nvdec {
         driver::capacity(handles(&self.device).context)
     }
 
-    /// The same card with a stream of its own, so that its decoder waits for no other.
-    pub(super) fn with_own_stream(&self) -> Result<(Self, Stream)> {
+    /// Whether a decoder has waited for the card for longer than any device may take. libav's waits
+    /// have no limit, so another thread has to ask.
+    pub fn hangs(&self) -> bool {
+        let (under_way, latest) = *locked(&self.common.calls);
+        under_way > 0 && latest.is_some_and(|latest| latest.elapsed() > BorrowedDevice::timeout())
+    }
+
+    pub(super) fn share(&self) -> Result<Share> {
         let own = Self {
-            pools: self.pools.clone(),
+            common: self.common.clone(),
             ..Self::open(self.index)?
         };
         let stream = Stream::new(handles(&own.device).context, own.device.clone())?;
         // SAFETY: nothing uses the new device yet. FFmpeg leaves the stream to its owner.
         unsafe { (*(*own.device.context()).hwctx.cast::<Handles>()).stream = stream.raw() };
-        Ok((own, stream))
+        Ok(Share { own, stream })
     }
 
-    /// NVDEC has few surfaces, so each frame is copied out of its own, in the order of our stream. One
-    /// that was decoded in software stays as it is.
-    pub(super) fn keep(&self, mut frame: OwnedFrame) -> Result<OwnedFrame> {
+    fn pool(&self, storage: Storage) -> Result<Arc<FramePool>> {
         const MOST_POOLS: usize = 16;
-        let Some(format) = frame.hardware_pool().map(|own| own.sw_format) else {
-            return Ok(frame);
-        };
-        let storage = Storage {
-            format,
-            ..frame.storage()
-        };
-        if storage.height % 2 == 1 {
-            return Err(unreadable(
-                "NVDEC cannot follow it to an odd height; use --decoder software",
-            ));
+        let mut pools = locked(&self.common.pools);
+        if let Some(pool) = pools.iter().find(|pool| pool.storage == storage) {
+            return Ok(pool.clone());
         }
-        let mut pools = self.pools.lock().unwrap_or_else(PoisonError::into_inner);
-        let pool = match pools.iter().find(|pool| pool.storage == storage) {
-            Some(pool) => pool.clone(),
-            None => {
-                let pool = Arc::new(FramePool::new(&self.device, storage)?);
-                pools.insert(0, pool.clone());
-                pools.truncate(MOST_POOLS);
-                pool
-            }
-        };
-        drop(pools);
-        pool.copy(&mut frame)
+        pools.truncate(MOST_POOLS - 1);
+        pools.insert(0, Arc::new(FramePool::new(&self.device, storage)?));
+        Ok(pools[0].clone())
     }
 
     /// The decoder that can use NVDEC, if that gives the same samples as software does. Older codecs
@@ -143,16 +152,56 @@ impl Nvdec {
             .filter(|decoder| !decoder.is_null())
     }
 
-    /// For a decoder that is not open yet.
-    pub(super) fn attach(&self, decoder: &mut sys::AVCodecContext) {
-        // SAFETY: our reference is valid, and the decoder frees the new one.
-        decoder.hw_device_ctx = unsafe { sys::av_buffer_ref(self.device.0.as_ptr()) };
-    }
-
-    /// The frame must come from a decoder that this was attached to.
+    /// The frame must come from a decoder with a share of this card.
     pub(super) fn lend(&self, frame: OwnedFrame) -> Result<Frame> {
         let shape = Shape::new(frame.visible_part()?)?;
         // SAFETY: the frame is on this device, and has that shape.
         unsafe { lend_cuda(&self.borrowed, handles(&self.device).stream, frame, &shape) }
+    }
+}
+
+impl Share {
+    /// For a decoder that is not open yet.
+    pub fn attach(&self, decoder: &mut sys::AVCodecContext) {
+        // SAFETY: our reference is valid, and the decoder frees the new one.
+        decoder.hw_device_ctx = unsafe { sys::av_buffer_ref(self.own.device.0.as_ptr()) };
+    }
+
+    pub fn call(&self) -> Call<'_> {
+        let mut calls = locked(&self.own.common.calls);
+        *calls = (calls.0 + 1, Some(Instant::now()));
+        Call(&self.own.common)
+    }
+
+    /// NVDEC has few surfaces, so a frame in one is replaced by a copy. That is waited for, since its
+    /// memory may next go to another stream.
+    pub fn copy_out(&self, frame: &mut OwnedFrame) -> Result<()> {
+        let Some(format) = frame.hardware_pool().map(|own| own.sw_format) else {
+            return Ok(());
+        };
+        if frame.height % 2 == 1 {
+            return Err(unreadable(
+                "NVDEC cannot follow it to an odd height; use --decoder software",
+            ));
+        }
+        let copy = self
+            .own
+            .pool(Storage {
+                format,
+                ..frame.storage()
+            })?
+            .copy(frame)?;
+        if !self.stream.wait() {
+            return Err(unreadable("the card has failed"));
+        }
+        *frame = copy;
+        Ok(())
+    }
+}
+
+impl Drop for Call<'_> {
+    fn drop(&mut self) {
+        let mut calls = locked(&self.0.calls);
+        *calls = (calls.0 - 1, Some(Instant::now()));
     }
 }

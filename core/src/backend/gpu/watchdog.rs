@@ -15,6 +15,13 @@ pub(crate) struct Watchdog {
     has_fired: AtomicBool,
 }
 
+impl crate::BorrowedDevice {
+    /// How long a GPU may take for one piece of work: 30 seconds, or `VMAF_DEVICE_TIMEOUT`.
+    pub fn timeout() -> Duration {
+        Watchdog::new(false).limit
+    }
+}
+
 impl Watchdog {
     pub fn new(is_software: bool) -> Self {
         let given = std::env::var(VARIABLE)

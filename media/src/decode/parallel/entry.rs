@@ -43,6 +43,10 @@ impl EntryPoints {
             Some(usize::from(byte & 3) + 1)
         };
         let length_bytes = match stream.codec_id {
+            // libav decodes 4:4:4 by the version of x264, which only the first packet states.
+            AVCodecID::AV_CODEC_ID_H264 if matches!(stream.profile & 0xff, 44 | 244) => {
+                return None;
+            }
             AVCodecID::AV_CODEC_ID_H264 => length_at(4),
             AVCodecID::AV_CODEC_ID_HEVC => length_at(21),
             AVCodecID::AV_CODEC_ID_VP9 | AVCodecID::AV_CODEC_ID_AV1 => None,

@@ -206,7 +206,8 @@ impl Ahead {
                 continue;
             };
             reading.position += 1;
-            if decoded.frame.pts > reading.latest {
+            // The ordinary decoder has given the first segment's first frame.
+            if decoded.frame.pts != reading.latest_ordinary {
                 (reading.latest, reading.entry) = (decoded.frame.pts, segment.position);
                 return Some(Some(decoded));
             }

@@ -10,10 +10,10 @@ use super::entry::EntryPoints;
 use super::packet::Packet;
 use super::worker::{Coded, Job, Team, Worker};
 use super::{MOST_DELAYED, Segment};
+use crate::decode::Options;
 use crate::decode::codec::has_side_data;
 use crate::decode::container::Container;
 use crate::decode::context::{Context, Role};
-use crate::decode::{Nvdec, Options};
 
 /// In packets.
 const SHORTEST_SEGMENT: usize = 12;
@@ -84,17 +84,9 @@ impl Splitter {
     fn begin(&mut self, container: &Container, position: usize, start: i64) -> Option<Packets> {
         if self.workers_to_start > 0 {
             self.workers_to_start -= 1;
-            let card = self
-                .options
-                .nvdec
-                .as_ref()
-                .map(Nvdec::with_own_stream)
-                .transpose()
-                .ok()?;
-            let nvdec = card.as_ref().map(|(nvdec, _)| nvdec);
+            let nvdec = self.options.nvdec.as_ref();
             let worker = Worker {
                 context: Context::open(container, &self.options, nvdec, Role::OneOfSeveral).ok()?,
-                card,
                 team: self.team.clone(),
             };
             thread::Builder::new()

@@ -11,9 +11,7 @@ use super::packet::Packet;
 use super::window::Window;
 use super::{Decoded, MOST_DELAYED};
 use crate::OwnedFrame;
-use crate::decode::Nvdec;
 use crate::decode::context::Context;
-use crate::decode::driver::Stream;
 
 /// A segment's packets, and the way back for its frames.
 pub(super) struct Job {
@@ -42,8 +40,6 @@ pub(super) struct Team {
 
 pub(super) struct Worker {
     pub context: Context,
-    /// The decoder uses the stream, so this is dropped later.
-    pub card: Option<(Nvdec, Stream)>,
     pub team: Arc<Team>,
 }
 
@@ -54,6 +50,8 @@ struct Progress {
     awaited: BTreeSet<i64>,
     /// That of the next segment's first frame, if the decoder has been given that too.
     end: Option<i64>,
+    /// That of the latest frame.
+    latest: Option<i64>,
     packets: usize,
     frames: usize,
     bytes: u64,
@@ -114,7 +112,7 @@ impl Worker {
         (self.context.send(packet) >= 0).then_some(())?;
         loop {
             let mut frame = OwnedFrame::empty().ok()?;
-            match self.context.receive(&mut frame) {
+            match self.context.receive(&mut frame).ok()? {
                 0.. if frame.decode_error_flags == 0 && frame.pts != sys::AV_NOPTS_VALUE => {}
                 code => {
                     return (code == sys::AVERROR(sys::EAGAIN) || code == sys::AVERROR_EOF)
@@ -124,25 +122,15 @@ impl Worker {
             if frame.pts < job.start || Some(frame.pts) == progress.end {
                 continue;
             }
-            (progress.awaited.pop_first() == Some(frame.pts)).then_some(())?;
+            let is_later = progress.latest.replace(frame.pts) < Some(frame.pts);
+            (is_later && progress.awaited.pop_first() == Some(frame.pts)).then_some(())?;
             self.team.window.wait_for(job.position + progress.frames)?;
             progress.frames += 1;
-            let frame = self.keep(frame)?;
             // The reader may have passed this segment.
             let _ = job.frames.send(Some(Decoded {
                 frame,
                 bytes: progress.bytes,
             }));
-        }
-    }
-
-    fn keep(&self, frame: OwnedFrame) -> Option<OwnedFrame> {
-        match &self.card {
-            Some((nvdec, stream)) => nvdec
-                .keep(frame)
-                .ok()
-                .filter(|kept| kept.storage().is_on_device() && stream.wait()),
-            None => Some(frame),
         }
     }
 }
