@@ -26,7 +26,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    #[error("out of memory")]
+    #[error("there is not enough memory")]
     OutOfMemory,
     #[error("{0}")]
     Unreadable(String),

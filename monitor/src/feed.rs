@@ -39,6 +39,7 @@ impl Feed {
             if self.must_stop() {
                 return Ok(());
             }
+            self.source.check_port()?;
             let cause = outcome.map_or_else(|error| error.to_string(), |()| "it ended".to_owned());
             self.say_once(&mut said, format!("{cause}; trying again"));
             std::thread::sleep(BETWEEN_ATTEMPTS.saturating_sub(began.elapsed()));

@@ -34,20 +34,15 @@ impl Source {
                 given.to_owned(),
             ),
         };
-        let unicast = unicast_address(&uri);
-        if let Some(Err(error)) = unicast.map(UdpSocket::bind)
-            && error.kind() == ErrorKind::AddrInUse
-        {
-            bail!("cannot open {name}: another program is receiving on that port");
-        }
         let source = Source {
             pipe: open_pipe(&uri)
                 .with_context(|| format!("cannot read {name}"))?
                 .map(Arc::new),
-            needs_its_port_alone: unicast.is_some(),
+            needs_its_port_alone: unicast_address(&uri).is_some(),
             uri,
             name,
         };
+        source.check_port()?;
         gst::Element::make_from_uri(gst::URIType::Src, &source.uri, None).map_err(|error| {
             let reason = source.scrub(error.message());
             anyhow!("GStreamer cannot open {}: {reason}", source.name)
@@ -59,6 +54,19 @@ impl Source {
         match &self.pipe {
             Some(pipe) => format!("fd://{}", pipe.as_raw_fd()),
             None => self.uri.clone(),
+        }
+    }
+
+    /// Fails if another socket has its unicast port.
+    pub fn check_port(&self) -> Result<()> {
+        match unicast_address(&self.uri).map(UdpSocket::bind) {
+            Some(Err(error)) if error.kind() == ErrorKind::AddrInUse => {
+                bail!(
+                    "cannot open {}: another program is receiving on that port",
+                    self.name
+                )
+            }
+            _ => Ok(()),
         }
     }
 

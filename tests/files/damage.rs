@@ -121,4 +121,15 @@ pub fn slides_pair_in_every_front_end() {
             run.log
         );
     }
+    // A stream has to be paired before the first change shows its delay.
+    studio.make("encode slides.mp4 early.mp4 -vf trim=start_frame=10,setpts=PTS-STARTPTS");
+    let expected = studio.by_hand(["slides.mp4", "early.mp4"], ["trim=start_frame=10", ""]);
+    for front_end in FrontEnd::ALL {
+        let (run, score) = studio.score(front_end, ["slides.mp4", "early.mp4"]);
+        assert!(
+            (score.unwrap() - expected).abs() < 1.0 && !run.log.contains("frozen or"),
+            "{score:?} for {expected}: {}",
+            run.log
+        );
+    }
 }

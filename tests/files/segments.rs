@@ -90,7 +90,7 @@ pub fn give_the_frames_of_one_decoder(backend: Backend) {
             [plain, parallel].map(|options| Decoder::open(&studio.path(name), &options).unwrap());
         // So short a file might be over before the others have started.
         thread::sleep(Duration::from_millis(100));
-        // How libav 5.1 hides bit errors, and whether it says so, depends on the timing of its threads.
+        // How libav hides bit errors depends on the timing of its threads.
         let is_racy = name == "damaged.mp4";
         while let Some((expected, timing)) = alone.next_frame().unwrap() {
             let (frame, own_timing) = together.next_frame().unwrap().expect(name);
@@ -102,7 +102,7 @@ pub fn give_the_frames_of_one_decoder(backend: Backend) {
         }
         assert!(together.next_frame().unwrap().is_none(), "{name}");
         assert!(
-            is_racy || together.damage().is_some() == alone.damage().is_some(),
+            together.damage().is_some() == alone.damage().is_some(),
             "{name}"
         );
         assert_eq!(together.info(), alone.info(), "{name}");

@@ -131,9 +131,9 @@ impl<T: Clone + Send + 'static> Meter<T> {
             states: (0..=shared.renditions)
                 .map(|_| InputState::new(&shared))
                 .collect(),
+            headroom: Headroom::new(shared.settings.pairing == Pairing::Content),
             shared,
             is_finished: false,
-            headroom: Headroom::default(),
         };
         warnings.into_iter().for_each(|warning| meter.warn(warning));
         Ok(meter)

@@ -76,7 +76,8 @@ impl Codec {
                 code => self.note_decoding_error(&text_of(code)),
             }
         }
-        if frame.decode_error_flags != 0 {
+        if (self.context.has_hidden_errors() && self.is_under_way) || frame.decode_error_flags != 0
+        {
             self.note_damage("the decoder had to hide errors");
         }
         (self.frames, self.is_under_way) = (self.frames + 1, true);

@@ -2,9 +2,12 @@
 
 use std::ffi::c_int;
 use std::ptr::{self, NonNull};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use ffmpeg_sys_next as sys;
 
+use super::complaints::Complaints;
 use super::container::{Container, MAX_PIXELS, text_of};
 use super::nvdec::Share;
 use super::{Nvdec, Options};
@@ -21,6 +24,7 @@ pub(super) enum Role {
 pub(super) struct Context {
     raw: NonNull<sys::AVCodecContext>,
     card: Option<Share>,
+    complaints: Arc<Complaints>,
 }
 
 // SAFETY: libav's contexts may move between threads, as long as one uses them at a time.
@@ -49,8 +53,13 @@ impl Context {
             }
             let card = in_hardware.map(|(nvdec, _)| nvdec.share()).transpose()?;
             let raw = NonNull::new(sys::avcodec_alloc_context3(kind)).ok_or(Error::OutOfMemory)?;
-            let mut owned = Self { raw, card };
+            let mut owned = Self {
+                raw,
+                card,
+                complaints: Arc::default(),
+            };
             let context = owned.raw.as_mut();
+            owned.complaints.listen_to(context);
             let copied = sys::avcodec_parameters_to_context(context, container.parameters());
             (context.max_pixels, context.pkt_timebase) = (MAX_PIXELS, container.stream().time_base);
             context.thread_count = c_int::from(in_hardware.is_some() || role == Role::OneOfSeveral);
@@ -87,10 +96,20 @@ impl Context {
         let _call = self.card.as_ref().map(Share::call);
         // SAFETY: the context is open, and the frame is ours.
         let code = unsafe { sys::avcodec_receive_frame(self.raw.as_ptr(), frame.as_mut_ptr()) };
+        if self.complaints.lacks_memory.load(Ordering::Relaxed) {
+            return Err(Error::OutOfMemory);
+        }
         if let Some(card) = self.card.as_ref().filter(|_| code >= 0) {
             card.copy_out(frame)?;
         }
         Ok(code)
+    }
+
+    /// Whether it has had to hide errors since this was last asked, in a frame that may be still to come.
+    pub fn has_hidden_errors(&self) -> bool {
+        self.complaints
+            .has_hidden_errors
+            .swap(false, Ordering::Relaxed)
     }
 
     /// Forgets all frames, so that it can go on at a key frame.

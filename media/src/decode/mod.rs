@@ -1,6 +1,7 @@
 //! Decodes one video stream of a file.
 
 mod codec;
+mod complaints;
 mod container;
 mod context;
 mod convert;

@@ -9,6 +9,9 @@ use super::search::{Cell, NOISE_JUMP, REJECTION_MARGIN, REPEAT, WaitingFrame};
 /// Motion is judged over this many frames, since from one to the next it may be less than the noise.
 const SPAN: usize = 6;
 
+/// Bounds the time for one frame, however many wait.
+const MOST_COMPARED: usize = 160;
+
 /// A picture that changes by less over that span stands still.
 pub(super) const STANDSTILL: f32 = -1.0;
 
@@ -92,13 +95,21 @@ pub(super) fn of(
         || latest.is_some_and(|latest| is_near(picture, latest, noise));
     // With no good pair after it, it may also be one of some frames that the reference lacks.
     let may_be_extra = free == frames[0].len() && source_motion > STANDSTILL;
-    if (lingers || may_be_extra) && frames[1].range(cell[1]..).any(shows_source) {
+    if (lingers || may_be_extra)
+        && frames[1]
+            .range(cell[1]..)
+            .take(MOST_COMPARED)
+            .any(shows_source)
+    {
         return None;
     }
-    let has_a_partner = frames[0].range(..free).any(|other| {
+    // A slide that changes a little sooner is only early: its partners lie beyond the next good pair.
+    let is_a_slide = source_motion <= STANDSTILL && !picture.is_close(own);
+    let free = if is_a_slide { frames[0].len() } else { free };
+    let has_a_partner = frames[0].range(..free).take(MOST_COMPARED).any(|other| {
         is_near(picture, &other.fingerprint, noise) || fits_better(picture, &other.fingerprint)
     });
-    (is_a_repeat || !has_a_partner).then_some(Damage::Doubtful)
+    ((is_a_repeat && !is_a_slide) || !has_a_partner).then_some(Damage::Doubtful)
 }
 
 pub(super) fn is_near(distorted: &Fingerprint, reference: &Fingerprint, noise: f32) -> bool {
