@@ -23,6 +23,7 @@ pub(crate) struct Disruption {
 pub(super) fn in_stretch(tracks: &[Track; 2], pairs: &[[u32; 2]]) -> Result<Option<Disruption>> {
     let (mut freezes, mut events, mut unlike_for) = (Freezes::default(), Vec::new(), 0);
     let length = tracks.iter().map(Track::frame_length).fold(0.0, f64::max) as i64;
+    let mut first_source = None;
     for pair in pairs {
         let picture = |side: usize| tracks[side].fingerprint(pair[side] as usize, None);
         let pictures: [Fingerprint; 2] = [picture(0)?, picture(1)?];
@@ -34,7 +35,15 @@ pub(super) fn in_stretch(tracks: &[Track; 2], pairs: &[[u32; 2]]) -> Result<Opti
                     .then_some((pair[1], Event::Frozen { input })),
             );
         }
-        if !pictures[1].is_unchanged_from(&pictures[0]) {
+        let [source, picture] = pictures;
+        // A still offers no evidence for its pairs, however well it is encoded.
+        let is_a_good_still = first_source
+            .as_ref()
+            .is_some_and(|first_source| source.is_unchanged_from(first_source))
+            && picture.is_the_same(picture.distance(&source));
+        let is_alike = is_a_good_still || picture.is_unchanged_from(&source);
+        first_source.get_or_insert(source);
+        if !is_alike {
             events.extend(
                 (unlike_for < LOCK_TIMEOUT && unlike_for + length >= LOCK_TIMEOUT)
                     .then_some((pair[1], Event::Lost)),
