@@ -117,8 +117,8 @@ pub(crate) trait Executor: Send {
     /// Gives the sums of the oldest job, or false if it is not done and `wait` is not set.
     fn collect(&mut self, wait: bool, sums: &mut Vec<i64>) -> Result<bool>;
 
-    /// The picture that the latest job has made, once that is collected. Only a device's program makes one.
-    fn picture(&mut self) -> Result<Frame> {
+    /// Runs a job, and returns the picture that it makes. Only a device's program makes one.
+    fn make_picture(&mut self, _job: &Job) -> Result<Frame> {
         Err(error!(Device, "these kernels make no picture"))
     }
 

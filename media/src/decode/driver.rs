@@ -60,6 +60,8 @@ pub(super) struct Stream {
 
 // SAFETY: any thread may use a stream.
 unsafe impl Send for Stream {}
+// SAFETY: as above.
+unsafe impl Sync for Stream {}
 
 impl Stream {
     pub fn new(context: *mut c_void, device: Arc<DeviceRef>) -> Result<Self> {

@@ -28,6 +28,7 @@ struct Handles {
 pub struct Nvdec {
     device: Arc<DeviceRef>,
     borrowed: BorrowedDevice,
+    stream: Arc<Stream>,
     index: usize,
     common: Arc<Common>,
 }
@@ -44,7 +45,6 @@ struct Common {
 /// One decoder's use of the card. It has a stream of its own, so that it waits for no other.
 pub(super) struct Share {
     own: Nvdec,
-    stream: Stream,
 }
 
 /// A call to a decoder, for as long as this lives.
@@ -83,8 +83,12 @@ impl Nvdec {
                     text_of(code)
                 ))
             })?);
+            let stream = Arc::new(Stream::new(handles(&device).context, device.clone())?);
+            // Nothing uses the device yet, and FFmpeg leaves the stream to its owner.
+            (*(*device.context()).hwctx.cast::<Handles>()).stream = stream.raw();
             Ok(Self {
-                borrowed: BorrowedDevice::cuda(handles(&device).context, device.clone())?,
+                borrowed: BorrowedDevice::cuda(handles(&device).context, stream.clone())?,
+                stream,
                 device,
                 index,
                 common: Arc::default(),
@@ -109,10 +113,7 @@ impl Nvdec {
             common: self.common.clone(),
             ..Self::open(self.index)?
         };
-        let stream = Stream::new(handles(&own.device).context, own.device.clone())?;
-        // SAFETY: nothing uses the new device yet. FFmpeg leaves the stream to its owner.
-        unsafe { (*(*own.device.context()).hwctx.cast::<Handles>()).stream = stream.raw() };
-        Ok(Share { own, stream })
+        Ok(Share { own })
     }
 
     fn pool(&self, storage: Storage) -> Result<Arc<FramePool>> {
@@ -191,7 +192,7 @@ impl Share {
                 ..frame.storage()
             })?
             .copy(frame)?;
-        if !self.stream.wait() {
+        if !self.own.stream.wait() {
             return Err(unreadable("the card has failed"));
         }
         *frame = copy;

@@ -201,7 +201,7 @@ pub(super) fn own_frame(
 ) -> Result<Frame> {
     let memory = context.memory(size)?;
     let planes = starts.map(|(start, pitch)| (memory.raw + start as u64, pitch));
-    // Copies to it are waited for, so any stream will do, and the default one always stays valid.
+    // The default stream always stays valid.
     let default_stream = std::ptr::null_mut();
     // SAFETY: the planes lie in `memory`, which the frame owns.
     unsafe {

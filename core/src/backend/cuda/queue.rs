@@ -225,23 +225,24 @@ impl Queue for CudaQueue {
         own_frame(&self.context, format, Layout::Planar, starts, size)
     }
 
+    const QUEUES_COPIES: bool = true;
+
     fn copy_out(&mut self, slot: usize, first_word: usize, target: &Frame) -> Result<()> {
         let (context, slot) = (&self.context, &self.slots[slot]);
-        let (to, from) = (
-            borrowed(target)?.planes[0].0,
-            slot.arena.raw + 4 * first_word as u64,
-        );
+        let picture = borrowed(target)?;
+        let (to, from) = (picture.planes[0].0, slot.arena.raw + 4 * first_word as u64);
         let (_, size) = target.format().staged_planes(Layout::Planar, 3);
         let _current = Current::push(context)?;
-        // SAFETY: the planes lie in the frame as they do in the arena, and nothing else uses either.
+        // SAFETY: the planes lie in the frame as they do in the arena, and nothing reads the frame now.
+        // Its readers will follow its stream.
         unsafe {
             call!(
                 context,
                 cuMemcpyDtoDAsync_v2(to, from, size, slot.stream.raw)
             )?;
             call!(context, cuEventRecord(slot.done.raw, slot.stream.raw))?;
+            call!(context, cuStreamWaitEvent(picture.stream, slot.done.raw, 0))
         }
-        slot.done.has_passed(Instant::now(), true).map(drop)
     }
 }
 

@@ -121,7 +121,7 @@ impl<Q: Queue> Executor for GpuExecutor<Q> {
         Ok(true)
     }
 
-    fn picture(&mut self) -> Result<Frame> {
+    fn make_picture(&mut self, job: &Job) -> Result<Frame> {
         let (format, first_word) = self
             .program
             .picture
@@ -130,8 +130,16 @@ impl<Q: Queue> Executor for GpuExecutor<Q> {
             Some(free) => self.made.swap_remove(free),
             None => self.queue.new_frame(format)?,
         };
-        let latest_slot = (self.oldest_slot + self.program.slots - 1) % self.program.slots;
-        self.queue.copy_out(latest_slot, first_word, &frame)?;
+        if !self.in_flight.is_empty() {
+            self.collect(true, &mut Vec::new())?;
+        }
+        let slot = self.oldest_slot;
+        self.submit(job)?;
+        // For speed the job is left running, but it then holds its frame until the next one.
+        if !Q::QUEUES_COPIES || job.reference.frame.is_from_fixed_pool {
+            self.collect(true, &mut Vec::new())?;
+        }
+        self.queue.copy_out(slot, first_word, &frame)?;
         self.made.push(frame.clone());
         Ok(frame)
     }

@@ -128,7 +128,10 @@ pub(crate) trait Queue: Send + 'static {
     /// A planar frame on this device, still to be filled by [`Self::copy_out`].
     fn new_frame(&mut self, format: Format) -> Result<Frame>;
 
-    /// Fills such a frame from an idle slot's arena, from this word on, and waits for the copy.
+    /// Whether [`Self::copy_out`] takes a busy slot, and leaves the waiting to the frame's readers.
+    const QUEUES_COPIES: bool = false;
+
+    /// Fills such a frame from a slot's arena, from this word on.
     fn copy_out(&mut self, slot: usize, first_word: usize, target: &Frame) -> Result<()>;
 }
 

@@ -65,12 +65,8 @@ impl Twin {
 
     /// The result lies on the device.
     pub fn apply(&mut self, frame: &Frame) -> Result<Frame> {
-        self.0.submit(&Job::of_one(frame))?;
-        self.0.collect(true, &mut Vec::new())?;
-        Ok(self
-            .0
-            .picture()?
-            .copied(frame.import.max(self.0.costliest_import())))
+        let picture = self.0.make_picture(&Job::of_one(frame))?;
+        Ok(picture.copied(frame.import.max(self.0.costliest_import())))
     }
 }
 

@@ -1,5 +1,6 @@
 //! The fingerprints of all the frames of one video. They are kept in a file, since a film has too many for memory.
 
+use std::cell::RefCell;
 use std::fs::File;
 use std::io;
 use std::ops::Range;
@@ -15,6 +16,9 @@ use crate::meter::Timing;
 use crate::meter::pairing::{Distance, Fingerprint, Fingerprinter, View};
 use crate::meter::time::SteadyClock;
 use crate::{Error, Frame, Ratio, Result};
+
+const BLOCKS: usize = 31;
+const RECORDS_IN_A_BLOCK: usize = 16;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -36,6 +40,8 @@ pub(crate) struct Track {
     /// The cells that fingerprints leave out, if any.
     pub covered: Option<Vec<bool>>,
     fingerprinter: Fingerprinter,
+    /// For speed: blocks of records that were read lately, each with its first frame.
+    recent: RefCell<[(usize, Vec<Record>); BLOCKS]>,
 }
 
 fn failure(cause: io::Error) -> Error {
@@ -61,6 +67,7 @@ impl Track {
             rate: None,
             covered: None,
             fingerprinter: Fingerprinter::new(view),
+            recent: RefCell::default(),
         })
     }
 
@@ -87,8 +94,18 @@ impl Track {
     }
 
     fn record(&self, frame: usize) -> Result<Record> {
-        let mut record = [Record::zeroed()];
-        read(&self.file, frame, &mut record).map(|()| record[0])
+        let (block, place) = (frame / RECORDS_IN_A_BLOCK, frame % RECORDS_IN_A_BLOCK);
+        let (first, records) = &mut self.recent.borrow_mut()[block % BLOCKS];
+        if *first != frame - place || place >= records.len() {
+            *first = frame - place;
+            let count = self
+                .frames
+                .saturating_sub(*first)
+                .clamp(place + 1, RECORDS_IN_A_BLOCK);
+            records.resize(count, Record::zeroed());
+            read(&self.file, *first, records).inspect_err(|_| records.clear())?;
+        }
+        Ok(records[place])
     }
 
     /// `previous` is that of the frame before, if the cells that have just changed should weigh more.
