@@ -152,7 +152,10 @@ fn difference(first: &Results, second: &Results) -> Option<&'static str> {
         ("inputs", inputs(first) != inputs(second)),
         ("subsampling", first.subsample != second.subsample),
         ("models", models(first) != models(second)),
-        ("metrics", has_scores && keys(first) != keys(second)),
+        (
+            "metrics, or the same in another order",
+            has_scores && keys(first) != keys(second),
+        ),
     ]
     .into_iter()
     .find_map(|(what, differs)| differs.then_some(what))
