@@ -2,6 +2,8 @@
 
 use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, TcpStream, UdpSocket};
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::net::{SocketAddr, UnixDatagram};
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use gst_app::AppSrc;
@@ -25,10 +27,18 @@ pub fn free_port() -> u16 {
     loop {
         let number = std::process::id() * 61 + TRIED.fetch_add(1, Ordering::Relaxed);
         let port = 12_000 + 2 * (number % 10_000) as u16;
-        if is_free(port) && is_free(port + 1) {
+        if is_free(port) && is_free(port + 1) && claim(port) {
             return port;
         }
     }
+}
+
+/// A port also looks free while its monitor reconnects, so other test processes need to be told.
+fn claim(port: u16) -> bool {
+    let name = SocketAddr::from_abstract_name(format!("vmaf-twin-test-port-{port}"));
+    name.and_then(|name| UnixDatagram::bind_addr(&name))
+        .map(std::mem::forget)
+        .is_ok()
 }
 
 /// Sends one frame's part of a transport stream.
