@@ -1,6 +1,6 @@
 //! A running stream. Its frames go to the meter, paired by framesync or still to be paired by content.
 
-use vmaf_twin::meter::{InputInfo, Pairing, Results, Side, Timing};
+use vmaf_twin::meter::{InputInfo, Overload, Pairing, Results, Side, Timing};
 use vmaf_twin::{Warning, WarningKind};
 
 use crate::av::{Log, OwnedFrame};
@@ -35,8 +35,22 @@ impl Stream {
         hardware: Hardware,
     ) -> Result<Self> {
         let intake = Intake::new(links, hardware, settings.meter.preparation.is_some())?;
+        let by_content = settings.meter.pairing == Pairing::Content;
+        let mut wanted = settings.meter.clone();
+        // More pairs keep a card busy while FFmpeg's thread does other work. Features can need too much
+        // memory for that, and the other modes hold frames of a fixed pool.
+        let is_on_a_device = intake
+            .format_and_devices()?
+            .is_some_and(|(_, devices)| devices.len() == 2);
+        if is_on_a_device
+            && wanted.request.features.is_empty()
+            && !by_content
+            && wanted.overload != Overload::Skip
+        {
+            wanted.pairs_in_flight = Some(8);
+        }
         let mut meter = Meter::new(
-            settings.meter.clone(),
+            wanted,
             Some(InputInfo::default()),
             vec![InputInfo::default()],
         )?;
@@ -44,7 +58,6 @@ impl Stream {
             .warnings
             .iter()
             .for_each(|warning| meter.warn(warning.clone()));
-        let by_content = settings.meter.pairing == Pairing::Content;
         let mut stream = Self {
             presenter: Presenter::new(log, settings.side_data, by_content || meter.may_skip()),
             meter,
