@@ -1,12 +1,12 @@
 //! Chooses the back end and the decoders, where the user has not.
 
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use vmaf_twin::{Backend, BackendChoice, Request};
 use vmaf_twin_media::{Nvdec, Parallelism};
 
-use super::flags::DecoderChoice;
-use super::video::Video;
+use super::flags::{DecoderChoice, FileFlags};
 use crate::failure::{Failure, Status};
 
 static HAS_OPENED_NVDEC: AtomicBool = AtomicBool::new(false);
@@ -15,12 +15,28 @@ pub fn has_opened_nvdec() -> bool {
     HAS_OPENED_NVDEC.load(Ordering::Relaxed)
 }
 
+/// What decodes the videos.
+#[derive(Clone)]
+pub struct Decoders {
+    pub nvdec: Option<Nvdec>,
+    /// The card's hardware decoders, and its free bytes.
+    capacity: Option<(usize, usize)>,
+    /// For each video, if the user has said.
+    wanted: Option<usize>,
+    videos: usize,
+    total_size: f64,
+}
+
 /// Names the fastest back end that is there, and opens NVDEC if it is to decode.
-pub fn choose(request: &mut Request, decoder: DecoderChoice) -> Result<Option<Nvdec>, Failure> {
+pub fn choose(
+    request: &mut Request,
+    flags: &FileFlags,
+    paths: &[PathBuf],
+) -> Result<Decoders, Failure> {
     let is_open = !matches!(request.backend, BackendChoice::Named(_));
     let may_score_on_cuda =
         request.gpumask == 0 && (is_open || request.backend == BackendChoice::Named(Backend::Cuda));
-    let nvdec = match decoder {
+    let nvdec = match flags.decoder.unwrap_or(DecoderChoice::Auto) {
         DecoderChoice::Cuda => Some(
             open(request)
                 .map_err(|cause| Status::Unavailable.because(format!("--decoder cuda: {cause}")))?,
@@ -36,31 +52,40 @@ pub fn choose(request: &mut Request, decoder: DecoderChoice) -> Result<Option<Nv
             Backend::Cpu
         });
     }
-    Ok(nvdec)
+    Ok(Decoders {
+        capacity: nvdec.as_ref().and_then(Nvdec::capacity),
+        nvdec,
+        wanted: flags.decoders.map(usize::from),
+        videos: paths.len(),
+        total_size: paths.iter().map(|path| size(path)).sum(),
+    })
 }
 
-/// Gives each video its share of the decoders, and of the memory for frames that are decoded ahead.
-pub fn share_decoders(videos: &mut [Video], nvdec: Option<&Nvdec>, wanted: Option<u8>) {
-    const IN_SYSTEM_MEMORY: usize = 2 << 30;
-    /// A thread leaves its hardware decoder idle while it parses and copies.
-    const THREADS_FOR_A_DECODER: f64 = 1.5;
-    // Larger files take longer to decode.
-    let size = |video: &Video| video.path.metadata().map_or(0, |file| file.len()).max(1) as f64;
-    let (total, count): (f64, _) = (videos.iter().map(size).sum(), videos.len());
-    let (wanted, card) = (wanted.map(usize::from), nvdec.and_then(Nvdec::capacity));
-    for video in videos {
-        let share = (size(video) / total + 1.0 / count as f64) / 2.0;
-        video.options.parallel = [
-            wanted.map(|decoders| Parallelism {
+fn size(path: &Path) -> f64 {
+    path.metadata().map_or(0, |file| file.len()).max(1) as f64
+}
+
+impl Decoders {
+    /// A video's share of the decoders, and of the memory for frames that are decoded ahead: in software,
+    /// and on the card.
+    pub fn share_of(&self, path: &Path) -> [Option<Parallelism>; 2] {
+        const IN_SYSTEM_MEMORY: usize = 2 << 30;
+        /// A thread leaves its hardware decoder idle while it parses and copies.
+        const THREADS_FOR_A_DECODER: f64 = 1.5;
+        // Larger files take longer to decode.
+        let share = (size(path) / self.total_size + 1.0 / self.videos as f64) / 2.0;
+        [
+            self.wanted.map(|decoders| Parallelism {
                 decoders,
-                bytes: IN_SYSTEM_MEMORY / count,
+                bytes: IN_SYSTEM_MEMORY / self.videos,
             }),
-            card.map(|(decoders, free)| Parallelism {
-                decoders: wanted
+            self.capacity.map(|(decoders, free)| Parallelism {
+                decoders: self
+                    .wanted
                     .unwrap_or((THREADS_FOR_A_DECODER * decoders as f64 * share).ceil() as usize),
-                bytes: free / 4 / count,
+                bytes: free / 4 / self.videos,
             }),
-        ];
+        ]
     }
 }
 

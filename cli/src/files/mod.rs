@@ -9,6 +9,7 @@ mod pass;
 mod summary;
 mod video;
 
+use std::cell::LazyCell;
 use std::io;
 use std::ops::Range;
 use std::panic::resume_unwind;
@@ -23,12 +24,15 @@ use crate::console::{self, check_printed};
 use crate::failure::{Failure, Status};
 use crate::protect::protect;
 use crate::{gates, interrupt, plot, progress};
-use flags::DecoderChoice;
 pub use flags::FileFlags;
+use hardware::Decoders;
 pub use hardware::has_opened_nvdec;
 use opening::Opening;
 use pass::{Measured, Pass};
 use video::Video;
+
+/// Gives the decoders once the driver has started. Most surveys end without them.
+type Awaited<'a> = dyn Fn() -> Option<Decoders> + 'a;
 
 /// `paths` has the reference first.
 pub fn run(args: &Args, paths: &[PathBuf]) -> Result<(), Failure> {
@@ -50,26 +54,25 @@ pub fn run(args: &Args, paths: &[PathBuf]) -> Result<(), Failure> {
     );
     interrupt::catch().map_err(|error| Status::Failed.because(error.to_string()))?;
     // A GPU's driver takes about as long to start as the survey does.
-    let (mut request, decoder) = (
-        settings.request.clone(),
-        args.decoding.decoder.unwrap_or(DecoderChoice::Auto),
-    );
-    let (planned, nvdec) = thread::scope(|scope| {
-        let choice =
-            thread::Builder::new().spawn_scoped(scope, || hardware::choose(&mut request, decoder));
-        (
-            look_at(args, &mut videos, &mut settings),
-            choice.map(|choice| choice.join()),
-        )
-    });
-    let nvdec =
-        nvdec.map_err(|cause| Status::Failed.because(format!("cannot start a thread: {cause}")))?;
-    planned?;
-    let nvdec = nvdec.unwrap_or_else(|panic| resume_unwind(panic))?;
+    let mut request = settings.request.clone();
+    let decoders = thread::scope(|scope| {
+        let choice = thread::Builder::new()
+            .spawn_scoped(scope, || {
+                hardware::choose(&mut request, &args.decoding, paths)
+            })
+            .map_err(|cause| Status::Failed.because(format!("cannot start a thread: {cause}")))?;
+        let chosen = LazyCell::new(|| choice.join().unwrap_or_else(|panic| resume_unwind(panic)));
+        look_at(
+            args,
+            &mut videos,
+            &|| chosen.as_ref().ok().cloned(),
+            &mut settings,
+        )?;
+        (*chosen).clone()
+    })?;
     settings.request = request;
-    hardware::share_decoders(&mut videos, nvdec.as_ref(), args.decoding.decoders);
     let (measured, failure) = loop {
-        match pass::run(&settings, &videos, nvdec.as_ref(), args.quiet)? {
+        match pass::run(&settings, &videos, &decoders, args.quiet)? {
             Pass::Done(measured, failure) => break (measured, failure),
             Pass::Misaligned(surveys) => settings.surveys = surveys,
         }
@@ -116,7 +119,12 @@ fn name_models(request: &mut Request) -> Result<(), Failure> {
 }
 
 /// All that is learnt from the videos before they are scored.
-fn look_at(args: &Args, videos: &mut [Video], settings: &mut Settings) -> Result<(), Failure> {
+fn look_at(
+    args: &Args,
+    videos: &mut [Video],
+    decoders: &Awaited,
+    settings: &mut Settings,
+) -> Result<(), Failure> {
     if let Some(chosen) = args.decoding.deinterlace {
         let descriptions = Vec::from_iter(
             Opening::of_all(videos, false)?
@@ -131,7 +139,7 @@ fn look_at(args: &Args, videos: &mut [Video], settings: &mut Settings) -> Result
         }
     }
     let openings = Opening::of_all(videos, args.pairing != Some(Pairing::Order))?;
-    plan_pairing(args, videos, &openings, settings)
+    plan_pairing(args, videos, &openings, decoders, settings)
 }
 
 /// Surveys the videos, where that is wanted and possible, and finds the pairs of the part to score.
@@ -139,6 +147,7 @@ fn plan_pairing(
     args: &Args,
     videos: &[Video],
     openings: &[Opening],
+    decoders: &Awaited,
     settings: &mut Settings,
 ) -> Result<(), Failure> {
     let can_survey = videos.iter().all(Video::can_be_read_again);
@@ -167,7 +176,7 @@ fn plan_pairing(
         let open = |side: Side| {
             let position = [0, position][side as usize];
             openings[position]
-                .and_the_rest(&videos[position])
+                .and_the_rest(&videos[position], decoders)
                 .inspect(|_| progress.inc(1))
         };
         let survey = match must_be_certain {

@@ -5,6 +5,7 @@ use std::iter;
 use vmaf_twin::meter::{Survey, Timing};
 use vmaf_twin::{Description, Frame, Layout};
 
+use super::Awaited;
 use super::video::Video;
 use crate::failure::{Failure, Status};
 
@@ -66,8 +67,9 @@ impl Opening {
     pub fn and_the_rest<'a>(
         &'a self,
         video: &'a Video,
+        decoders: &'a Awaited,
     ) -> impl Iterator<Item = (Frame, Timing)> + 'a {
-        let rest = iter::once_with(|| video.read(0, None).skip(self.frames.len()));
+        let rest = iter::once_with(|| video.read(0, decoders().as_ref()).skip(self.frames.len()));
         self.frames.iter().cloned().chain(rest.flatten())
     }
 }

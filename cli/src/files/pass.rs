@@ -5,8 +5,7 @@ use std::collections::VecDeque;
 use vmaf_twin::meter::{Input, Outcome, Results, Settings, Survey};
 use vmaf_twin::{Meter, Request, Warning, WarningKind};
 
-use vmaf_twin_media::Nvdec;
-
+use super::hardware::Decoders;
 use super::moments::Moments;
 use super::video::{Findings, Video};
 use crate::failure::{Failure, Status};
@@ -40,7 +39,7 @@ fn input(position: usize) -> Input {
 pub fn run(
     settings: &Settings,
     videos: &[Video],
-    nvdec: Option<&Nvdec>,
+    decoders: &Decoders,
     is_quiet: bool,
 ) -> Result<Pass, Failure> {
     let mut infos = VecDeque::from_iter(videos.iter().map(Video::info));
@@ -51,7 +50,7 @@ pub fn run(
         videos
             .iter()
             .zip(&firsts)
-            .map(|(video, &first)| video.read(first, nvdec)),
+            .map(|(video, &first)| video.read(first, Some(decoders))),
     );
     let mut measured = Vec::from_iter(videos[1..].iter().map(|_| Measured::default()));
     let (mut progress, mut failure) = (None, None);

@@ -11,6 +11,7 @@ use vmaf_twin::Frame;
 use vmaf_twin::meter::{InputInfo, Side, Timing};
 use vmaf_twin_media::{Decoder, Nvdec, Options};
 
+use super::hardware::Decoders;
 use crate::args::Args;
 use crate::failure::{Failure, Status};
 use crate::input::{RawFormat, compressed_kind, raw_format_of};
@@ -131,13 +132,17 @@ impl Video {
         status.because(format!("cannot read {self}: {cause}"))
     }
 
-    /// Its frames from the one with this number on.
-    pub fn read(&self, first: u64, nvdec: Option<&Nvdec>) -> Reading {
+    /// Its frames from the one with this number on. Without `decoders`, one decodes in software.
+    pub fn read(&self, first: u64, decoders: Option<&Decoders>) -> Reading {
+        let nvdec = decoders.and_then(|decoders| decoders.nvdec.as_ref());
         let (send, messages) = mpsc::sync_channel(READ_AHEAD);
         let options = Options {
             first_frame: self.skip.saturating_add(first),
             without_seeking: self.is_damaged.get().is_some(),
             nvdec: nvdec.cloned(),
+            parallel: decoders
+                .map(|decoders| decoders.share_of(&self.path))
+                .unwrap_or_default(),
             ..self.options.clone()
         };
         let (path, count, is_damaged) = (
