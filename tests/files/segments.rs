@@ -83,7 +83,11 @@ pub fn give_the_frames_of_one_decoder(backend: Backend) {
             ..Options::default()
         };
         let parallel = Options {
-            parallel: [Some(Parallelism { decoders: 3, bytes }); 2],
+            parallel: [Some(Parallelism {
+                decoders: 3,
+                frames_each: 1,
+                bytes,
+            }); 2],
             ..plain.clone()
         };
         let [mut alone, mut together] =

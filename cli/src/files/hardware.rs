@@ -71,21 +71,32 @@ impl Decoders {
     pub fn share_of(&self, path: &Path) -> [Option<Parallelism>; 2] {
         const IN_SYSTEM_MEMORY: usize = 2 << 30;
         /// A thread leaves its hardware decoder idle while it parses and copies.
-        const THREADS_FOR_A_DECODER: f64 = 1.5;
+        const THREADS_FOR_A_DECODER: f64 = 2.0;
+        /// A small picture is quickly decoded, but its thread waits its turn among the large ones.
+        const FEWEST: usize = 4;
+        /// Starting one of NVDEC's decoders takes as long as decoding many frames.
+        const FRAMES_FOR_A_DECODER: u64 = 250;
         // Larger files take longer to decode.
         let share = (size(path) / self.total_size + 1.0 / self.videos as f64) / 2.0;
-        [
+        let given = |bytes| {
             self.wanted.map(|decoders| Parallelism {
                 decoders,
-                bytes: IN_SYSTEM_MEMORY / self.videos,
-            }),
-            self.capacity.map(|(decoders, free)| Parallelism {
-                decoders: self
-                    .wanted
-                    .unwrap_or((THREADS_FOR_A_DECODER * decoders as f64 * share).ceil() as usize),
-                bytes: free / 4 / self.videos,
-            }),
-        ]
+                frames_each: 1,
+                bytes,
+            })
+        };
+        let on_card = self.capacity.map(|(decoders, free)| {
+            let (bytes, threads) = (
+                free / 4 / self.videos,
+                THREADS_FOR_A_DECODER * decoders as f64 * share,
+            );
+            given(bytes).unwrap_or(Parallelism {
+                decoders: (threads.ceil() as usize).max(FEWEST.min(decoders)),
+                frames_each: FRAMES_FOR_A_DECODER,
+                bytes,
+            })
+        });
+        [given(IN_SYSTEM_MEMORY / self.videos), on_card]
     }
 }
 

@@ -88,8 +88,14 @@ impl Decoder {
             }
         }
         if let Some(frame) = decoder.ahead.as_ref().filter(|_| path.is_file()) {
-            decoder.parallel =
-                Parallel::start(path, options, &decoder.codec, decoder.nvdec.as_ref(), frame);
+            decoder.parallel = Parallel::start(
+                path,
+                options,
+                &decoder.codec,
+                decoder.nvdec.as_ref(),
+                frame,
+                decoder.estimated_frames(),
+            );
         }
         while decoder.next_number < wanted && decoder.next_frame()?.is_some() {}
         Ok(decoder)

@@ -32,6 +32,8 @@ const MOST_DELAYED: usize = 64;
 #[derive(Clone, Copy)]
 pub struct Parallelism {
     pub decoders: usize,
+    /// A short file gets only one decoder for this many frames.
+    pub frames_each: u64,
     /// The most that the frames which wait for the reader may take.
     pub bytes: usize,
 }
@@ -79,16 +81,20 @@ struct Reading {
 }
 
 impl Parallel {
-    /// For a regular file whose ordinary decoder has given `frame`. `None` if it takes the plain way.
+    /// For a regular file whose ordinary decoder has given `frame`, and that has about `length` frames.
+    /// `None` if it takes the plain way.
     pub fn start(
         path: &Path,
         options: &Options,
         codec: &Codec,
         nvdec: Option<&Nvdec>,
         frame: &OwnedFrame,
+        length: Option<u64>,
     ) -> Option<Self> {
-        let wanted =
-            options.parallel[usize::from(nvdec.is_some())].filter(|wanted| wanted.decoders > 1)?;
+        let mut wanted = options.parallel[usize::from(nvdec.is_some())]?;
+        let most = length.unwrap_or(u64::MAX).div_ceil(wanted.frames_each);
+        wanted.decoders = (wanted.decoders as u64).min(most) as usize;
+        (wanted.decoders > 1).then_some(())?;
         let entry_points = EntryPoints::of(&codec.container).filter(|_| codec.damage.is_none())?;
         let frames = wanted.bytes / frame.storage_bytes()?;
         let window = Arc::new(Window::new(frames.max(1), codec.packets));
