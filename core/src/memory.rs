@@ -54,30 +54,24 @@ pub(crate) fn zeroed<T: Zeroable>(count: usize) -> Result<Vec<T>> {
 }
 
 /// Watches memory that grows in many small steps, and seldom asks the system while there is plenty.
+#[derive(Default)]
 pub(crate) struct Headroom {
-    reserve: usize,
     known_free: usize,
 }
 
 impl Headroom {
     const PLENTY: usize = 512 << 20;
 
-    /// With `may_fill_up`, it stops early. A host's threads take 64 MB of address space at a time, and
-    /// GLib aborts if they then find none.
-    pub fn new(may_fill_up: bool) -> Self {
-        Self {
-            reserve: usize::from(may_fill_up) * (192 << 20),
-            known_free: 0,
-        }
-    }
+    /// A host's threads take 64 MB of address space at a time, and GLib aborts if they then find none.
+    const LARGEST_RESERVE: usize = 192 << 20;
 
-    /// Fails unless there is room for this much more.
-    pub fn expect(&mut self, bytes: usize, purpose: &str) -> Result<()> {
+    /// Fails unless there is room for this much more. The more is `held` already, the earlier it stops.
+    pub fn expect(&mut self, bytes: usize, held: usize, purpose: &str) -> Result<()> {
         if bytes > self.known_free {
             match is_available(Self::PLENTY) {
                 // Others allocate meanwhile too.
                 true => self.known_free = Self::PLENTY / 2,
-                false => require(bytes + self.reserve, purpose)?,
+                false => require(bytes + held.min(Self::LARGEST_RESERVE), purpose)?,
             }
         }
         self.known_free = self.known_free.saturating_sub(bytes);

@@ -131,7 +131,7 @@ impl<T: Clone + Send + 'static> Meter<T> {
             states: (0..=shared.renditions)
                 .map(|_| InputState::new(&shared))
                 .collect(),
-            headroom: Headroom::new(shared.settings.pairing == Pairing::Content),
+            headroom: Headroom::default(),
             shared,
             is_finished: false,
         };
@@ -179,8 +179,13 @@ impl<T: Clone + Send + 'static> Meter<T> {
     ) -> Result<()> {
         // The frame may have to wait, while its host allocates the next.
         let bytes = usize::from(frame.is_on_host()) * frame.format().packed_size(frame.layout());
+        let waiting = self
+            .renditions
+            .iter()
+            .map(|rendition| rendition.pairer.waiting());
         self.headroom.expect(
             bytes + BYTES_BESIDE_A_FRAME,
+            bytes * waiting.sum::<usize>(),
             "for the frames that wait to be scored",
         )?;
         let input = input.into();

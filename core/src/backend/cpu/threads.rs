@@ -23,7 +23,7 @@ impl Threads {
             .stack_size(WORKER_STACK_BYTES)
             .thread_name(|index| format!("vmaf-{index}"))
             .build();
-        let pool = pool.map_err(|cause| error!(Device, "cannot start {count} threads: {cause}"))?;
+        let pool = pool.map_err(|cause| error!(Device, "cannot start {count} threads: there is not enough memory, or too many are running ({cause})"))?;
         Ok(Self(Arc::new(pool)))
     }
 

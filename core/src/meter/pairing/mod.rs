@@ -58,6 +58,11 @@ pub(super) trait Pairer<T>: Send {
     /// Whether no pair can follow, unless an input that has ended returns.
     fn is_exhausted(&self) -> bool;
 
+    /// How many frames wait for a search.
+    fn waiting(&self) -> usize {
+        0
+    }
+
     /// If it follows a survey: that survey, corrected by the frames that have come, and whether the
     /// pairs so far agree with it.
     fn confirm(&mut self) -> Result<Option<(&Survey, bool)>> {

@@ -175,6 +175,10 @@ impl<T: Send> Pairer<T> for Matcher<T> {
         self.aligner.wants()
     }
 
+    fn waiting(&self) -> usize {
+        self.waiting.iter().map(VecDeque::len).sum()
+    }
+
     fn is_exhausted(&self) -> bool {
         self.aligner.is_exhausted()
     }
