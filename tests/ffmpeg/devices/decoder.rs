@@ -26,8 +26,15 @@ pub fn may_lock_in_any_order(memory: Memory) {
     });
     assert_eq!(on_device.receipt()["backend_used"], "vulkan");
     assert_eq!(on_device.receipt()["frame_import"], "direct");
-    assert_eq!(on_device.stdout.lines().count(), 150);
-    assert_eq!(on_device.stdout, on_cpu.succeeds().stdout);
+    // Newer validation layers say there where they log.
+    let [found, expected] = [on_device.succeeds(), on_cpu.succeeds()].map(|run| {
+        Vec::from_iter(
+            run.stdout
+                .lines()
+                .filter(|line| !line.starts_with("Validation Layer Info")),
+        )
+    });
+    assert_eq!((found.len(), &found), (150, &expected));
     if is_validated {
         assert_eq!(watch.take_findings(), [""; 0]);
     }
