@@ -10,7 +10,7 @@ use std::time::Duration;
 
 pub(super) use content::MOST_POOL_FRAMES_HELD;
 pub(crate) use content::{
-    Distance, Fingerprint, Fingerprinter, Freezes, GRACE_PERIOD, LOCK_TIMEOUT, View,
+    Distance, Fingerprint, Fingerprinter, Freezes, GRACE_PERIOD, LOCK_TIMEOUT, NOISE_JUMP, View,
 };
 
 use super::shared::Shared;

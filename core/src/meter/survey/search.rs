@@ -8,7 +8,7 @@ use super::path::{Fit, Path};
 use super::track::Track;
 use crate::Result;
 use crate::backend::cpu::Cpu;
-use crate::meter::pairing::{Distance, Fingerprint};
+use crate::meter::pairing::{Distance, Fingerprint, NOISE_JUMP};
 
 /// A reference that is no further than this beyond the nearest fits as well. In slow motion an encoder
 /// lags, and its frame can be a little nearer to the reference before its own.
@@ -17,8 +17,6 @@ const MARGIN: f32 = 0.6;
 const MOST_COST: f32 = 2.0;
 /// Within the margin, this share of the distance still decides between ways that are otherwise equal.
 const TIE_BREAK: f64 = 1e-5;
-/// A frame that is this much further from all its candidates than recent ones were starts a search.
-const NOISE_JUMP: f32 = 0.9;
 /// How far to each side a near search looks, and how many of a search's results are tried.
 const NEAR: usize = 64;
 const RESULTS: usize = 6;

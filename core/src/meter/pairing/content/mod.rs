@@ -19,6 +19,7 @@ pub(crate) use aligner::{GRACE_PERIOD, LOCK_TIMEOUT};
 pub(crate) use fingerprint::{Distance, Fingerprint};
 pub(crate) use fingerprinter::{Fingerprinter, View};
 pub(crate) use freeze::Freezes;
+pub(crate) use search::NOISE_JUMP;
 
 use super::offset::Announcer;
 use super::{Matched, Pairer};

@@ -23,7 +23,7 @@ pub(super) const REJECTION_MARGIN: f32 = 0.6;
 /// A frame counts as a repeat if its change is this many levels below the change next to it.
 pub(super) const REPEAT: f32 = 3.0;
 /// A pair's distance may exceed that of the pairs around it by this much and still count as noise.
-pub(super) const NOISE_JUMP: f32 = 0.9;
+pub(crate) const NOISE_JUMP: f32 = 0.9;
 /// The penalties for a slip (a change of offset) of one frame, and of more. One pair's evidence is not
 /// enough to outweigh the second.
 const SHORT_SLIP: f32 = 0.6;
