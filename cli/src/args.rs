@@ -328,6 +328,7 @@ impl Args {
             Some(Pairing::Content) => meter::Pairing::Content,
         };
         settings.pairing_option = "--pairing ";
+        settings.may_hold_many_frames = true;
         settings.max_offset = self.max_offset;
         // The printed summary and the plot have them.
         settings.percentiles = self.output.is_empty() || !self.quiet || self.plot.is_some();

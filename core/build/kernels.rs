@@ -1,7 +1,8 @@
 //! Compiles each `.kernel` file of the extractors, and of the preparation, for every device back end.
 //!
 //! A line `// entry NAME: A=1 B=2` asks for one build with those definitions. With `PICTURES`
-//! among them it is built twice, for 8-bit and for wider samples. The result for `adm/total.kernel`
+//! among them it is built twice, for 8-bit and for wider samples. With `MATRICES` it is built only
+//! for the back ends that have matrix units. The result for `adm/total.kernel`
 //! is `adm_total.rs`, with `Params` and a static `NAME` for each entry.
 
 use std::fs;
@@ -79,7 +80,13 @@ fn compile_file(file: &Path, out_dir: &Path) {
         return;
     }
 
-    let mut rust = translate::parameters(&source);
+    // Kernels that have the same parameters declare them in a header beside them.
+    let included = source
+        .lines()
+        .filter_map(|line| line.strip_prefix("#include \"")?.strip_suffix('"'));
+    let headers = included.filter_map(|name| fs::read_to_string(folder.join(name)).ok());
+    let mut rust =
+        translate::parameters(&headers.fold(source.clone(), |all, header| all + &header));
     for entry in source
         .lines()
         .filter_map(|line| line.strip_prefix("// entry "))
@@ -143,9 +150,21 @@ fn compile(symbol: &str, flags: &[String], build_dir: &Path) -> String {
     let flags = [flags, &[format!("-DSYMBOL={symbol}")]].concat();
     let mut digest = DefaultHasher::new();
     let builds = TARGETS.iter().map(|target| {
-        if !target.is_built() {
+        let needs_matrices = flags.iter().any(|flag| flag == "-DMATRICES");
+        let added = if needs_matrices {
+            target.matrix_flags
+        } else {
+            Some("")
+        };
+        let Some(added) = added.filter(|_| target.is_built()) else {
             return "&[],".to_owned();
-        }
+        };
+        let flags = Vec::from_iter(
+            added
+                .split_whitespace()
+                .map(str::to_owned)
+                .chain(flags.clone()),
+        );
         let output = build_dir.join(format!("{symbol}.{}", target.name));
         target.compile(&flags, &output);
         fs::read(&output).ok().hash(&mut digest);

@@ -11,6 +11,8 @@ pub struct Target {
     pub name: &'static str,
     compiler: &'static str,
     flags: &'static str,
+    /// What is added for an entry that needs matrix units, if the back end has those.
+    pub matrix_flags: Option<&'static str>,
     prelude: &'static str,
 }
 

@@ -4,6 +4,8 @@ mod catalogue;
 pub(crate) mod cpu;
 pub(crate) mod cuda;
 pub(crate) mod gpu;
+mod history;
+mod sharing;
 mod table;
 pub(crate) mod vulkan;
 
@@ -13,6 +15,8 @@ use std::ops::Range;
 pub use catalogue::Backend;
 use catalogue::Driver;
 pub(crate) use gpu::{DeviceFeature, DeviceInfo};
+pub(crate) use history::Renditions;
+pub(crate) use sharing::{Purpose, Sharing};
 
 use crate::error::error;
 use crate::extractor::{Kernel, Reads};
@@ -22,7 +26,21 @@ use crate::{Frame, FrameImport, Result};
 /// The most earlier reference frames that a kernel can read.
 pub(crate) const MAX_HISTORY: usize = 2;
 
+/// The most pairs that do their reference's work together.
+pub(crate) const MAX_TOGETHER: usize = 8;
+
+/// How many pairs an executor keeps in flight for each rendition.
+#[derive(Clone, Copy, Default)]
+pub(crate) enum InFlight {
+    #[default]
+    Usual,
+    Exactly(usize),
+    /// As many as make it faster, within a bound on their memory.
+    Many,
+}
+
 /// A frame for the back ends to share. However many need it in system memory, it is downloaded once.
+#[derive(Clone)]
 pub(crate) struct Source {
     pub frame: Frame,
     on_host: OnceCell<Result<HostFrame>>,
@@ -42,6 +60,7 @@ impl Source {
 }
 
 /// One pair to work on.
+#[derive(Clone)]
 pub(crate) struct Job {
     pub reference: Source,
     pub distorted: Source,
@@ -49,17 +68,57 @@ pub(crate) struct Job {
     pub scored: bool,
     /// The pair's position in the stream.
     pub index: u64,
+    /// Which of the executor's streams it belongs to.
+    pub rendition: usize,
+    /// Whether its reference, and those before it, are those of the first job that it is submitted with.
+    /// The kernels that read only references are then left out.
+    pub repeats_references: bool,
 }
 
 impl Job {
+    /// A pair that is scored, in an executor's only stream.
+    pub fn new(reference: Frame, distorted: Frame, index: u64) -> Self {
+        Self {
+            reference: Source::new(reference),
+            distorted: Source::new(distorted),
+            scored: true,
+            index,
+            rendition: 0,
+            repeats_references: false,
+        }
+    }
+
     /// A job for kernels that read one picture.
     pub fn of_one(frame: &Frame) -> Self {
-        Self {
-            reference: Source::new(frame.clone()),
-            distorted: Source::new(frame.clone()),
-            scored: true,
-            index: 0,
+        Self::new(frame.clone(), frame.clone(), 0)
+    }
+
+    pub fn demand(&self) -> Demand {
+        Demand {
+            scored: self.scored,
+            repeats_references: self.repeats_references,
         }
+    }
+}
+
+/// What decides which kernels run for a job.
+#[derive(Clone, Copy)]
+pub(crate) struct Demand {
+    scored: bool,
+    repeats_references: bool,
+}
+
+/// For which jobs a kernel runs.
+#[derive(Clone, Copy)]
+pub(crate) struct Schedule {
+    pub every_frame: bool,
+    pub reads_only_references: bool,
+}
+
+impl Schedule {
+    pub fn meets(self, demand: Demand) -> bool {
+        (demand.scored || self.every_frame)
+            && !(demand.repeats_references && self.reads_only_references)
     }
 }
 
@@ -67,7 +126,7 @@ impl Job {
 pub(crate) struct KernelEntry {
     pub kernel: Box<dyn Kernel>,
     pub sums: Range<usize>,
-    pub every_frame: bool,
+    pub schedule: Schedule,
 }
 
 /// The kernels that one back end runs on each pair.
@@ -97,7 +156,10 @@ impl Kernels {
         self.entries.push(KernelEntry {
             kernel,
             sums: sums.clone(),
-            every_frame,
+            schedule: Schedule {
+                every_frame,
+                reads_only_references: !reads.distorted,
+            },
         });
         sums
     }
@@ -112,7 +174,13 @@ pub(crate) trait Executor: Send {
     /// How many jobs may stay uncollected when the next is submitted.
     fn lag(&self) -> usize;
 
-    fn submit(&mut self, job: &Job) -> Result<()>;
+    /// Takes up to [`MAX_TOGETHER`] jobs of different renditions. They have one reference, and either
+    /// all or none are scored. Each is collected by itself.
+    fn submit_together(&mut self, jobs: &[Job]) -> Result<()>;
+
+    fn submit(&mut self, job: &Job) -> Result<()> {
+        self.submit_together(std::slice::from_ref(job))
+    }
 
     /// Gives the sums of the oldest job, or false if it is not done and `wait` is not set.
     fn collect(&mut self, wait: bool, sums: &mut Vec<i64>) -> Result<bool>;
@@ -122,41 +190,9 @@ pub(crate) trait Executor: Send {
         Err(error!(Device, "these kernels make no picture"))
     }
 
-    /// Releases the earlier frames that were kept. Every job must have been collected first.
-    fn forget_history(&mut self);
+    /// Releases a rendition's earlier frames. All its jobs must have been collected first.
+    fn forget_history(&mut self, rendition: usize);
 
-    /// The most expensive kind of frame copy that this executor has made.
-    fn costliest_import(&self) -> FrameImport;
-}
-
-/// The latest frames of one input, in whatever form a back end reads them.
-pub(crate) struct History<T> {
-    newest_first: [Option<T>; MAX_HISTORY],
-    depth: usize,
-}
-
-impl<T: Clone> History<T> {
-    pub fn new(depth: usize) -> Self {
-        Self {
-            newest_first: [const { None }; MAX_HISTORY],
-            depth,
-        }
-    }
-
-    /// Records a frame, and returns those before it. `current` takes the place of any that do not exist.
-    pub fn advance(&mut self, current: &T) -> [T; MAX_HISTORY] {
-        let earlier = self
-            .newest_first
-            .clone()
-            .map(|frame| frame.unwrap_or_else(|| current.clone()));
-        if let Some(oldest) = self.newest_first[..self.depth].last_mut() {
-            *oldest = Some(current.clone());
-            self.newest_first[..self.depth].rotate_right(1);
-        }
-        earlier
-    }
-
-    pub fn clear(&mut self) {
-        *self = Self::new(self.depth);
-    }
+    /// The most expensive kind of frame copy that has been made for a rendition.
+    fn costliest_import(&self, rendition: usize) -> FrameImport;
 }

@@ -15,12 +15,15 @@ macro_rules! with_device_backends {
                 flags: "-x cuda --cuda-device-only --cuda-gpu-arch=sm_52 -nocudainc -nocudalib -S -O3 \
                         --cuda-path=/nonexistent \
                         -std=c++17 -ffp-contract=off -fwrapv -Wall -Werror -Wno-unknown-cuda-version",
+                // Ampere and later. The version of PTX is that of the first driver for those.
+                matrix_flags: Some("--no-cuda-gpu-arch=sm_52 --cuda-gpu-arch=sm_80 -Xclang -target-feature -Xclang +ptx70"),
                 prelude: "prelude.cu",
             }
             /// Any card with a Vulkan driver.
             Vulkan, vulkan {
                 compiler: "glslc",
                 flags: "--target-env=vulkan1.1 -O -Werror",
+                matrix_flags: None,
                 prelude: "prelude.comp",
             }
         }

@@ -11,6 +11,7 @@ fn vulkan() -> DeviceInfo {
         features: DeviceFeature::ALL.to_vec(),
         max_size: 4096,
         max_buffer_bytes: 1 << 30,
+        has_matrix_units: false,
     }
 }
 
@@ -170,7 +171,7 @@ fn an_arena_past_four_gibibytes_is_refused() {
         let (kernels, _) = Group::all_on(Backend::Vulkan, &resolved, &placed)[0]
             .prepare_alone(format)
             .unwrap();
-        let program = crate::backend::gpu::Program::new(&kernels, format, None);
+        let program = crate::backend::gpu::Program::new(&kernels, format, device.tuning());
         assert_eq!(program.check_size(&device).is_ok(), fits, "{format}");
     }
 }

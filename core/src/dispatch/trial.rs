@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::Group;
 use super::plan::too_large;
 use crate::backend::cpu::{Cpu, CpuExecutor};
-use crate::backend::gpu::{Device, Program, check};
-use crate::backend::{Executor, Job, Source};
+use crate::backend::gpu::{Device, Program, Tuning, check};
+use crate::backend::{Executor, InFlight, Job};
 use crate::extractor::Finisher;
 use crate::{Format, Result};
 
@@ -22,7 +22,8 @@ pub(super) fn objection(
     format: Format,
     device: &Arc<dyn Device>,
 ) -> Result<Option<String>> {
-    let program = program(group, format)?;
+    let tuning = device.info().tuning();
+    let program = program(group, format, tuning)?;
     if program.check_size(device.info()).is_err() {
         return Ok(Some(too_large(format)));
     }
@@ -31,45 +32,36 @@ pub(super) fn objection(
             .into_iter()
             .flat_map(|side| Format::new(side, side, format.chroma(), format.depth()));
         let format = { smaller }
-            .find(|&smaller| stands_for(group, smaller, &program))
+            .find(|&smaller| stands_for(group, smaller, tuning, &program))
             .unwrap_or(format);
         compare(group, format, device)
     })
 }
 
-fn program(group: &Group, format: Format) -> Result<Program> {
-    Ok(Program::new(
-        &group.prepare_alone(format)?.0,
-        format,
-        Some(1),
-    ))
+fn program(group: &Group, format: Format, tuning: Tuning) -> Result<Program> {
+    let kernels = group.prepare_alone(format)?.0;
+    Ok(Program::new(&kernels, format, tuning).with_slots(InFlight::Exactly(1), 1))
 }
 
 /// Whether such pictures give reliable values, with all the kernels of `wanted`.
-fn stands_for(group: &Group, format: Format, wanted: &Program) -> bool {
+fn stands_for(group: &Group, format: Format, tuning: Tuning, wanted: &Program) -> bool {
     let is_sound = group.options.iter().all(|options| {
         let least = group.extractor.smallest(options, format.chroma());
         least.iter().all(|&side| side <= format.width())
             && (group.extractor.caveat)(options, format).is_none()
     });
     is_sound
-        && program(group, format)
+        && program(group, format, tuning)
             .is_ok_and(|program| program.kernels().is_superset(&wanted.kernels()))
 }
 
 fn compare(group: &Group, format: Format, device: &Arc<dyn Device>) -> Result<check::Verdict> {
     let cpu = Cpu::new(1, 0)?;
+    let program = program(group, format, device.info().tuning())?;
+    let twin = device.clone().executor(program, cpu.clone())?;
+    let found = values(twin, group.prepare(format)?.finishers, format)?;
     let (kernels, finishers) = group.prepare_alone(format)?;
-    let twin = device
-        .clone()
-        .executor(Program::new(&kernels, format, Some(1)), cpu.clone())?;
-    let found = values(twin, finishers, format)?;
-    let (kernels, finishers) = group.prepare_alone(format)?;
-    let expected = values(
-        Box::new(CpuExecutor::new(cpu, kernels, None)?),
-        finishers,
-        format,
-    )?;
+    let expected = values(Box::new(CpuExecutor::new(cpu, kernels)?), finishers, format)?;
 
     let is_right = |found: f64, expected: f64| {
         // Large values, such as the sums that `debug` adds, have fewer exact decimals.
@@ -95,12 +87,8 @@ fn values(
 ) -> Result<Vec<(String, f64)>> {
     let mut all_sums = vec![Vec::new(); FRAMES];
     for (index, sums) in all_sums.iter_mut().enumerate() {
-        executor.submit(&Job {
-            reference: Source::new(check::picture(format, index, false)?),
-            distorted: Source::new(check::picture(format, index, true)?),
-            scored: true,
-            index: index as u64,
-        })?;
+        let picture = |is_distorted| check::picture(format, index, is_distorted);
+        executor.submit(&Job::new(picture(false)?, picture(true)?, index as u64))?;
         executor.collect(true, sums)?;
     }
     let mut values = Vec::new();

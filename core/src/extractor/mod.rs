@@ -219,6 +219,16 @@ pub(crate) trait Kernel: Send + Sync {
 
     fn run_on_cpu(&self, work: &Work, scratch: &mut [u32]);
 
+    /// As [`Self::scratch_words`], for [`Self::run_together_on_cpu`].
+    fn scratch_words_together(&self, _pairs: usize) -> usize {
+        self.scratch_words()
+    }
+
+    /// Runs pairs that have one reference. A kernel that can do the reference's part once does so here.
+    fn run_together_on_cpu(&self, works: &[Work], scratch: &mut [u32]) {
+        works.iter().for_each(|work| self.run_on_cpu(work, scratch));
+    }
+
     /// Lists its twins' passes. Only an extractor that has twins is asked.
     fn add_passes(&self, _passes: &mut Passes) {}
 }
@@ -304,7 +314,7 @@ mod tests {
                     (extractor.reads)(&options),
                     false,
                 );
-                for code in Program::new(&kernels, format, None)
+                for code in Program::new(&kernels, format, Default::default())
                     .launches
                     .iter()
                     .map(|launch| launch.code)

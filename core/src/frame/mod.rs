@@ -200,6 +200,15 @@ impl Frame {
             .is_some_and(|picture| Arc::strong_count(picture) == 1)
     }
 
+    /// Whether both are views of one picture in memory.
+    pub(crate) fn is_same_picture(&self, other: &Self) -> bool {
+        match (&self.memory, &other.memory) {
+            (Memory::Host(own), Memory::Host(other)) => Arc::ptr_eq(own, other),
+            (Memory::Device(own), Memory::Device(other)) => Arc::ptr_eq(own, other),
+            _ => false,
+        }
+    }
+
     pub(crate) fn kind(&self) -> Kind {
         let device = self.device().map(|borrowed| borrowed.device);
         let address = device.map(|device| Arc::as_ptr(&device).addr());

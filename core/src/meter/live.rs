@@ -114,6 +114,7 @@ impl<T: Clone + Send + 'static> Meter<T> {
         self.renditions
             .iter_mut()
             .for_each(|rendition| rendition.restart(&self.shared));
+        self.shared.prepared_reference = None;
         self.shared.outputs.restart();
         self.states
             .fill_with(|| super::InputState::new(&self.shared));

@@ -274,6 +274,7 @@ impl<T: Clone + Send + 'static> Meter<T> {
             Side::BOTH
                 .into_iter()
                 .try_for_each(|side| rendition.end(shared, side))?;
+            shared.prepared_reference = None;
             rendition.pace(shared, Pacer::finish)
         })
     }

@@ -109,6 +109,9 @@ pub struct Settings {
     /// How many pairs each distorted input has in flight, from 1 to 64. More keep a fast device
     /// busier, but hold more frames. The default is 4 on a device, and follows the threads on the CPU.
     pub pairs_in_flight: Option<usize>,
+    /// For a host that reads files, and so has frames to spare and minds no delay. Unless
+    /// `pairs_in_flight` is set, as many pairs are then in flight as make the meter faster.
+    pub may_hold_many_frames: bool,
     /// Threads to share with other meters, in place of the request's own.
     pub threads: Option<Threads>,
     /// Whether frames of different formats are counted as unmatched. Otherwise they are an error.
@@ -138,6 +141,7 @@ impl Default for Settings {
             overload: Overload::default(),
             range: None,
             pairs_in_flight: None,
+            may_hold_many_frames: false,
             threads: None,
             allow_format_mismatch: false,
             percentiles: false,

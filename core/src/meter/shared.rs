@@ -1,11 +1,15 @@
 //! What all the distorted inputs of a meter have in common.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::outputs::Outputs;
 use super::pacer::Pacer;
+use super::prepare::PreparedReference;
+use super::survey::Recorders;
 use super::{InputInfo, ModelInfo, Overload, Pairing, Settings};
 use crate::backend::cpu::Cpu;
+use crate::backend::{InFlight, Sharing};
 use crate::dispatch::Resolved;
 use crate::error::bail;
 use crate::scorer::Setup;
@@ -22,6 +26,10 @@ pub(super) struct Shared {
     pub renditions: usize,
     /// Whether any extractor reads U and V.
     pub reads_chroma: bool,
+    sharing: Arc<Sharing>,
+    /// The latest reference that a rendition has prepared, for the others.
+    pub prepared_reference: Option<PreparedReference>,
+    pub reference_recorders: Recorders,
 }
 
 impl Shared {
@@ -84,6 +92,9 @@ impl Shared {
             is_live: false,
             reads_chroma: resolved.reads().chroma,
             renditions,
+            sharing: Arc::new(Sharing::new(renditions)),
+            prepared_reference: None,
+            reference_recorders: Recorders::default(),
         })
     }
 
@@ -130,7 +141,13 @@ impl Shared {
         let may_skip = self.would_skip();
         let setup = Setup {
             threads: self.threads()?,
-            pairs_in_flight: self.settings.pairs_in_flight,
+            in_flight: match self.settings.pairs_in_flight {
+                Some(pairs) => InFlight::Exactly(pairs),
+                None if self.settings.may_hold_many_frames && !may_skip => InFlight::Many,
+                None => InFlight::Usual,
+            },
+            // Live renditions are seldom at the same frame, and one must never wait for another.
+            sharing: (self.renditions > 1 && !may_skip).then(|| self.sharing.clone()),
             first_index: self.needed.start,
             range: self.settings.scored_range(),
         };

@@ -14,7 +14,7 @@ pub use pooling::{Percentiles, PoolMethod, Pooled, Summary};
 pub use scores::FrameScores;
 pub(crate) use start::Setup;
 
-use crate::backend::{Job, Source};
+use crate::backend::Job;
 use crate::error::bail;
 use crate::extractor::{Aggregate, Reads};
 use crate::{
@@ -93,10 +93,8 @@ impl Scorer {
         let is_in_range = self.setup.range.contains(&index);
         let import = reference.import.max(distorted.import);
         let job = Job {
-            reference: Source::new(reference),
-            distorted: Source::new(distorted),
             scored: role == Role::Scored,
-            index,
+            ..Job::new(reference, distorted, index)
         };
         // Devices come first among the lanes, so they work while the CPU does.
         self.in_each_lane(|lane| lane.submit(&job, is_in_range))?;
@@ -139,7 +137,7 @@ impl Scorer {
     pub(crate) fn interrupt(&mut self) -> Result<()> {
         self.wait()?;
         for lane in &mut self.lanes {
-            lane.executor.forget_history();
+            lane.executor.forget_history(0);
             for unit in &mut lane.units {
                 unit.finisher.end(&mut unit.queues);
             }
@@ -234,6 +232,11 @@ impl Scorer {
     fn in_each_lane(&mut self, step: impl FnMut(&mut Lane) -> Result<()>) -> Result<()> {
         if self.failure.is_none() {
             self.failure = self.lanes.iter_mut().try_for_each(step).err();
+            let imports = self
+                .lanes
+                .iter()
+                .map(|lane| lane.executor.costliest_import(0));
+            self.receipt.frame_import = imports.fold(self.receipt.frame_import, FrameImport::max);
         }
         self.failure.clone().map_or(Ok(()), Err)
     }
@@ -254,9 +257,6 @@ impl Scorer {
             {
                 receipt.device = lane.device_name.clone();
             }
-        }
-        for lane in &self.lanes {
-            receipt.frame_import = receipt.frame_import.max(lane.executor.costliest_import());
         }
     }
 }

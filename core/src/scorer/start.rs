@@ -2,13 +2,14 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::Scorer;
 use super::lane::{self, Lane};
 use super::table::Table;
-use crate::backend::Executor;
 use crate::backend::cpu::{self, Cpu, CpuExecutor};
 use crate::backend::gpu::Program;
+use crate::backend::{Executor, InFlight, Kernels, Purpose, Sharing};
 use crate::dispatch::{Resolved, place};
 use crate::{Backend, BorrowedDevice, Format, FrameImport, Receipt, Request, Result, Threads};
 
@@ -17,7 +18,9 @@ use crate::{Backend, BorrowedDevice, Format, FrameImport, Receipt, Request, Resu
 pub(crate) struct Setup {
     /// Threads to use, in place of the scorer's own.
     pub threads: Option<Threads>,
-    pub pairs_in_flight: Option<usize>,
+    pub in_flight: InFlight,
+    /// If it is one of several renditions.
+    pub sharing: Option<Arc<Sharing>>,
     /// The index of the first pair that is pushed.
     pub first_index: u64,
     /// The pairs that get scores. Any others are only read for their motion.
@@ -28,7 +31,8 @@ impl Default for Setup {
     fn default() -> Self {
         Self {
             threads: None,
-            pairs_in_flight: None,
+            in_flight: InFlight::Usual,
+            sharing: None,
             first_index: 0,
             range: 0..u64::MAX,
         }
@@ -56,16 +60,35 @@ impl Scorer {
             if units.is_empty() {
                 continue;
             }
-            let executor: Box<dyn Executor> = match device {
-                Some(device) => {
-                    let program = Program::new(&kernels, format, setup.pairs_in_flight);
-                    device.clone().executor(program, cpu.clone())?
+            let renditions = setup
+                .sharing
+                .as_ref()
+                .map_or(1, |sharing| sharing.renditions);
+            let start = |kernels: Kernels| -> Result<Box<dyn Executor>> {
+                let Some(device) = device else {
+                    let executor = CpuExecutor::for_renditions(
+                        cpu.clone(),
+                        kernels,
+                        setup.in_flight,
+                        renditions,
+                    );
+                    return Ok(Box::new(executor?));
+                };
+                let program = Program::new(&kernels, format, device.info().tuning());
+                device
+                    .clone()
+                    .executor(program.with_slots(setup.in_flight, renditions), cpu.clone())
+            };
+            let executor = match &setup.sharing {
+                Some(sharing) => {
+                    let purpose = Purpose {
+                        format,
+                        device: device.map(|device| Arc::as_ptr(device).addr()),
+                        instances: units.iter().map(|unit| unit.instance).collect(),
+                    };
+                    sharing.executor(purpose, kernels, start)?
                 }
-                None => Box::new(CpuExecutor::new(
-                    cpu.clone(),
-                    kernels,
-                    setup.pairs_in_flight,
-                )?),
+                None => start(kernels)?,
             };
             let name = device.map_or_else(cpu::name, |device| device.info().name.clone());
             log::debug!(

@@ -5,6 +5,7 @@ mod ranges;
 mod released;
 mod reports;
 mod rig;
+mod sharing;
 
 use std::process::ExitCode;
 
@@ -20,6 +21,7 @@ fn main() -> ExitCode {
         })
     }));
     trials.extend(ranges::trials());
+    trials.extend(sharing::trials());
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 

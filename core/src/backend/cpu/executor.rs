@@ -7,9 +7,13 @@ use std::sync::atomic::AtomicI64;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, OnceLock};
 
+use arrayvec::ArrayVec;
+
 use super::pair_threads::PairThreads;
 use super::{Cpu, Work};
-use crate::backend::{Executor, History, Job, Kernels, MAX_HISTORY};
+use crate::backend::{
+    Demand, Executor, InFlight, Job, Kernels, MAX_HISTORY, MAX_TOGETHER, Renditions,
+};
 use crate::error::{bail, error};
 use crate::frame::HostFrame;
 use crate::{Error, FrameImport, Result, memory};
@@ -17,77 +21,127 @@ use crate::{Error, FrameImport, Result, memory};
 const MAX_DEFAULT_LAG: usize = 16;
 /// Up to this many threads, [`PairThreads`] take longer to wake than they save.
 const FEW_THREADS: usize = 4;
+/// The most scratch memory that giving each thread a pair of its own may take.
+const BYTES_FOR_MANY: usize = 1 << 30;
+/// That starts only after this many pairs for each thread, since it leaves threads idle at the end.
+const PAIRS_BEFORE_WHOLE: usize = 2;
 
-/// How many pairs stay in flight when the next is submitted.
-fn lag(cpu: &Cpu, pairs_in_flight: Option<usize>) -> usize {
-    match (pairs_in_flight, cpu.threads()) {
-        _ if cpu.pool.is_none() => 0,
-        (Some(pairs), _) => pairs - 1,
-        (None, ..=FEW_THREADS) => 1,
-        (None, threads) => MAX_DEFAULT_LAG.min(threads / 2),
-    }
-}
-
-/// The memory of one pair in flight. Slots are reused, to avoid allocating for each frame.
+/// The memory of the pairs of one task. Slots are reused, to avoid allocating for each frame.
+#[derive(Default)]
 struct Slot {
+    /// One pair's after another's.
     sums: Vec<AtomicI64>,
     /// One for each kernel.
     scratch: Vec<Vec<u32>>,
     failure: OnceLock<Error>,
+    pairs: usize,
+    collected: usize,
 }
 
-/// A job's number, and its slot unless a kernel panicked.
+/// A task's number, and its slot unless a kernel panicked.
 type Done = (u64, Result<Slot>);
 
 pub(crate) struct CpuExecutor {
     cpu: Cpu,
     lag: usize,
     pair_threads: Option<PairThreads>,
+    /// From this task on, one thread does all of a task, which saves the waits between its passes.
+    first_whole_task: u64,
     kernels: Arc<Kernels>,
-    history: History<HostFrame>,
-    distorted_history: History<HostFrame>,
+    renditions: Renditions<HostFrame>,
     free: Vec<Slot>,
-    /// The jobs in flight, oldest first, each with its outcome once that has come.
+    /// The tasks in flight, oldest first, each with its outcome once that has come.
     outcomes: VecDeque<Option<Done>>,
     submitted: u64,
-    costliest_import: FrameImport,
     sender: SyncSender<Done>,
     receiver: Receiver<Done>,
 }
 
 impl CpuExecutor {
-    pub fn new(cpu: Cpu, kernels: Kernels, pairs_in_flight: Option<usize>) -> Result<Self> {
-        let lag = lag(&cpu, pairs_in_flight);
-        let pair_threads = (cpu.threads() > FEW_THREADS).then(|| PairThreads::new(lag + 1));
-        let (sender, receiver) = sync_channel(lag + 1);
+    pub fn new(cpu: Cpu, kernels: Kernels) -> Result<Self> {
+        Self::for_renditions(cpu, kernels, InFlight::Usual, 1)
+    }
+
+    pub fn for_renditions(
+        cpu: Cpu,
+        kernels: Kernels,
+        in_flight: InFlight,
+        renditions: usize,
+    ) -> Result<Self> {
+        let (threads, together) = (cpu.threads(), renditions.min(MAX_TOGETHER));
+        let words = kernels
+            .entries
+            .iter()
+            .map(|entry| entry.kernel.scratch_words_together(together));
+        let many = threads + threads.div_ceil(4);
+        let takes_whole_tasks = matches!(in_flight, InFlight::Many)
+            && threads > FEW_THREADS
+            && 4 * words.sum::<usize>() * many <= BYTES_FOR_MANY;
+        let tasks = match in_flight {
+            _ if takes_whole_tasks => many,
+            InFlight::Exactly(pairs) if cpu.pool.is_some() || renditions > 1 => pairs,
+            // A pair must be able to wait for those of the other renditions.
+            _ if cpu.pool.is_none() => renditions.min(2),
+            _ if threads <= FEW_THREADS => 2,
+            _ => 1 + MAX_DEFAULT_LAG.min(threads / 2),
+        };
+        let pair_threads =
+            (threads > FEW_THREADS && !takes_whole_tasks).then(|| PairThreads::new(tasks));
+        let (sender, receiver) = sync_channel(tasks * renditions);
         Ok(Self {
             pair_threads: pair_threads.transpose()?,
+            first_whole_task: if takes_whole_tasks {
+                (PAIRS_BEFORE_WHOLE * threads) as u64
+            } else {
+                u64::MAX
+            },
             cpu,
-            lag,
-            history: History::new(kernels.reads.earlier_references),
-            distorted_history: History::new(kernels.reads.earlier_distorted.into()),
+            lag: tasks * renditions - 1,
+            renditions: Renditions::new(kernels.reads),
             kernels: Arc::new(kernels),
             free: Vec::new(),
             outcomes: VecDeque::new(),
             submitted: 0,
-            costliest_import: FrameImport::Direct,
             sender,
             receiver,
         })
     }
 
-    fn slot(&mut self) -> Result<Slot> {
-        if let Some(slot) = self.free.pop() {
-            return Ok(slot);
+    fn slot(&mut self, pairs: usize) -> Result<Slot> {
+        let mut slot = self.free.pop().unwrap_or_default();
+        slot.sums
+            .resize_with(pairs * self.kernels.sums(), Default::default);
+        slot.scratch.resize(self.kernels.entries.len(), Vec::new());
+        for (scratch, entry) in slot.scratch.iter_mut().zip(&self.kernels.entries) {
+            let words = entry.kernel.scratch_words_together(pairs);
+            if scratch.len() < words {
+                *scratch = memory::zeroed(words)?;
+            }
         }
-        let entries = self.kernels.entries.iter();
-        let scratch = entries.map(|entry| memory::zeroed(entry.kernel.scratch_words()));
         Ok(Slot {
-            sums: (0..self.kernels.sums())
-                .map(|_| AtomicI64::new(0))
-                .collect(),
-            scratch: scratch.collect::<Result<_>>()?,
-            failure: OnceLock::new(),
+            pairs,
+            collected: 0,
+            ..slot
+        })
+    }
+
+    fn on_host(&mut self, job: &Job, first: &Job) -> Result<HostJob> {
+        // An input that no kernel reads is not downloaded: the other takes its place.
+        let read = &[&first.reference, &job.distorted][self.kernels.reads.inputs()];
+        let (reference, distorted) = (read[0].on_host()?, read[read.len() - 1].on_host()?);
+        if !read.iter().all(|source| source.frame.is_on_host()) {
+            self.renditions
+                .note_import(job.rendition, FrameImport::HostCopy);
+        }
+        let rendition = self.renditions.get(job.rendition);
+        let [earlier_distorted, _] = rendition.distorted.advance(&distorted);
+        Ok(HostJob {
+            earlier: rendition.references.advance(&reference),
+            reference,
+            distorted,
+            earlier_distorted,
+            demand: job.demand(),
+            frame: job.index,
         })
     }
 
@@ -108,37 +162,35 @@ struct HostJob {
     distorted: HostFrame,
     earlier: [HostFrame; MAX_HISTORY],
     earlier_distorted: HostFrame,
-    scored: bool,
+    demand: Demand,
     frame: u64,
 }
 
-fn compute(cpu: &Cpu, kernels: &Kernels, job: &HostJob, slot: &mut Slot) {
+fn compute(cpu: &Cpu, kernels: &Kernels, jobs: &[HostJob], slot: &mut Slot) {
     let Slot {
         sums,
         scratch,
         failure,
+        ..
     } = slot;
     let run = |index: usize, scratch: &mut [Vec<u32>]| {
         let entry = &kernels.entries[index];
-        if job.scored || entry.every_frame {
-            let HostJob {
-                reference,
-                distorted,
-                earlier,
-                earlier_distorted,
-                ..
-            } = job;
-            let work = Work {
-                cpu,
-                reference,
-                distorted,
-                earlier,
-                frame: job.frame,
-                earlier_distorted,
-                sums: &sums[entry.sums.clone()],
-                failure,
-            };
-            entry.kernel.run_on_cpu(&work, &mut scratch[0]);
+        let wanted = jobs
+            .iter()
+            .enumerate()
+            .filter(|(_, job)| entry.schedule.meets(job.demand));
+        let works = ArrayVec::<_, MAX_TOGETHER>::from_iter(wanted.map(|(place, job)| Work {
+            cpu,
+            reference: &job.reference,
+            distorted: &job.distorted,
+            earlier: &job.earlier,
+            frame: job.frame,
+            earlier_distorted: &job.earlier_distorted,
+            sums: &sums[place * kernels.sums()..][entry.sums.clone()],
+            failure,
+        }));
+        if !works.is_empty() {
+            entry.kernel.run_together_on_cpu(&works, &mut scratch[0]);
         }
     };
     if cpu.threads() > FEW_THREADS {
@@ -166,28 +218,16 @@ impl Executor for CpuExecutor {
         self.lag
     }
 
-    fn submit(&mut self, job: &Job) -> Result<()> {
-        // An input that no kernel reads is not downloaded: the other takes its place.
-        let read = &[&job.reference, &job.distorted][self.kernels.reads.inputs()];
-        let (reference, distorted) = (read[0].on_host()?, read[read.len() - 1].on_host()?);
-        if !read.iter().all(|source| source.frame.is_on_host()) {
-            self.costliest_import = FrameImport::HostCopy;
-        }
-        let earlier = self.history.advance(&reference);
-        let [earlier_distorted, _] = self.distorted_history.advance(&distorted);
-        let job = HostJob {
-            reference,
-            distorted,
-            earlier,
-            earlier_distorted,
-            scored: job.scored,
-            frame: job.index,
-        };
-        let (mut slot, number) = (self.slot()?, self.submitted);
-        let (cpu, kernels, sender) = (self.cpu.clone(), self.kernels.clone(), self.sender.clone());
+    fn submit_together(&mut self, jobs: &[Job]) -> Result<()> {
+        let on_host = jobs.iter().map(|job| self.on_host(job, &jobs[0]));
+        let jobs = on_host.collect::<Result<ArrayVec<_, MAX_TOGETHER>>>()?;
+        let (mut slot, number) = (self.slot(jobs.len())?, self.submitted);
+        let (mut cpu, kernels, sender) =
+            (self.cpu.clone(), self.kernels.clone(), self.sender.clone());
+        cpu.pool.take_if(|_| number >= self.first_whole_task);
         let task = move || {
             let outcome = catch_unwind(AssertUnwindSafe(move || {
-                compute(&cpu, &kernels, &job, &mut slot);
+                compute(&cpu, &kernels, &jobs, &mut slot);
                 slot
             }));
             // The frames are dropped by now. The executor outlives its jobs, so this cannot fail.
@@ -213,30 +253,30 @@ impl Executor for CpuExecutor {
             let Some(done) = done else { return Ok(false) };
             self.record(done);
         }
-        let Some(Some((_, outcome))) = self.outcomes.pop_front() else {
+        let Some(Some((number, outcome))) = self.outcomes.pop_front() else {
             bail!(Internal, "no pair is in flight on the CPU");
         };
         let mut slot = outcome?;
         if let Some(failure) = slot.failure.take() {
             return Err(failure);
         }
+        let own = &mut slot.sums[slot.collected * self.kernels.sums()..][..self.kernels.sums()];
         sums.clear();
-        sums.extend(
-            slot.sums
-                .iter_mut()
-                .map(|sum| std::mem::take(sum.get_mut())),
-        );
-        self.free.push(slot);
+        sums.extend(own.iter_mut().map(|sum| std::mem::take(sum.get_mut())));
+        slot.collected += 1;
+        match slot.collected < slot.pairs {
+            true => self.outcomes.push_front(Some((number, Ok(slot)))),
+            false => self.free.push(slot),
+        }
         Ok(true)
     }
 
-    fn forget_history(&mut self) {
-        self.history.clear();
-        self.distorted_history.clear();
+    fn forget_history(&mut self, rendition: usize) {
+        self.renditions.forget_history(rendition);
     }
 
-    fn costliest_import(&self) -> FrameImport {
-        self.costliest_import
+    fn costliest_import(&self, rendition: usize) -> FrameImport {
+        self.renditions.costliest_import(rendition)
     }
 }
 
@@ -276,8 +316,7 @@ mod tests {
         let frame = Frame::packed(format, Layout::Planar, [0; 64]).unwrap();
         for threads in [1, 2] {
             let kernels = Kernels::of_one(Box::new(Panics), Reads::LUMA);
-            let mut executor =
-                CpuExecutor::new(Cpu::new(threads, 0).unwrap(), kernels, None).unwrap();
+            let mut executor = CpuExecutor::new(Cpu::new(threads, 0).unwrap(), kernels).unwrap();
             executor.submit(&Job::of_one(&frame)).unwrap();
             let failure = executor.collect(true, &mut Vec::new()).unwrap_err();
             assert_eq!(failure.kind(), ErrorKind::Internal);

@@ -5,19 +5,22 @@ mod pair_threads;
 mod samples;
 pub(crate) mod simd;
 mod threads;
+mod workspace;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use arrayvec::ArrayVec;
 pub(crate) use executor::CpuExecutor;
 use rayon::ThreadPool;
 use rayon::prelude::*;
 pub(crate) use samples::{ROWS_AHEAD, Samples, reflect};
 use simd::Isa;
 pub use threads::Threads;
+pub(crate) use workspace::Workspace;
 
-use super::MAX_HISTORY;
+use super::{MAX_HISTORY, MAX_TOGETHER};
 use crate::frame::HostFrame;
 use crate::{Error, Result};
 
@@ -134,6 +137,9 @@ impl Cpu {
     }
 }
 
+/// A reference, then the distorted pictures that are compared with it.
+pub(crate) type Pictures<'a> = ArrayVec<Samples<'a>, { 1 + MAX_TOGETHER }>;
+
 /// What a kernel gets for one pair.
 pub(crate) struct Work<'a> {
     pub cpu: &'a Cpu,
@@ -152,6 +158,13 @@ impl Work<'_> {
     /// Y (0), U (1) or V (2) of the reference and the distorted picture.
     pub fn pair(&self, component: usize) -> [Samples<'_>; 2] {
         [self.reference, self.distorted].map(|frame| Samples::of(frame, component))
+    }
+
+    /// Y of the reference that these pairs have in common, then of each distorted picture.
+    pub fn lumas(works: &[Self]) -> Pictures<'_> {
+        let distorted = works.iter().map(|work| work.distorted);
+        let frames = [works[0].reference].into_iter().chain(distorted);
+        frames.map(|frame| Samples::of(frame, 0)).collect()
     }
 
     /// Records a failure to write a kernel's own output, which ends the stream at this pair.

@@ -42,21 +42,26 @@ impl<'a> Samples<'a> {
         }
     }
 
-    /// The two 16-bit pictures in words that each hold a sample of both.
-    pub fn interleaved(words: &'a [u32], width: usize, height: usize) -> [Self; 2] {
-        [0, 1].map(|first| Self {
+    /// One of `count` 16-bit pictures whose rows take turns.
+    pub fn interleaved(
+        samples: &'a [u16],
+        (width, height): (usize, usize),
+        index: usize,
+        count: usize,
+    ) -> Self {
+        Self {
             width,
             height,
-            bytes: bytemuck::cast_slice(words),
-            stride: 4 * width,
+            bytes: bytemuck::cast_slice(samples.get(index * width..).unwrap_or_default()),
+            stride: 2 * count * width,
             placement: Placement {
                 plane: 0,
-                first,
-                step: 2,
+                first: 0,
+                step: 1,
                 shift: 0,
             },
             max: u16::MAX,
-        })
+        }
     }
 
     /// Row `y` without a copy, if its samples are consecutive bytes.

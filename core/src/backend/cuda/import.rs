@@ -6,7 +6,7 @@ use std::sync::Arc;
 use cudarc::driver::sys;
 
 use super::driver::{Current, call};
-use super::{Context, load_driver, name_of};
+use super::{Context, load_driver};
 use crate::error::{bail, error};
 use crate::frame::{DevicePicture, PlaneSize};
 use crate::{BorrowedDevice, Format, Frame, Layout, Result, memory};
@@ -26,7 +26,7 @@ impl BorrowedDevice {
         // SAFETY: it writes one value.
         unsafe { call!(context, cuCtxGetDevice(&mut device)) }?;
         drop(current);
-        context.info.name = name_of(device).map_err(unusable)?;
+        context.describe(device).map_err(unusable)?;
         Ok(lend(&Arc::new(context)))
     }
 }

@@ -110,11 +110,9 @@ fn open(selection: &Selection) -> Result<Arc<dyn Device>, String> {
     describe("cuDevicePrimaryCtxRetain", unsafe {
         sys::cuDevicePrimaryCtxRetain(&mut raw, devices[chosen])
     })?;
-    Ok(Arc::new(Context::new(
-        raw,
-        names[chosen].clone(),
-        Primary(devices[chosen]),
-    )))
+    let mut context = Context::new(raw, String::new(), Primary(devices[chosen]));
+    context.describe(devices[chosen])?;
+    Ok(Arc::new(context))
 }
 
 impl Context {
@@ -125,6 +123,7 @@ impl Context {
             features: DeviceFeature::ALL.to_vec(),
             max_size: u32::MAX,
             max_buffer_bytes: u32::MAX.into(),
+            has_matrix_units: false,
         };
         Self {
             raw,
@@ -134,6 +133,18 @@ impl Context {
             watchdog: Watchdog::new(false),
             _owner: Box::new(owner),
         }
+    }
+
+    /// Fills in what depends on the card.
+    fn describe(&mut self, card: sys::CUdevice) -> Result<(), String> {
+        const AMPERE: i32 = 8;
+        let major = sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR;
+        // SAFETY: the driver gave us the card.
+        let generation = unsafe { device::get_attribute(card, major) };
+        self.info.has_matrix_units = generation.is_ok_and(|generation| generation >= AMPERE)
+            && std::env::var_os("VMAF_CUDA_DISABLE_TENSOR_CORES").is_none();
+        self.info.name = name_of(card)?;
+        Ok(())
     }
 
     fn check(&self, function: &str, code: CUresult) -> Result<()> {
@@ -223,7 +234,17 @@ mod tests {
     fn the_version_of_ptx_is_one_that_any_driver_takes() {
         for file in built_kernels(crate::Backend::Cuda) {
             let ptx = std::fs::read_to_string(&file).unwrap();
-            assert!(ptx.contains("\n.version 4."), "{}", file.display());
+            // No driver for a card with matrix units is older than version 7.0.
+            let version = if ptx.contains("mma.sync") {
+                "7.0"
+            } else {
+                "4."
+            };
+            assert!(
+                ptx.contains(&format!("\n.version {version}")),
+                "{}",
+                file.display()
+            );
         }
     }
 }

@@ -76,6 +76,12 @@ struct Kernel {
 #endif
     }
 
+    struct alignas(16) Four {
+        float at[4];
+    };
+    FN Four load_four(uint word) { return *(const Four *)(arena + word); }
+    FN void store_four(uint word, Four values) { *(Four *)(arena + word) = values; }
+
     FN void add_to_arena(uint word, i64 value) { __nvvm_atom_add_gen_ll((i64 *)(arena + word), value); }
 
 #include "common.h"

@@ -200,7 +200,7 @@ impl Queue for CudaQueue {
                 cuMemsetD32Async(arena, 0, 2 * self.program.sums, stream)
             )?;
             call!(context, cuStreamWaitEvent(stream, self.fed.raw, 0))?;
-            for (index, launch) in self.program.launches(submission.scored) {
+            for (index, launch) in self.program.launches(submission.demand) {
                 let params = launch.params.as_ptr() as *mut c_void;
                 let arguments = &mut [params, (&raw mut pictures).cast(), (&raw mut arena).cast()];
                 self.passes[index].start(context, stream, arguments)?;

@@ -1,13 +1,14 @@
 //! Brings each pair to a device once, for all its kernels, and keeps several pairs in flight.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrayvec::ArrayVec;
 
 use super::{Picture, Program, Queue, Submission, Surface, staging};
 use crate::backend::cpu::Cpu;
-use crate::backend::{Executor, History, Job, Source};
+use crate::backend::{Executor, Job, Renditions, Source};
 use crate::error::error;
 use crate::{Frame, FrameImport, Result};
 
@@ -20,11 +21,9 @@ pub(crate) struct GpuExecutor<Q: Queue> {
     surfaces: Vec<Arc<Q::Surface>>,
     /// The pictures that the program has made, to be used again once they are free.
     made: Vec<Frame>,
-    history: History<Picture<Q::Surface>>,
-    distorted_history: History<Picture<Q::Surface>>,
+    renditions: Renditions<Picture<Q::Surface>>,
     in_flight: VecDeque<Submission<Q::Surface>>,
     oldest_slot: usize,
-    costliest_import: FrameImport,
 }
 
 impl<Q: Queue> GpuExecutor<Q> {
@@ -35,11 +34,9 @@ impl<Q: Queue> GpuExecutor<Q> {
             cpu,
             surfaces: Vec::new(),
             made: Vec::new(),
-            history: History::new(program.reads.earlier_references),
-            distorted_history: History::new(program.reads.earlier_distorted.into()),
+            renditions: Renditions::new(program.reads),
             in_flight: VecDeque::new(),
             oldest_slot: 0,
-            costliest_import: FrameImport::Direct,
         })
     }
 
@@ -47,7 +44,6 @@ impl<Q: Queue> GpuExecutor<Q> {
     /// be written.
     fn readable(&mut self, frame: &Frame) -> Result<Picture<Q::Surface>> {
         let import = self.queue.import_of(frame);
-        self.costliest_import = self.costliest_import.max(import);
         if import == FrameImport::Direct {
             return Ok(Picture::Borrowed(frame.clone()));
         }
@@ -83,6 +79,30 @@ impl<Q: Queue> GpuExecutor<Q> {
         }
         Ok(pictures)
     }
+
+    fn start(
+        &mut self,
+        job: &Job,
+        [reference, distorted]: [Picture<Q::Surface>; 2],
+        new: Range<usize>,
+    ) -> Result<()> {
+        let rendition = self.renditions.get(job.rendition);
+        let [one_back, two_back] = rendition.references.advance(&reference);
+        let [earlier_distorted, _] = rendition.distorted.advance(&distorted);
+        let submission = Submission {
+            pictures: [reference, distorted, one_back, two_back, earlier_distorted],
+            new,
+            demand: job.demand(),
+        };
+        for picture in &submission.pictures {
+            self.renditions.note_import(job.rendition, picture.import());
+        }
+        let slot = (self.oldest_slot + self.in_flight.len()) % self.program.slots;
+        let submitted = self.queue.submit(slot, &submission);
+        // Kept after a failure too, since a part of the work may have started.
+        self.in_flight.push_back(submission);
+        submitted
+    }
 }
 
 impl<Q: Queue> Executor for GpuExecutor<Q> {
@@ -90,25 +110,21 @@ impl<Q: Queue> Executor for GpuExecutor<Q> {
         self.program.slots - 1
     }
 
-    fn submit(&mut self, job: &Job) -> Result<()> {
-        let new = self.program.reads.inputs();
-        let imported = self.import(&[&job.reference, &job.distorted][new.clone()])?;
-        let [reference, distorted] = [0, imported.len() - 1].map(|input| imported[input].clone());
-        let [one_back, two_back] = self.history.advance(&reference);
-        let [earlier_distorted, _] = self.distorted_history.advance(&distorted);
-        let submission = Submission {
-            pictures: [reference, distorted, one_back, two_back, earlier_distorted],
-            new,
-            scored: job.scored,
-        };
-        if submission.pictures.iter().any(Picture::is_recalled) {
-            self.costliest_import = self.costliest_import.max(FrameImport::DeviceCopy);
+    fn submit_together(&mut self, jobs: &[Job]) -> Result<()> {
+        let (read, mut reference) = (self.program.reads.inputs(), None);
+        for job in jobs {
+            // A reference is brought to the device with the first job alone.
+            let new = read.start.max(reference.is_some().into())..read.end;
+            let imported = self.import(&[&job.reference, &job.distorted][new.clone()])?;
+            let pair = ArrayVec::<_, 2>::from_iter(reference.take().into_iter().chain(imported));
+            reference = read.contains(&0).then(|| pair[0].clone());
+            self.start(
+                job,
+                [0, pair.len() - 1].map(|input| pair[input].clone()),
+                new,
+            )?;
         }
-        let slot = (self.oldest_slot + self.in_flight.len()) % self.program.slots;
-        let submitted = self.queue.submit(slot, &submission);
-        // Kept after a failure too, since a part of the work may have started.
-        self.in_flight.push_back(submission);
-        submitted
+        Ok(())
     }
 
     fn collect(&mut self, wait: bool, sums: &mut Vec<i64>) -> Result<bool> {
@@ -144,12 +160,11 @@ impl<Q: Queue> Executor for GpuExecutor<Q> {
         Ok(frame)
     }
 
-    fn forget_history(&mut self) {
-        self.history.clear();
-        self.distorted_history.clear();
+    fn forget_history(&mut self, rendition: usize) {
+        self.renditions.forget_history(rendition);
     }
 
-    fn costliest_import(&self) -> FrameImport {
-        self.costliest_import
+    fn costliest_import(&self, rendition: usize) -> FrameImport {
+        self.renditions.costliest_import(rendition)
     }
 }

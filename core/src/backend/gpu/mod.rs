@@ -16,13 +16,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub(crate) use executor::GpuExecutor;
-pub(crate) use info::{DeviceFeature, DeviceInfo};
+pub(crate) use info::{DeviceFeature, DeviceInfo, Tuning};
 pub(crate) use open::{Selection, open};
 pub(crate) use program::{Code, Entry, Launch, Passes, Program};
 pub(crate) use watchdog::Watchdog;
 
 use super::cpu::Cpu;
-use super::{Executor, MAX_HISTORY};
+use super::{Demand, Executor, MAX_HISTORY};
 use crate::{Format, Frame, FrameImport, Layout, Result};
 
 /// How many pictures the kernels of one pair can read.
@@ -61,8 +61,16 @@ pub(crate) enum Picture<S> {
 }
 
 impl<S: Surface> Picture<S> {
-    fn is_recalled(&self) -> bool {
-        matches!(self, Self::Borrowed(frame) if frame.on_any_device().is_some_and(|picture| picture.is_recalled()))
+    fn import(&self) -> FrameImport {
+        match self {
+            Self::Uploaded(_) => FrameImport::HostCopy,
+            Self::Borrowed(frame)
+                if !frame.on_any_device().is_some_and(|own| own.is_recalled()) =>
+            {
+                FrameImport::Direct
+            }
+            _ => FrameImport::DeviceCopy,
+        }
     }
 
     pub fn layout(&self) -> Layout {
@@ -90,7 +98,7 @@ pub(crate) struct Submission<S> {
     pub pictures: [Picture<S>; PICTURES],
     /// The positions of the pictures that come with this pair. Their surfaces are still to be filled.
     pub new: Range<usize>,
-    pub scored: bool,
+    pub demand: Demand,
 }
 
 impl<S> Submission<S> {
@@ -104,7 +112,7 @@ impl<S> Clone for Submission<S> {
         Self {
             pictures: self.pictures.clone(),
             new: self.new.clone(),
-            scored: self.scored,
+            demand: self.demand,
         }
     }
 }

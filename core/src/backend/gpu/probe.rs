@@ -40,7 +40,7 @@ pub(crate) fn sums(
     .unwrap();
     let mut executor = device
         .executor(
-            Program::new(&kernels, format, None),
+            Program::new(&kernels, format, Default::default()),
             Cpu::new(1, 0).unwrap(),
         )
         .unwrap();

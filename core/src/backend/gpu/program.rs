@@ -9,7 +9,8 @@ use std::marker::PhantomData;
 
 use bytemuck::Pod;
 
-use crate::backend::{DeviceInfo, Kernels};
+use super::Tuning;
+use crate::backend::{Demand, DeviceInfo, InFlight, Kernels, Schedule};
 use crate::error::bail;
 use crate::extractor::Reads;
 use crate::frame::PlaneSize;
@@ -17,6 +18,8 @@ use crate::{Backend, Format, Layout, Result};
 
 /// How many pairs a device has in flight, unless a setting says otherwise.
 const DEFAULT_SLOTS: usize = 4;
+/// More than this gain nothing, and their arenas may take no more than these bytes.
+const MANY_SLOTS: (usize, usize) = (16, 1 << 30);
 
 /// One build of a kernel, for each back end.
 pub(crate) struct Code {
@@ -51,7 +54,7 @@ pub(crate) struct Launch {
     pub params: Vec<u32>,
     /// A launch may read what launches of earlier stages wrote.
     pub stage: usize,
-    pub every_frame: bool,
+    pub schedule: Schedule,
 }
 
 #[derive(Clone)]
@@ -72,7 +75,7 @@ pub(crate) struct Program {
 }
 
 impl Program {
-    pub fn new(kernels: &Kernels, format: Format, pairs_in_flight: Option<usize>) -> Self {
+    pub fn new(kernels: &Kernels, format: Format, tuning: Tuning) -> Self {
         let mut program = Self {
             format,
             launches: Vec::new(),
@@ -83,20 +86,37 @@ impl Program {
                 chroma: kernels.reads.chroma && format.has_chroma(),
                 ..kernels.reads
             },
-            slots: pairs_in_flight.unwrap_or(DEFAULT_SLOTS),
+            slots: DEFAULT_SLOTS,
             picture: None,
         };
         for entry in &kernels.entries {
-            let (first_sum, every_frame) = (entry.sums.start, entry.every_frame);
             entry.kernel.add_passes(&mut Passes {
                 program: &mut program,
-                first_sum,
-                every_frame,
+                tuning,
+                first_sum: entry.sums.start,
+                schedule: entry.schedule,
                 stage: 0,
             });
         }
         program.launches.sort_by_key(|launch| launch.stage);
         program
+    }
+
+    pub fn with_slots(self, in_flight: InFlight, renditions: usize) -> Self {
+        let pairs = match in_flight {
+            InFlight::Usual => DEFAULT_SLOTS,
+            InFlight::Exactly(pairs) => pairs,
+            InFlight::Many => {
+                let all = MANY_SLOTS
+                    .0
+                    .min(MANY_SLOTS.1 / (4 * self.arena_words).max(1));
+                all.max(DEFAULT_SLOTS).div_ceil(renditions).max(2)
+            }
+        };
+        Self {
+            slots: pairs * renditions,
+            ..self
+        }
     }
 
     /// A program that reads one picture and makes another. `add_passes` gets the word at which each
@@ -115,12 +135,17 @@ impl Program {
         let mut program = Self {
             sums: 1,
             arena_words: 2,
-            ..Self::new(&kernels, source, Some(1))
+            slots: 1,
+            ..Self::new(&kernels, source, Tuning::default())
         };
         let mut passes = Passes {
             program: &mut program,
+            tuning: Tuning::default(),
             first_sum: 0,
-            every_frame: true,
+            schedule: Schedule {
+                every_frame: true,
+                reads_only_references: false,
+            },
             stage: 0,
         };
         let (planes, bytes) = target.staged_planes(Layout::Planar, 3);
@@ -167,19 +192,20 @@ impl Program {
             .staged_planes(layout, self.planes(layout).count())
     }
 
-    pub fn launches(&self, scored: bool) -> impl Iterator<Item = (usize, &Launch)> {
+    pub fn launches(&self, demand: Demand) -> impl Iterator<Item = (usize, &Launch)> {
         self.launches
             .iter()
             .enumerate()
-            .filter(move |(_, launch)| scored || launch.every_frame)
+            .filter(move |(_, launch)| launch.schedule.meets(demand))
     }
 }
 
 /// Where one kernel lists its passes and buffers.
 pub(crate) struct Passes<'a> {
     program: &'a mut Program,
+    pub tuning: Tuning,
     first_sum: usize,
-    every_frame: bool,
+    schedule: Schedule,
     stage: usize,
 }
 
@@ -223,7 +249,7 @@ impl Passes<'_> {
             ],
             params: bytemuck::cast_slice(&[params]).to_vec(),
             stage: self.stage,
-            every_frame: self.every_frame,
+            schedule: self.schedule,
         });
         self.stage += 1;
     }

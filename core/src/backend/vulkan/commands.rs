@@ -14,8 +14,11 @@ use crate::backend::gpu::PICTURES;
 pub type Use = (Stage, Access);
 pub type ImageUse = (Use, vk::ImageLayout);
 
-/// A list with room for every image that two pairs read.
-pub type PerImage<T> = ArrayVec<T, { 2 * 3 * PICTURES }>;
+/// The most pairs in one submission.
+pub const LARGEST_BATCH: usize = 8;
+
+/// A list with room for every image that those read.
+pub type PerImage<T> = ArrayVec<T, { LARGEST_BATCH * 3 * PICTURES }>;
 
 pub const COPY: Use = (
     Stage::TRANSFER,

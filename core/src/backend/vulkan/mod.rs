@@ -101,6 +101,7 @@ impl Context {
                 0
             },
             max_buffer_bytes: limits.max_storage_buffer_range.into(),
+            has_matrix_units: false,
         };
         let (pipelines, lost) = Default::default();
         Self {

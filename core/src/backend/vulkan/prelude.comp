@@ -25,6 +25,7 @@
 
 layout(local_size_x = GROUP_SIZE) in;
 layout(binding = 0, std430) buffer Arena { uint arena[]; };
+layout(binding = 0, std430) buffer ArenaOfFours { vec4 fours[]; };
 // Three for each picture. Each view shows its component as red.
 layout(binding = 1) uniform texture2D components[15];
 
@@ -34,6 +35,12 @@ i64 wide_product(int a, int b) { return i64(a) * i64(b); }
 uint to_sample(int picture, float texel);
 // A macro, so that the index is a constant: dynamic indexing is an optional feature.
 #define pixel(picture, component, x, y) to_sample(picture, texelFetch(components[3 * (picture) + (component)], ivec2(x, y), 0).r)
+
+struct Four {
+    vec4 at;
+};
+Four load_four(uint word) { return Four(fours[word >> 2]); }
+void store_four(uint word, Four values) { fours[word >> 2] = values.at; }
 
 void add_to_arena(uint word, i64 value) {
     uint low = uint(value);
@@ -46,12 +53,15 @@ void add_to_arena(uint word, i64 value) {
 #include "constants.h"
 #include "kernel.glsl"
 
+// For speed: added to 2^23, a number is rounded into the low bits, and a conversion would be slower.
+uint to_whole(float texel, float peak) { return floatBitsToUint(texel * peak + 8388608.0) & 0xffffu; }
+
 uint to_sample(int picture, float texel) {
 #if WIDE
-    uint word = uint(texel * 65535.0 + 0.5);
+    uint word = to_whole(texel, 65535.0);
     return min(word >> (pictures[1] >> 4 * picture & 15), pictures[0]);
 #else
-    return uint(texel * 255.0 + 0.5);
+    return to_whole(texel, 255.0);
 #endif
 }
 

@@ -1,14 +1,14 @@
 //! Runs a program on one queue.
 //!
 //! For speed, pairs are batched. A barrier drains the whole device, and small passes cannot keep it
-//! busy. So while the device has work, a pair waits for the next, and the two share their barriers and
-//! submission.
+//! busy. So while the device has work, pairs wait until half of the slots hold one. They then share
+//! their barriers and their submission.
 
 use std::sync::Arc;
 
 use ash::vk::{self, ImageLayout};
 
-use super::commands::{COPY, Commands, HOST, KERNEL};
+use super::commands::{COPY, Commands, HOST, KERNEL, LARGEST_BATCH};
 use super::held::{Held, Reading};
 use super::import::{Importer, VulkanPicture};
 use super::keepers::Keepers;
@@ -23,11 +23,11 @@ use crate::{Format, Frame, FrameImport, Layout, Result};
 const POINT: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
 
 /// A slot, and what its kernels read.
-type Pair<'a> = (usize, &'a Submission<VulkanSurface>);
+type Pair = (usize, Submission<VulkanSurface>);
 
 struct Slot {
     commands: Commands,
-    /// The slot whose command buffer holds this slot's pair: this one, or the next if the two were batched.
+    /// The slot whose command buffer holds this slot's pair: that of its batch's last.
     carrier: usize,
     arena: Buffer,
     sums: MappedBuffer,
@@ -37,8 +37,8 @@ struct Slot {
 
 pub(super) struct VulkanQueue {
     slots: Vec<Slot>,
-    /// A pair that is not yet submitted, with its slot.
-    waiting: Option<(usize, Submission<VulkanSurface>)>,
+    /// The pairs that are not yet submitted.
+    waiting: Vec<Pair>,
     context: Arc<Context>,
     /// For the frames that it makes.
     importer: Arc<Importer>,
@@ -55,7 +55,7 @@ impl VulkanQueue {
             .collect::<Result<_>>()?;
         Ok(Self {
             slots,
-            waiting: None,
+            waiting: Vec::new(),
             importer: Importer::new(context.clone()),
             context,
             program,
@@ -102,11 +102,15 @@ impl VulkanQueue {
             .try_fold(true, |idle, slot| Ok(idle && slot.commands.is_done(false)?))
     }
 
-    /// Submits one pair or two, with the commands of the last one's slot.
-    fn run(&mut self, pairs: &[Pair]) -> Result<()> {
-        let mut keepers = std::mem::take(&mut self.keepers);
-        let outcome = self.run_with(&mut keepers, pairs);
-        self.keepers = keepers;
+    /// Submits the waiting pairs, with the commands of the last one's slot.
+    fn run(&mut self) -> Result<()> {
+        let (mut keepers, mut pairs) = (
+            std::mem::take(&mut self.keepers),
+            std::mem::take(&mut self.waiting),
+        );
+        let outcome = self.run_with(&mut keepers, &pairs);
+        pairs.clear();
+        (self.keepers, self.waiting) = (keepers, pairs);
         outcome
     }
 
@@ -177,7 +181,7 @@ impl VulkanQueue {
                 device.cmd_bind_pipeline(commands.raw, POINT, pipeline);
                 for pair in pairs
                     .iter()
-                    .filter(|(_, pair)| pair.scored || launch.every_frame)
+                    .filter(|(_, pair)| launch.schedule.meets(pair.demand))
                 {
                     self.dispatch(commands, launch, pair);
                 }
@@ -314,20 +318,19 @@ impl Queue for VulkanQueue {
     }
 
     fn submit(&mut self, slot: usize, submission: &Submission<VulkanSurface>) -> Result<()> {
-        if let Some((earlier_slot, earlier)) = self.waiting.take() {
-            return self.run(&[(earlier_slot, &earlier), (slot, submission)]);
+        self.waiting.push((slot, submission.clone()));
+        match self.waiting.len() >= (self.slots.len() / 2).clamp(2, LARGEST_BATCH)
+            || self.is_idle()?
+        {
+            true => self.run(),
+            false => Ok(()),
         }
-        if self.is_idle()? {
-            return self.run(&[(slot, submission)]);
-        }
-        self.waiting = Some((slot, submission.clone()));
-        Ok(())
     }
 
     fn sums(&mut self, slot: usize, wait: bool) -> Result<Option<&[i64]>> {
-        // If the oldest pair is still waiting to be batched, the device is idle, so submit it alone.
-        if let Some((_, alone)) = self.waiting.take_if(|waiting| waiting.0 == slot) {
-            self.run(&[(slot, &alone)])?;
+        // If the oldest pair is still waiting for its batch, the device is idle.
+        if self.waiting.first().is_some_and(|(own, _)| *own == slot) {
+            self.run()?;
         }
         let carrier = self.slots[slot].carrier;
         let is_done = self.slots[carrier].commands.is_done(wait)?;
@@ -368,7 +371,7 @@ impl Queue for VulkanQueue {
 }
 
 impl Drop for VulkanQueue {
-    /// A slot's commands may use the slot before it, so all are waited for before any is destroyed.
+    /// A slot's commands may use the slots before it, so all are waited for before any is destroyed.
     fn drop(&mut self) {
         for slot in &mut self.slots {
             // It fails only if the device is lost or hangs.

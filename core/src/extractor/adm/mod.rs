@@ -22,6 +22,7 @@ use std::ops::Range;
 
 use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins};
 use super::{append, keys_with_ratio_parts};
+use crate::backend::MAX_TOGETHER;
 use crate::backend::cpu::simd::{Vector, Vectorised};
 use crate::backend::cpu::{Samples, Work};
 use crate::backend::gpu::Passes;
@@ -95,7 +96,11 @@ impl Kernel for Adm {
     }
 
     fn scratch_words(&self) -> usize {
-        self.scales.iter().map(Scale::low_band_words).sum()
+        self.scratch_words_together(1)
+    }
+
+    fn scratch_words_together(&self, pairs: usize) -> usize {
+        (1 + pairs) * self.scales.iter().map(Scale::low_band_words).sum::<usize>()
     }
 
     fn add_passes(&self, passes: &mut Passes) {
@@ -103,26 +108,34 @@ impl Kernel for Adm {
     }
 
     fn run_on_cpu(&self, work: &Work, scratch: &mut [u32]) {
+        self.run_together_on_cpu(std::slice::from_ref(work), scratch);
+    }
+
+    fn run_together_on_cpu(&self, works: &[Work], scratch: &mut [u32]) {
         let mut scratch: &mut [i32] = bytemuck::cast_slice_mut(scratch);
-        let mut input = Input::Pictures(work.pair(0), self.format.depth());
+        let (lumas, pictures, cpu) = (Work::lumas(works), 1 + works.len(), works[0].cpu);
+        let mut input = Input::Pictures(&lumas, self.format.depth());
         for scale in &self.scales {
-            let (low_band, rest) = scratch.split_at_mut(scale.low_band_words());
-            let Area { columns, rows } = &scale.computed;
-            let share = STRIP * 2 * columns.len();
-            work.cpu
-                .each_strip_into(rows.clone(), STRIP, low_band, share, |rows, low_band| {
-                    let strip = Strip {
-                        scale,
-                        input,
-                        rows,
-                        low_band,
-                    };
-                    let sums = work.cpu.isa.run(strip);
-                    work.add(scale.index * Sums::COUNT, bytemuck::cast_slice(&[sums]));
+            let (low_band, rest) = scratch.split_at_mut(pictures * scale.low_band_words());
+            let area @ Area { columns, rows } = &scale.computed;
+            let share = STRIP * pictures * columns.len();
+            cpu.each_strip_into(rows.clone(), STRIP, low_band, share, |rows, low_band| {
+                let sums = &mut [Sums::default(); MAX_TOGETHER][..works.len()];
+                cpu.isa.run(Strip {
+                    scale,
+                    input,
+                    rows,
+                    low_band,
+                    sums,
                 });
+                for (work, sums) in works.iter().zip(sums.chunks(1)) {
+                    work.add(scale.index * Sums::COUNT, bytemuck::cast_slice(sums));
+                }
+            });
             input = Input::LowBand(LowBand {
                 words: low_band,
-                area: &scale.computed,
+                area,
+                pictures,
             });
             scratch = rest;
         }
@@ -133,7 +146,7 @@ impl Kernel for Adm {
 #[derive(Clone, Copy)]
 enum Input<'a> {
     /// With their depth.
-    Pictures([Samples<'a>; 2], u32),
+    Pictures(&'a [Samples<'a>], u32),
     LowBand(LowBand<'a>),
 }
 
@@ -142,14 +155,16 @@ enum Input<'a> {
 struct LowBand<'a> {
     words: &'a [i32],
     area: &'a Area,
+    /// Their rows take turns.
+    pictures: usize,
 }
 
 impl LowBand<'_> {
-    /// The computed columns of a row of the reference (0) or the distorted picture (1).
+    /// The computed columns of a row of the reference (0), or of a distorted picture.
     #[inline(always)]
     fn row(&self, side: usize, y: usize) -> &[i32] {
         let width = self.area.columns.len();
-        &self.words[(2 * (y - self.area.rows.start) + side) * width..][..width]
+        &self.words[(self.pictures * (y - self.area.rows.start) + side) * width..][..width]
     }
 }
 
@@ -159,18 +174,20 @@ struct Strip<'a> {
     input: Input<'a>,
     rows: Range<usize>,
     low_band: &'a mut [i32],
+    /// For each distorted picture.
+    sums: &'a mut [Sums],
 }
 
 impl Vectorised for Strip<'_> {
-    type Output = Sums;
+    type Output = ();
 
-    fn scalar(self) -> Sums {
-        scalar::run(self)
+    fn scalar(self) {
+        scalar::run(self);
     }
 
     #[inline(always)]
-    fn vector<V: Vector>(self) -> Sums {
-        simd::run::<V>(self)
+    fn vector<V: Vector>(self) {
+        simd::run::<V>(self);
     }
 }
 

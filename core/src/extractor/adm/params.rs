@@ -163,11 +163,10 @@ impl Scale {
         self.index == 0
     }
 
-    /// The words of its low-pass band that the next scale reads: for each computed row, the
-    /// reference's computed columns, then the distorted picture's.
+    /// The words of one picture's low-pass band that the next scale reads.
     pub fn low_band_words(&self) -> usize {
         let is_read = self.index + 1 < SCALES;
-        2 * self.computed.columns.len() * self.computed.rows.len() * usize::from(is_read)
+        self.computed.columns.len() * self.computed.rows.len() * usize::from(is_read)
     }
 
     /// What is added to a coefficient's square before its shift. libvmaf adds a whole unit.

@@ -161,22 +161,31 @@ fn with_neighbours(range: &std::ops::Range<usize>, size: usize) -> Vec<usize> {
         .collect()
 }
 
-pub(super) fn run(strip: Strip) -> Sums {
+pub(super) fn run(strip: Strip) {
     let scale = strip.scale;
     let columns = with_neighbours(&scale.computed.columns, scale.size.0);
-    let transformed = |y| [0, 1].map(|side| transform(&strip, side, y, &columns));
-    let lines: Vec<_> = with_neighbours(&strip.rows, scale.size.1)
-        .into_iter()
-        .map(transformed)
-        .collect();
+    let transformed =
+        |y| Vec::from_iter((0..=strip.sums.len()).map(|side| transform(&strip, side, y, &columns)));
+    let lines = Vec::from_iter(
+        with_neighbours(&strip.rows, scale.size.1)
+            .into_iter()
+            .map(transformed),
+    );
 
     let low_rows = strip.low_band.chunks_mut(scale.computed.columns.len());
-    for (out, line) in low_rows.zip(lines[1..].as_flattened()) {
+    for (out, line) in low_rows.zip(lines[1..].iter().flatten()) {
         for (out, (low, _)) in out.iter_mut().zip(&line[1..]) {
             *out = *low;
         }
     }
+    for (side, sums) in (1..).zip(strip.sums) {
+        let pair = Vec::from_iter(lines.iter().map(|row| [&row[0][..], &row[side]]));
+        *sums = compare(scale, strip.rows.clone(), &pair);
+    }
+}
 
+/// `lines` has both pictures' coefficients, with one more on each side.
+fn compare(scale: &Scale, rows: std::ops::Range<usize>, lines: &[[&[(i32, Bands)]; 2]]) -> Sums {
     let parts_of = |variant: &Variant| -> Vec<Vec<[Weighted; 2]>> {
         let position = |(reference, distorted): (&(_, Bands), &(_, Bands))| {
             let parts = decouple(reference.1, distorted.1, variant.gain_limit);
@@ -184,19 +193,16 @@ pub(super) fn run(strip: Strip) -> Sums {
         };
         lines
             .iter()
-            .map(|[a, b]| a.iter().zip(b).map(position).collect())
+            .map(|&[a, b]| a.iter().zip(b).map(position).collect())
             .collect()
     };
     let variants: Vec<_> = scale.variants.iter().map(parts_of).collect();
 
     let mut total = Sums::default();
-    for y in strip.rows.clone().filter(|y| scale.scored.rows.contains(y)) {
+    for y in rows.clone().filter(|y| scale.scored.rows.contains(y)) {
         let mut row = Sums::default();
         for x in scale.scored.columns.clone() {
-            let (i, j) = (
-                y - strip.rows.start + 1,
-                x - scale.computed.columns.start + 1,
-            );
+            let (i, j) = (y - rows.start + 1, x - scale.computed.columns.start + 1);
             for (sum, coefficient) in row.detail.iter_mut().zip(lines[i][0][j].1) {
                 *sum = sum.wrapping_add(detail_cube(scale, coefficient));
             }

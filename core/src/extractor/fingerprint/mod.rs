@@ -27,13 +27,11 @@ pub(crate) fn span(cell: usize, size: usize) -> Range<usize> {
 }
 
 impl Cells {
-    /// Each cell's mean, on the scale of 8 bits.
-    pub fn means(area: Area, depth: u32, sums: &[i64]) -> impl Iterator<Item = f32> {
+    /// What makes each cell's sum its mean, on the scale of 8 bits.
+    pub fn divisors(area: Area, depth: u32) -> Vec<f32> {
         let (width, height) = area.size();
-        sums.iter().enumerate().map(move |(cell, &sum)| {
-            let samples = span(cell % GRID, width).len() * span(cell / GRID, height).len();
-            sum as f32 / (samples << (depth - 8)) as f32
-        })
+        let samples = |cell| span(cell % GRID, width).len() * span(cell / GRID, height).len();
+        Vec::from_iter((0..GRID * GRID).map(|cell| (samples(cell) << (depth - 8)) as f32))
     }
 }
 

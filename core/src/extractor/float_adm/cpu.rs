@@ -51,7 +51,7 @@ pub(super) fn run(adm: &FloatAdm, work: &Work, mut scratch: &mut [f32]) {
             Some(bands) => &bands[side] as &dyn Plane,
             None => &pictures[side],
         });
-        let (values, rest) = scratch.split_at_mut(scale.low_band_words());
+        let (values, rest) = scratch.split_at_mut(2 * scale.low_band_words());
         let all_rows = scale.computed.rows.clone();
         let height = STRIP.max(all_rows.len().div_ceil(MAX_STRIPS));
         let share = 2 * height * scale.computed.columns.len();

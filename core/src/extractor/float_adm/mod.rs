@@ -107,7 +107,10 @@ impl Kernel for FloatAdm {
     }
 
     fn scratch_words(&self) -> usize {
-        self.scales.iter().map(Scale::low_band_words).sum()
+        self.scales
+            .iter()
+            .map(|scale| 2 * scale.low_band_words())
+            .sum()
     }
 
     fn add_passes(&self, passes: &mut Passes) {

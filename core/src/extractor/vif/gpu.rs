@@ -2,14 +2,19 @@ use std::sync::LazyLock;
 
 use super::Vif;
 use super::params::{
-    EPSILON, LOG_FRACTIONS, LOG_LINES, STEP_HEIGHT, Sums, TILE_WIDTH, product_shift,
+    EPSILON, LOG_FRACTIONS, LOG_LINES, MATRIX_SIDE, STEP_HEIGHT, Sums, TILE_WIDTH, product_shift,
 };
 use crate::backend::gpu::Passes;
 
 include!(concat!(env!("OUT_DIR"), "/vif_scale.rs"));
 
-/// Taller tiles load fewer rows twice, as long as they leave this many groups to fill the card.
-const ENOUGH_GROUPS: usize = 600;
+mod matrices {
+    include!(concat!(env!("OUT_DIR"), "/vif_matrices.rs"));
+}
+
+/// Longer walks load fewer samples twice, as long as they leave this many groups to fill the card.
+const ENOUGH_GROUPS: usize = 300;
+const ENOUGH_MATRIX_GROUPS: usize = 128;
 const MAX_STEPS: usize = 8;
 
 /// Below this gain, the drift in `quick_channel` is less than a third.
@@ -67,9 +72,14 @@ pub(super) fn add_passes(vif: &Vif, passes: &mut Passes) {
     let common = information_params(&vif.gain_limits, passes);
     let mut source = 0;
     for (index, scale) in vif.scales.iter().enumerate() {
-        let shrunk = passes.reserve(scale.shrunk_words());
-        let single_steps = scale.width * scale.height / (TILE_WIDTH * STEP_HEIGHT) as usize;
-        let steps = (single_steps / ENOUGH_GROUPS).clamp(1, MAX_STEPS) as u32;
+        let shrunk = passes.reserve(scale.shrunk_pixels());
+        let size = (scale.width, scale.height);
+        let (step, enough) = match passes.tuning.has_matrix_units {
+            true => ((MATRIX_SIDE, 4 * MATRIX_SIDE), ENOUGH_MATRIX_GROUPS),
+            false => ((TILE_WIDTH, STEP_HEIGHT), ENOUGH_GROUPS),
+        };
+        let steps =
+            (size.0 * size.1 / (step.0 * step.1) as usize / enough).clamp(1, MAX_STEPS) as u32;
         let params = Params {
             width: scale.width as i32,
             height: scale.height as i32,
@@ -82,13 +92,19 @@ pub(super) fn add_passes(vif: &Vif, passes: &mut Passes) {
             sums: passes.sum(index * Sums::COUNT),
             ..common
         };
-        let entry = [&SCALE0, &SCALE1, &SCALE2, &SCALE3][index];
-        passes.add(
-            entry,
-            (scale.width, scale.height),
-            (TILE_WIDTH, steps * STEP_HEIGHT),
-            params,
-        );
+        if passes.tuning.has_matrix_units {
+            use matrices::*;
+            let entry = [&SCALE0, &SCALE1, &SCALE2, &SCALE3][index];
+            passes.add(
+                entry,
+                size,
+                (steps * step.0, step.1),
+                bytemuck::cast(params),
+            );
+        } else {
+            let entry = [&SCALE0, &SCALE1, &SCALE2, &SCALE3][index];
+            passes.add(entry, size, (step.0, steps * step.1), params);
+        }
         source = shrunk;
     }
 }

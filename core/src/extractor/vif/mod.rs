@@ -18,6 +18,7 @@ use std::collections::VecDeque;
 
 use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins};
 use super::{append, keys_with_ratio_parts};
+use crate::backend::MAX_TOGETHER;
 use crate::backend::cpu::simd::{Vector, Vectorised};
 use crate::backend::cpu::{Samples, Work};
 use crate::backend::gpu::Passes;
@@ -92,31 +93,47 @@ impl Kernel for Vif {
     }
 
     fn scratch_words(&self) -> usize {
-        self.scales.iter().map(Scale::shrunk_words).sum()
+        self.scratch_words_together(1)
+    }
+
+    fn scratch_words_together(&self, pairs: usize) -> usize {
+        let pixels: usize = self.scales.iter().map(Scale::shrunk_pixels).sum();
+        (pixels * (1 + pairs)).div_ceil(2)
     }
 
     fn add_passes(&self, passes: &mut Passes) {
         gpu::add_passes(self, passes);
     }
 
-    fn run_on_cpu(&self, work: &Work, mut scratch: &mut [u32]) {
-        let mut pair = work.pair(0);
+    fn run_on_cpu(&self, work: &Work, scratch: &mut [u32]) {
+        self.run_together_on_cpu(std::slice::from_ref(work), scratch);
+    }
+
+    fn run_together_on_cpu(&self, works: &[Work], scratch: &mut [u32]) {
+        let mut scratch: &mut [u16] = bytemuck::cast_slice_mut(scratch);
+        let (mut pictures, count, cpu) = (Work::lumas(works), 1 + works.len(), works[0].cpu);
         for (index, scale) in self.scales.iter().enumerate() {
-            let (shrunk, rest) = scratch.split_at_mut(scale.shrunk_words());
-            let share = STRIP / 2 * (scale.width / 2);
-            work.cpu
-                .each_strip_into(0..scale.height, STRIP, shrunk, share, |rows, shrunk| {
-                    let strip = Strip {
-                        scale,
-                        gain_limits: &self.gain_limits,
-                        pair,
-                        rows,
-                        shrunk,
-                    };
-                    let sums = work.cpu.isa.run(strip);
-                    work.add(index * Sums::COUNT, bytemuck::cast_slice(&[sums]));
+            let (shrunk, rest) = scratch.split_at_mut(count * scale.shrunk_pixels());
+            let size = (scale.width / 2, scale.height / 2);
+            let share = STRIP / 2 * count * size.0;
+            cpu.each_strip_into(0..scale.height, STRIP, shrunk, share, |rows, shrunk| {
+                let sums = &mut [Sums::default(); MAX_TOGETHER][..works.len()];
+                cpu.isa.run(Strip {
+                    scale,
+                    gain_limits: &self.gain_limits,
+                    pictures: &pictures,
+                    rows,
+                    shrunk,
+                    sums,
                 });
-            pair = Samples::interleaved(shrunk, scale.width / 2, scale.height / 2);
+                for (work, sums) in works.iter().zip(sums.chunks(1)) {
+                    work.add(index * Sums::COUNT, bytemuck::cast_slice(sums));
+                }
+            });
+            let shrunk = &*shrunk;
+            pictures = (0..count)
+                .map(|picture| Samples::interleaved(shrunk, size, picture, count))
+                .collect();
             scratch = rest;
         }
     }
@@ -126,21 +143,25 @@ impl Kernel for Vif {
 struct Strip<'a> {
     scale: &'a Scale,
     gain_limits: &'a [f64],
-    pair: [Samples<'a>; 2],
+    /// The reference comes first.
+    pictures: &'a [Samples<'a>],
     rows: std::ops::Range<usize>,
-    shrunk: &'a mut [u32],
+    /// The pictures' rows take turns in it.
+    shrunk: &'a mut [u16],
+    /// For each distorted picture.
+    sums: &'a mut [Sums],
 }
 
 impl Vectorised for Strip<'_> {
-    type Output = Sums;
+    type Output = ();
 
-    fn scalar(self) -> Sums {
-        scalar::run(self)
+    fn scalar(self) {
+        scalar::run(self);
     }
 
     #[inline(always)]
-    fn vector<V: Vector>(self) -> Sums {
-        simd::run::<V>(self)
+    fn vector<V: Vector>(self) {
+        simd::run::<V>(self);
     }
 }
 

@@ -23,6 +23,8 @@ pub const WINDOWS: [&[u32]; SCALES] = [&WINDOW0, &WINDOW1, &WINDOW2, &WINDOW3];
 /// The pixels that one group of device threads takes at a step.
 pub const TILE_WIDTH: u32 = 112;
 pub const STEP_HEIGHT: u32 = 8;
+/// The side of the square that a warp takes at a step on tensor cores. A group has four, one above the other.
+pub const MATRIX_SIDE: u32 = 16;
 
 /// The variance of the eye's noise: 2, where 65536 is one 8-bit level squared.
 pub const NOISE: u32 = 1 << 17;
@@ -88,8 +90,8 @@ impl Scale {
         })
     }
 
-    /// The next scale's pixels. Each is a word with the reference's sample in its low half.
-    pub fn shrunk_words(&self) -> usize {
+    /// Those of the next scale.
+    pub fn shrunk_pixels(&self) -> usize {
         if self.shrink.is_empty() {
             0
         } else {

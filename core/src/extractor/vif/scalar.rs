@@ -2,7 +2,7 @@
 
 use super::Strip;
 use super::params::{EPSILON, LOG_FRACTIONS, LOG_UNIT, NOISE, Sums, product_shift};
-use crate::backend::cpu::reflect;
+use crate::backend::cpu::{Samples, reflect};
 
 fn round_off(sum: u64, bits: u32) -> u64 {
     (sum + (1 << bits >> 1)) >> bits
@@ -33,57 +33,54 @@ pub(super) fn run(
     Strip {
         scale,
         gain_limits,
-        pair,
+        pictures,
         rows,
         shrunk,
+        sums,
     }: Strip,
-) -> Sums {
+) {
     let (width, radius) = (scale.width, scale.window.len() as isize / 2);
     let needed = rows.start as isize - radius..rows.end as isize + radius;
-    let lines = pair.map(|samples| samples.rows(needed.clone().map(|y| reflect(y, scale.height))));
+    let read = |samples: &Samples| samples.rows(needed.clone().map(|y| reflect(y, scale.height)));
+    let lines = Vec::from_iter(pictures.iter().map(read));
     let mut shrunk_rows = shrunk.chunks_mut(width / 2);
-    let mut sums = Sums::default();
 
     for (row, centre) in (radius..).take(rows.len()).enumerate() {
         let sample =
             |side: usize, offset, x: usize| u32::from(lines[side][(centre + offset) as usize][x]);
-        let means =
-            |taps| [0, 1].map(|side| filter(taps, width, scale.depth, |dy, x| sample(side, dy, x)));
+        let means = |taps, side| filter(taps, width, scale.depth, |dy, x| sample(side, dy, x));
 
-        if row % 2 == 0
-            && let Some(out) = shrunk_rows.next()
-        {
-            let [reference, distorted] = means(scale.shrink);
-            for (x, word) in out.iter_mut().enumerate() {
-                *word = (round_off(reference[2 * x], 16) | round_off(distorted[2 * x], 16) << 16)
-                    as u32;
+        if row % 2 == 0 {
+            for (side, out) in (0..lines.len()).zip(&mut shrunk_rows) {
+                for (out, mean) in out.iter_mut().zip(means(scale.shrink, side).chunks(2)) {
+                    *out = round_off(mean[0], 16) as u16;
+                }
             }
         }
-        if scale.is_scored {
-            let means = means(scale.window);
-            let [reference, distorted, both] = [(0, 0), (1, 1), (0, 1)].map(|(a, b)| {
-                let product = |dy, x| sample(a, dy, x) * sample(b, dy, x);
-                let products = filter(scale.window, width, product_shift(scale.depth), product);
-                let covariance = |(x, &product)| {
-                    round_off(product, 16).wrapping_sub(round_off(means[a][x] * means[b][x], 32))
-                        as i32
-                };
-                products
-                    .iter()
-                    .enumerate()
-                    .map(covariance)
-                    .collect::<Vec<_>>()
-            });
+        if !scale.is_scored {
+            continue;
+        }
+        let means = Vec::from_iter((0..lines.len()).map(|side| means(scale.window, side)));
+        let covariances = |a: usize, b: usize| {
+            let product = |dy, x| sample(a, dy, x) * sample(b, dy, x);
+            let products = filter(scale.window, width, product_shift(scale.depth), product);
+            let covariance = |(x, &product)| {
+                round_off(product, 16).wrapping_sub(round_off(means[a][x] * means[b][x], 32)) as i32
+            };
+            Vec::from_iter(products.iter().enumerate().map(covariance))
+        };
+        let reference = covariances(0, 0);
+        for (side, sums) in (1..).zip(&mut *sums) {
+            let (distorted, both) = (covariances(side, side), covariances(0, side));
             for x in 0..width {
                 add_pixel(
-                    &mut sums,
+                    sums,
                     [reference[x], distorted[x].max(0), both[x]],
                     gain_limits,
                 );
             }
         }
     }
-    sums
 }
 
 /// The logarithm of a number's first 16 bits.

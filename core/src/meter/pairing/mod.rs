@@ -80,9 +80,11 @@ pub(super) fn pairer<T: Clone + Send + 'static>(
             frames: VecDeque::new(),
             has_ended: false,
         }),
-        (Pairing::Survey, Some(survey)) => {
-            Box::new(surveyed::Surveyed::new(survey.clone(), shared.needed.start))
-        }
+        (Pairing::Survey, Some(survey)) => Box::new(surveyed::Surveyed::new(
+            survey.clone(),
+            shared.needed.start,
+            &shared.reference_recorders,
+        )),
         (Pairing::Order | Pairing::Host | Pairing::Survey, _) => {
             Box::new(in_turn::InTurn::new(|_, _| Decision::Pair))
         }

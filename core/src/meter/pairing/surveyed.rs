@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::in_turn::InTurn;
 use super::offset::Announcer;
 use super::{Matched, Pairer};
-use crate::meter::survey::{Alignment, Plan, Track};
+use crate::meter::survey::{Alignment, Plan, Recorder, Recorders};
 use crate::meter::time::Decision;
 use crate::meter::{Origin, Side, Survey, Timing};
 use crate::{Frame, Result};
@@ -24,11 +24,11 @@ pub(super) struct Surveyed<T> {
 }
 
 /// The fingerprints so far, and the pairs that the guess has made.
-type Unchecked = (Option<[Track; 2]>, Vec<[u32; 2]>);
+type Unchecked = (Option<[Recorder; 2]>, Vec<[u32; 2]>);
 
 impl<T> Surveyed<T> {
     /// The frames that come first are those of `first_pair`.
-    pub fn new(survey: Survey, first_pair: u64) -> Self {
+    pub fn new(survey: Survey, first_pair: u64, of_reference: &Recorders) -> Self {
         let plan = survey.plan.clone();
         let decide = move |reference: Timing, distorted: Timing| {
             let frame = distorted.number.unwrap_or(0) as usize;
@@ -45,8 +45,15 @@ impl<T> Surveyed<T> {
                 std::cmp::Ordering::Greater => Decision::Unmatched(Side::Reference),
             }
         };
+        let unchecked = matches!(survey.plan, Plan::Guessed(_)).then(|| {
+            let [reference, distorted] = Side::BOTH.map(|side| survey.view(side, survey.cuts));
+            (
+                Some([of_reference.fresh(reference), Recorder::new(distorted)]),
+                Vec::new(),
+            )
+        });
         Self {
-            unchecked: matches!(survey.plan, Plan::Guessed(_)).then(Default::default),
+            unchecked,
             counts: survey.frames_from(first_pair),
             survey,
             queue: InTurn::new(decide),
@@ -89,12 +96,12 @@ impl<T> Surveyed<T> {
 impl<T: Send> Pairer<T> for Surveyed<T> {
     fn push(&mut self, side: Side, frame: Frame, mut origin: Origin<T>) -> Result<()> {
         let frame = self.survey.tagged(frame);
-        if let Some((tracks, _)) = &mut self.unchecked {
-            let tracks = match tracks {
-                Some(tracks) => tracks,
-                none => none.insert(self.survey.new_tracks(self.survey.cuts)?),
-            };
-            tracks[side as usize].add(&frame, origin.timing)?;
+        if let Some((Some(recorders), _)) = &self.unchecked {
+            recorders[side as usize].add(
+                self.counts[side as usize] as usize,
+                &frame,
+                origin.timing,
+            )?;
         }
         // A survey counts frames and time from the start of each video.
         origin.number = self.counts[side as usize];
@@ -159,12 +166,16 @@ impl<T: Send> Pairer<T> for Surveyed<T> {
     }
 
     fn confirm(&mut self) -> Result<Option<(&Survey, bool)>> {
-        if let Some((Some(tracks), _)) = &mut self.unchecked {
-            self.survey = self.survey.aligned(tracks)?;
+        if let Some((Some([reference, distorted]), _)) = &self.unchecked
+            && self.counts != [0; 2]
+        {
+            self.survey = self
+                .survey
+                .aligned(&mut [reference.track()?, distorted.track()?])?;
         }
         let is_right = match (&mut self.unchecked, &self.survey.plan) {
-            (Some((tracks, made)), Plan::Known(alignment)) => {
-                *tracks = None;
+            (Some((recorders, made)), Plan::Known(alignment)) => {
+                *recorders = None;
                 *made == alignment.pairs
             }
             _ => true,

@@ -23,6 +23,7 @@ pub(super) struct Grid {
 }
 
 /// The weights that make each output sample along one axis.
+#[derive(PartialEq)]
 pub(super) struct Taps {
     /// How many neighbouring inputs each output takes.
     pub count: usize,

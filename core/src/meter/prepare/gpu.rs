@@ -66,7 +66,7 @@ impl Twin {
     /// The result lies on the device.
     pub fn apply(&mut self, frame: &Frame) -> Result<Frame> {
         let picture = self.0.make_picture(&Job::of_one(frame))?;
-        Ok(picture.copied(frame.import.max(self.0.costliest_import())))
+        Ok(picture.copied(frame.import.max(self.0.costliest_import(0))))
     }
 }
 

@@ -21,7 +21,7 @@ pub(super) use area::Cut;
 pub(super) use bars::Bars;
 pub(super) use color::{Conversion, are_the_same, conversions};
 pub(super) use cpu::Plane;
-pub(super) use preparer::{Frames, Preparer};
+pub(super) use preparer::{Frames, PreparedReference, Preparer};
 
 use crate::error::bail;
 use crate::{Error, Frame, Result};

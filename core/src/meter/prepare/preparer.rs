@@ -33,9 +33,16 @@ pub(crate) struct Preparer<T> {
 struct Plan {
     /// Of the frames that it was made for.
     kinds: [(Format, Description); 2],
-    recipes: [Recipe; 2],
+    recipes: [Arc<Recipe>; 2],
     /// For each input, from its first frame on a device. `Some(None)` if the device cannot do it.
     twins: [Option<Option<Twin>>; 2],
+}
+
+pub(crate) struct PreparedReference {
+    source: Frame,
+    recipe: Arc<Recipe>,
+    result: Frame,
+    backend: Backend,
 }
 
 impl<T> Preparer<T> {
@@ -142,7 +149,7 @@ impl<T> Preparer<T> {
                 with_chroma,
             );
             ledger.note_preparation(side, frames[position], &recipe.steps);
-            recipe
+            Arc::new(recipe)
         });
         self.plan = Some(Plan {
             kinds,
@@ -190,6 +197,14 @@ impl<T> Preparer<T> {
             &mut twins[side as usize],
             shared.cpu()?,
         );
+        let is_shared = side == Side::Reference && shared.renditions > 1 && !shared.would_skip();
+        if let Some(known) = shared.prepared_reference.as_ref().filter(|_| is_shared)
+            && known.source.is_same_picture(&frame)
+            && known.recipe == *recipe
+        {
+            ledger.note_prepared_on(side, known.backend);
+            return Ok(known.result.clone());
+        }
         if let Some(device) = device.filter(|_| twin.is_none()) {
             let made = match device.info().features.contains(&DeviceFeature::Int64) {
                 true => Twin::new(recipe, device.clone(), cpu.clone()),
@@ -219,6 +234,15 @@ impl<T> Preparer<T> {
             None => (cpu::apply(recipe, &cpu, &frame)?, Backend::Cpu),
         };
         ledger.note_prepared_on(side, backend);
-        Ok(prepared.with_description(recipe.description))
+        let result = prepared.with_description(recipe.description);
+        if is_shared {
+            shared.prepared_reference = Some(PreparedReference {
+                source: frame,
+                recipe: recipe.clone(),
+                result: result.clone(),
+                backend,
+            });
+        }
+        Ok(result)
     }
 }

@@ -13,6 +13,7 @@ const NEUTRAL_CHROMA: f64 = 32768.0;
 type Grids = [Grid; 2];
 type Scaling = [Option<Taps>; 2];
 
+#[derive(PartialEq)]
 pub(super) struct Recipe {
     pub source: Format,
     pub target: Format,

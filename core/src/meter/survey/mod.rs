@@ -9,6 +9,7 @@ mod overlay;
 mod pace;
 mod path;
 mod range;
+mod recorder;
 mod runs;
 mod search;
 mod track;
@@ -17,6 +18,7 @@ use std::ops::Range;
 
 pub(super) use alignment::{Alignment, Missing};
 use pace::Pace;
+pub(super) use recorder::{Recorder, Recorders};
 pub(super) use track::Track;
 
 use super::pairing::View;
@@ -308,15 +310,12 @@ impl Survey {
         Ok(self.with(Alignment::find(tracks)?.ok_or_else(unrelated)?))
     }
 
-    pub(super) fn new_tracks(&self, cuts: [Option<Cut>; 2]) -> Result<[Track; 2]> {
-        let track = |side: usize| {
-            Track::new(View {
-                is_upright: true,
-                cut: cuts[side],
-                conversion: self.conversions[side].clone(),
-            })
-        };
-        Ok([track(0)?, track(1)?])
+    pub(super) fn view(&self, side: Side, cuts: [Option<Cut>; 2]) -> View {
+        View {
+            is_upright: true,
+            cut: cuts[side as usize],
+            conversion: self.conversions[side as usize].clone(),
+        }
     }
 
     /// Reads each video up to this many frames that are not flat.
@@ -330,31 +329,31 @@ impl Survey {
     where
         I: Iterator<Item = (Frame, Timing)>,
     {
-        let mut look = Look {
-            tracks: self.new_tracks(cuts)?,
-            contents: [None; 2],
-            has_seen_all: true,
-        };
-        for (side, track) in Side::BOTH.into_iter().zip(&mut look.tracks) {
-            let mut bars = Bars::default();
-            for (frame, timing) in open(side) {
+        let (mut contents, mut has_seen_all) = ([None; 2], true);
+        let mut read = |side| {
+            let (recorder, mut bars) = (Recorder::new(self.view(side, cuts)), Bars::default());
+            for (number, (frame, timing)) in open(side).enumerate() {
                 let frame = self.tagged(frame);
-                if track.detailed_frames == limit {
-                    look.has_seen_all = false;
+                if number >= limit && recorder.detailed_frames()? == limit {
+                    has_seen_all = false;
                     break;
                 }
                 // Bars need no more than a few of the frames, and this saves time.
-                if finds_bars && track.frames % 4 == 0 {
+                if finds_bars && number % 4 == 0 {
                     bars.add(&frame)?;
                 }
-                track.add(&frame, timing)?;
+                recorder.add(number, &frame, timing)?;
             }
-            if track.frames == 0 {
-                return Err(no_frames(side));
-            }
-            look.contents[side as usize] = bars.content();
-        }
-        Ok(look)
+            contents[side as usize] = bars.content();
+            Some(recorder.track()?)
+                .filter(|track| track.frames > 0)
+                .ok_or_else(|| no_frames(side))
+        };
+        Ok(Look {
+            tracks: [read(Side::Reference)?, read(Side::Distorted)?],
+            contents,
+            has_seen_all,
+        })
     }
 }
 

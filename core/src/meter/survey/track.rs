@@ -8,25 +8,25 @@ use std::os::unix::fs::FileExt;
 
 use bytemuck::{Pod, Zeroable};
 
+use super::recorder::Extent;
 use crate::backend::cpu::Cpu;
+use crate::backend::cpu::simd::Isa;
 use crate::error::error;
 use crate::extractor::fingerprint::GRID;
-use crate::memory;
-use crate::meter::Timing;
-use crate::meter::pairing::{Distance, Fingerprint, Fingerprinter, View};
+use crate::meter::pairing::{Distance, Fingerprint};
 use crate::meter::time::SteadyClock;
-use crate::{Error, Frame, Ratio, Result};
+use crate::{Error, Ratio, Result};
 
 const BLOCKS: usize = 31;
 const RECORDS_IN_A_BLOCK: usize = 16;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Record {
+pub(super) struct Record {
     /// On the video's steady clock.
-    time: i64,
+    pub time: i64,
     /// Each cell's mean luma, on the scale of 16 bits.
-    cells: [u16; GRID * GRID],
+    pub cells: [u16; GRID * GRID],
 }
 
 pub(crate) struct Track {
@@ -39,12 +39,11 @@ pub(crate) struct Track {
     pub rate: Option<Ratio>,
     /// The cells that fingerprints leave out, if any.
     pub covered: Option<Vec<bool>>,
-    fingerprinter: Fingerprinter,
     /// For speed: blocks of records that were read lately, each with its first frame.
     recent: RefCell<[(usize, Vec<Record>); BLOCKS]>,
 }
 
-fn failure(cause: io::Error) -> Error {
+pub(super) fn failure(cause: io::Error) -> Error {
     error!(
         Io,
         "cannot keep the frames' fingerprints in the temporary folder: {cause}"
@@ -58,39 +57,17 @@ fn read(file: &File, first: usize, records: &mut [Record]) -> Result<()> {
 }
 
 impl Track {
-    pub fn new(view: View) -> Result<Self> {
-        Ok(Self {
-            file: tempfile::tempfile().map_err(failure)?,
-            clock: SteadyClock::default(),
-            frames: 0,
-            detailed_frames: 0,
-            rate: None,
+    /// `file` has the records.
+    pub(super) fn new(file: File, extent: Extent) -> Self {
+        Self {
+            file,
+            clock: extent.clock,
+            frames: extent.frames,
+            detailed_frames: extent.detailed_frames,
+            rate: extent.rate,
             covered: None,
-            fingerprinter: Fingerprinter::new(view),
             recent: RefCell::default(),
-        })
-    }
-
-    pub fn add(&mut self, frame: &Frame, timing: Timing) -> Result<()> {
-        /// What the lists of pairs take for each frame, while they grow.
-        const BYTES: usize = 64;
-        if self.frames.is_power_of_two() {
-            memory::require(BYTES * self.frames, "to pair so many frames")?;
         }
-        self.clock.advance(timing);
-        self.rate = frame.description().rate;
-        let (cells, _) = self.fingerprinter.cells(frame)?;
-        let record = Record {
-            time: self.clock.now,
-            cells: cells.map(|cell| (256.0 * cell + 0.5) as u16),
-        };
-        let written = self.file.write_all_at(
-            bytemuck::bytes_of(&record),
-            (self.frames * size_of::<Record>()) as u64,
-        );
-        self.frames += 1;
-        self.detailed_frames += usize::from(!record.fingerprint(None).is_flat());
-        written.map_err(failure)
     }
 
     fn record(&self, frame: usize) -> Result<Record> {
@@ -186,10 +163,11 @@ impl Record {
         self.fingerprint(previous)
     }
 
-    fn fingerprint(&self, previous: Option<&Fingerprint>) -> Fingerprint {
-        Fingerprint::new(
-            self.cells.iter().map(|&cell| f32::from(cell) / 256.0),
-            previous,
+    pub fn fingerprint(&self, previous: Option<&Fingerprint>) -> Fingerprint {
+        let cells = self.cells.iter().map(|&cell| f32::from(cell) / 256.0);
+        Isa::best(0).compile(
+            #[inline(always)]
+            || Fingerprint::new(cells, previous),
         )
     }
 }

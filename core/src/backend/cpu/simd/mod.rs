@@ -49,27 +49,24 @@ impl Isa {
             Level::Scalar => work.scalar(),
             // SAFETY: `best` has found the features.
             #[cfg(target_arch = "x86_64")]
-            Level::Avx2 => unsafe { x86::with_avx2(work) },
+            Level::Avx2 => unsafe { x86::Avx2Code::run(work) },
             // SAFETY: as above.
             #[cfg(target_arch = "x86_64")]
-            Level::Avx512 => unsafe { x86::with_avx512(work) },
+            Level::Avx512 => unsafe { x86::Avx512Code::run(work) },
         }
     }
 
     /// Runs an `#[inline(always)]` closure whose plain loops the compiler vectorises for this set.
     pub fn compile<R>(self, code: impl FnOnce() -> R) -> R {
-        struct Plain<F>(F);
-        impl<R, F: FnOnce() -> R> Vectorised for Plain<F> {
-            type Output = R;
-            fn scalar(self) -> R {
-                self.0()
-            }
-            #[inline(always)]
-            fn vector<V: Vector>(self) -> R {
-                self.0()
-            }
+        match self.0 {
+            Level::Scalar => code(),
+            // SAFETY: `best` has found the features.
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2 => unsafe { x86::Avx2Closure::run(code) },
+            // SAFETY: as above.
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx512 => unsafe { x86::Avx512Closure::run(code) },
         }
-        self.run(Plain(code))
     }
 
     /// Each vector set that this processor has. A test of them must not pass if it has none.
@@ -186,6 +183,8 @@ pub(crate) trait Vector: Pod {
     fn dmin(self, other: Self) -> Self;
     fn dmax(self, other: Self) -> Self;
     fn dtrunc(self) -> Self;
+    /// A number with the whole part of the exact sum. Neither is negative, and `whole` has no fraction.
+    fn dadd_whole(self, whole: Self) -> Self;
 
     #[inline(always)]
     fn fsplat(value: f32) -> Self {

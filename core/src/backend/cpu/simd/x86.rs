@@ -1,6 +1,6 @@
 //! [`Vector`] on AVX2 and on AVX-512.
 //!
-//! The two types are private, and only the two `with_` functions name them. So none of their
+//! The two types are private, and only `Avx2Code::run` and `Avx512Code::run` name them. So none of their
 //! methods can run unless the caller of one of those has vouched for the instruction set.
 
 use std::arch::asm;
@@ -11,7 +11,7 @@ use bytemuck::{Pod, Zeroable, cast};
 use super::{Vector, Vectorised};
 
 macro_rules! instruction_set {
-    ($has:ident, $with:ident, $vector:ident($register:ty), $($feature:tt),+) => {
+    ($has:ident, $code:ident, $closure:ident, $vector:ident($register:ty), $($feature:tt),+) => {
         #[derive(Clone, Copy, Pod, Zeroable)]
         #[repr(transparent)]
         struct $vector($register);
@@ -20,17 +20,45 @@ macro_rules! instruction_set {
             $(is_x86_feature_detected!($feature))&&+
         }
 
-        $(#[target_feature(enable = $feature)])+
-        pub fn $with<W: Vectorised>(work: W) -> W::Output {
-            work.vector::<$vector>()
+        // These are methods so that each kernel is compiled with its own module. As plain functions,
+        // all would be in one unit of compilation, which takes minutes on one core.
+
+        pub trait $code: Vectorised + Sized {
+            /// # Safety
+            /// The processor must have the instruction set.
+            $(#[target_feature(enable = $feature)])+
+            unsafe fn run(self) -> Self::Output {
+                self.vector::<$vector>()
+            }
         }
+
+        impl<W: Vectorised> $code for W {}
+
+        pub trait $closure<R>: FnOnce() -> R + Sized {
+            /// # Safety
+            /// The processor must have the instruction set.
+            $(#[target_feature(enable = $feature)])+
+            unsafe fn run(self) -> R {
+                self()
+            }
+        }
+
+        impl<R, F: FnOnce() -> R> $closure<R> for F {}
     };
 }
 
-instruction_set!(has_avx2, with_avx2, Avx2(__m256i), "avx2", "fma");
+instruction_set!(
+    has_avx2,
+    Avx2Code,
+    Avx2Closure,
+    Avx2(__m256i),
+    "avx2",
+    "fma"
+);
 instruction_set!(
     has_avx512,
-    with_avx512,
+    Avx512Code,
+    Avx512Closure,
     Avx512(__m512i),
     "avx512f",
     "avx512bw",
@@ -69,7 +97,7 @@ macro_rules! operations {
 }
 
 // These use assembly for speed. With intrinsics, the compiler reorders a long filter until it runs out
-// of registers, and splits AVX-512's single instruction into two. It leaves assembly as written.
+// of registers, and splits AVX-512's single instructions into several. It leaves assembly as written.
 
 #[inline]
 #[target_feature(enable = "avx2")]
@@ -100,6 +128,16 @@ fn add_products_wide(mut sum: __m512i, a: __m512i, b: __m512i) -> __m512i {
     sum
 }
 
+#[inline]
+#[target_feature(enable = "avx512f,avx512bw")]
+fn high_products_wide(mut a: __m512i, b: __m512i) -> __m512i {
+    // SAFETY: it touches only these registers.
+    unsafe {
+        asm!("vpmulhuw {a}, {a}, {b}", a = inout(zmm_reg) a, b = in(zmm_reg) b, options(pure, nomem, nostack, preserves_flags));
+    }
+    a
+}
+
 const TOWARDS_ZERO: i32 = _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC;
 
 operations! {
@@ -119,7 +157,7 @@ operations! {
         sar_each(b) = _mm256_srav_epi32 | _mm512_srav_epi32;
         sub16(b) = _mm256_sub_epi16 | _mm512_sub_epi16;
         mul16(b) = _mm256_mullo_epi16 | _mm512_mullo_epi16;
-        mul16_high(b) = _mm256_mulhi_epu16 | _mm512_mulhi_epu16;
+        mul16_high(b) = _mm256_mulhi_epu16 | high_products_wide;
         add64(b) = _mm256_add_epi64 | _mm512_add_epi64;
         mul64(b) = _mm256_mul_epi32 | _mm512_mul_epi32;
         mul64_unsigned(b) = _mm256_mul_epu32 | _mm512_mul_epu32;
@@ -180,6 +218,9 @@ operations! {
         fn from_doubles(halves: [Self; 2]) -> Self =
             cast([_mm256_cvttpd_epi32(cast(halves[0])), _mm256_cvttpd_epi32(cast(halves[1]))]),
             cast([_mm512_cvttpd_epi32(cast(halves[0])), _mm512_cvttpd_epi32(cast(halves[1]))]);
+        fn dadd_whole(self, whole: Self) -> Self =
+            cast(_mm256_add_pd(cast(self.dtrunc()), cast(whole))),
+            cast(_mm512_add_round_pd::<TOWARDS_ZERO>(cast(self), cast(whole)));
         fn dtrunc(self) -> Self =
             cast(_mm256_round_pd::<TOWARDS_ZERO>(cast(self))),
             cast(_mm512_roundscale_pd::<TOWARDS_ZERO>(cast(self)));

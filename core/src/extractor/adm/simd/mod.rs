@@ -32,8 +32,15 @@ fn vectors<V: Vector>(positions: Range<usize>) -> impl Iterator<Item = usize> {
         .map(|index| (index * V::LANES) as u8 as usize)
 }
 
+/// What is kept of one distorted picture from row to row.
+struct Distorted<'a> {
+    wavelet: Wavelet<'a>,
+    weighted: Aligned<[[[Weighted; 2]; MAX_VARIANTS]; 3]>,
+    row_sums: [Sums; STRIP],
+}
+
 #[inline(always)]
-pub(super) fn run<V: Vector>(strip: Strip) -> Sums {
+pub(super) fn run<V: Vector>(strip: Strip) {
     if strip.scale.is_finest() {
         run_tiles::<V, true>(strip)
     } else {
@@ -42,18 +49,32 @@ pub(super) fn run<V: Vector>(strip: Strip) -> Sums {
 }
 
 #[inline(always)]
-fn run_tiles<V: Vector, const FINEST: bool>(strip: Strip) -> Sums {
+fn run_tiles<V: Vector, const FINEST: bool>(strip: Strip) {
     let Strip {
         scale,
         input,
         rows,
         low_band,
+        sums,
     } = strip;
-    let mut wavelet = Wavelet::new(scale, input);
+    let (mut reference, pictures) = (Wavelet::new(scale, input, 0), 1 + sums.len());
+    let start = |side| Distorted {
+        wavelet: Wavelet::new(scale, input, side),
+        weighted: Aligned(Zeroable::zeroed()),
+        row_sums: [Sums::default(); STRIP],
+    };
+    // One alone takes no allocation.
+    let (mut alone, mut several);
+    let all: &mut [Distorted] = if pictures == 2 {
+        alone = [start(1)];
+        &mut alone
+    } else {
+        several = Vec::from_iter((1..pictures).map(start));
+        &mut several
+    };
     let bands = &mut Aligned([[[0; SPAN + MAX_LANES]; 4]; 2]).0;
-    let weighted = &mut Aligned(<[[[Weighted; 2]; MAX_VARIANTS]; 3]>::zeroed()).0;
     let scored_mask = &mut Aligned([0; SPAN + MAX_LANES]).0;
-    let mut row_sums = [Sums::default(); STRIP];
+    let mut details = [[0; 3]; STRIP];
 
     let columns = &scale.computed.columns;
     for left in columns.clone().step_by(SPAN - 2) {
@@ -67,7 +88,10 @@ fn run_tiles<V: Vector, const FINEST: bool>(strip: Strip) -> Sums {
             rows.contains(y) && scale.scored.rows.contains(y) && !scale.variants.is_empty()
         };
 
-        wavelet.start_tile(left as isize - 1, count);
+        reference.start_tile(left as isize - 1, count);
+        for distorted in &mut *all {
+            distorted.wavelet.start_tile(left as isize - 1, count);
+        }
         for step in 0..rows.len() + 2 {
             let y = (rows.start + step).wrapping_sub(1);
             let (above, below) = (y.wrapping_sub(1), y.wrapping_add(1));
@@ -75,44 +99,52 @@ fn run_tiles<V: Vector, const FINEST: bool>(strip: Strip) -> Sums {
             if !is_needed && !rows.contains(&y) {
                 continue;
             }
-            wavelet.row::<V, FINEST>(mirror(y as isize, scale.size.1), bands);
-            if rows.contains(&y) && !low_band.is_empty() {
-                for (side, bands) in bands.iter().enumerate() {
-                    let at = (2 * (step - 1) + side) * columns.len() + left - columns.start;
-                    low_band[at..][..count - 2].copy_from_slice(&bands[0][1..count - 1]);
-                    let below = at + 2 * columns.len();
+            for side in 0..pictures {
+                let (wavelet, own) = match side {
+                    0 => (&mut reference, &mut bands[0]),
+                    _ => (&mut all[side - 1].wavelet, &mut bands[1]),
+                };
+                wavelet.row::<V, FINEST>(mirror(y as isize, scale.size.1), own);
+                if rows.contains(&y) && !low_band.is_empty() {
+                    let at = (pictures * (step - 1) + side) * columns.len() + left - columns.start;
+                    low_band[at..][..count - 2].copy_from_slice(&own[0][1..count - 1]);
+                    let below = at + pictures * columns.len();
                     prefetch(low_band.get(below..below + count - 2).unwrap_or_default());
                 }
-            }
-            if !is_needed {
-                continue;
-            }
-            weigh_row::<V, FINEST>(
-                scale,
-                bands,
-                scored.start - 1..scored.end + 1,
-                &mut weighted[step % 3],
-            );
-            for part in weighted[step % 3].as_flattened_mut() {
-                part.mirror_edges(
-                    left == 0,
-                    (left + count - 2 == scale.size.0).then_some(count - 1),
-                );
-            }
-            if is_scored(&y) {
-                masking::add_detail::<V, FINEST>(
+                if side == 0 && is_scored(&y) {
+                    masking::add_detail::<V, FINEST>(
+                        scale,
+                        own,
+                        scored_mask,
+                        scored.clone(),
+                        &mut details[step - 1],
+                    );
+                }
+                if side == 0 || !is_needed {
+                    continue;
+                }
+                let Distorted {
+                    weighted: Aligned(weighted),
+                    row_sums,
+                    ..
+                } = &mut all[side - 1];
+                weigh_row::<V, FINEST>(
                     scale,
-                    &bands[0],
-                    scored_mask,
-                    scored.clone(),
-                    &mut row_sums[step - 1].detail,
+                    bands,
+                    scored.start - 1..scored.end + 1,
+                    &mut weighted[step % 3],
                 );
-            }
-            if is_scored(&above) {
-                for (variant, sums) in row_sums[step - 2].visible[..scale.variants.len()]
-                    .iter_mut()
-                    .enumerate()
-                {
+                for part in weighted[step % 3].as_flattened_mut() {
+                    part.mirror_edges(
+                        left == 0,
+                        (left + count - 2 == scale.size.0).then_some(count - 1),
+                    );
+                }
+                if !is_scored(&above) {
+                    continue;
+                }
+                let visible = &mut row_sums[step - 2].visible[..scale.variants.len()];
+                for (variant, sums) in visible.iter_mut().enumerate() {
                     let row = |age: usize| &weighted[(step + 3 - age) % 3][variant];
                     for (part, sums) in sums.iter_mut().enumerate() {
                         let maskers = [&row(2)[1 - part], &row(1)[1 - part], &row(0)[1 - part]];
@@ -130,14 +162,13 @@ fn run_tiles<V: Vector, const FINEST: bool>(strip: Strip) -> Sums {
         }
     }
 
-    let mut total = Sums::default();
-    for (_, row) in rows
-        .zip(&row_sums)
-        .filter(|(y, _)| scale.scored.rows.contains(y))
-    {
-        scale.add_row(&mut total, row);
+    for (total, distorted) in sums.iter_mut().zip(all) {
+        for ((y, &row), detail) in rows.clone().zip(&distorted.row_sums).zip(details) {
+            if scale.scored.rows.contains(&y) {
+                scale.add_row(total, &Sums { detail, ..row });
+            }
+        }
     }
-    total
 }
 
 /// Splits a row into the kept and the added part for each variant, and weights both.

@@ -1,4 +1,4 @@
-//! One row of the wavelet at a time, for both pictures of a tile.
+//! One row of the wavelet at a time, for one picture of a tile.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -13,13 +13,14 @@ use crate::extractor::adm::params::{HIGH_PASS, LOW_PASS, Scale, mirror};
 type InputLine = [i32; 2 * SPAN + 4 * MAX_LANES];
 
 pub struct Wavelet<'a> {
-    /// Each picture's latest four rows, row `y` at `y % 4`.
-    inputs: Aligned<[[InputLine; 4]; 2]>,
-    /// One picture's row after the low-pass and the high-pass filter down the columns.
+    /// The latest four rows, row `y` at `y % 4`.
+    inputs: Aligned<[InputLine; 4]>,
+    /// A row after the low-pass and the high-pass filter down the columns.
     halves: Aligned<[InputLine; 2]>,
     held: [Option<usize>; 4],
     scale: &'a Scale,
     input: Input<'a>,
+    side: usize,
     /// The column of the first input, and the positions in a row.
     first: isize,
     count: usize,
@@ -27,7 +28,7 @@ pub struct Wavelet<'a> {
 
 impl<'a> Wavelet<'a> {
     #[inline(always)]
-    pub fn new(scale: &'a Scale, input: Input<'a>) -> Self {
+    pub fn new(scale: &'a Scale, input: Input<'a>, side: usize) -> Self {
         let (inputs, halves) = (Aligned(Zeroable::zeroed()), Aligned(Zeroable::zeroed()));
         Self {
             inputs,
@@ -35,6 +36,7 @@ impl<'a> Wavelet<'a> {
             held: [None; 4],
             scale,
             input,
+            side,
             first: 0,
             count: 0,
         }
@@ -50,61 +52,47 @@ impl<'a> Wavelet<'a> {
             return;
         }
         let (first, length, width) = (self.first, 2 * self.count + 2, self.scale.input.0);
-        for (side, lines) in self.inputs.0.iter_mut().enumerate() {
-            match self.input {
-                Input::Pictures(pair, _) => {
-                    let line = &mut bytemuck::cast_slice_mut(&mut lines[y % 4])[..length];
-                    let (x, inside) = inside(line, first, 0..width);
-                    pair[side].read(x, y, inside);
-                    mirror_edges(line, first, width);
+        let (side, line) = (self.side, &mut self.inputs.0[y % 4]);
+        match self.input {
+            Input::Pictures(pictures, _) => {
+                let line = &mut bytemuck::cast_slice_mut(line)[..length];
+                let (x, inside) = inside(line, first, 0..width);
+                pictures[side].read(x, y, inside);
+                mirror_edges(line, first, width);
+            }
+            Input::LowBand(band) => {
+                let line = &mut line[..length];
+                let (x, inside) = inside(line, first, band.area.columns.clone());
+                let start = x - band.area.columns.start;
+                let columns = start..start + inside.len();
+                inside.copy_from_slice(&band.row(side, y)[columns.clone()]);
+                if y + ROWS_AHEAD < band.area.rows.end {
+                    prefetch(&band.row(side, y + ROWS_AHEAD)[columns]);
                 }
-                Input::LowBand(band) => {
-                    let line = &mut lines[y % 4][..length];
-                    let (x, inside) = inside(line, first, band.area.columns.clone());
-                    let start = x - band.area.columns.start;
-                    let columns = start..start + inside.len();
-                    inside.copy_from_slice(&band.row(side, y)[columns.clone()]);
-                    if y + ROWS_AHEAD < band.area.rows.end {
-                        prefetch(&band.row(side, y + ROWS_AHEAD)[columns]);
-                    }
-                    mirror_edges(line, first, width);
-                }
+                mirror_edges(line, first, width);
             }
         }
     }
 
     #[inline(always)]
-    pub fn row<V: Vector, const FINEST: bool>(&mut self, y: usize, bands: &mut [Bands; 2]) {
+    pub fn row<V: Vector, const FINEST: bool>(&mut self, y: usize, bands: &mut Bands) {
         let mut slots = [0; 4];
         for (tap, slot) in (-1..).zip(&mut slots) {
             let row = mirror(2 * y as isize + tap, self.scale.input.1);
             self.hold(row);
             *slot = row % 4;
         }
-        for (inputs, bands) in self.inputs.0.iter().zip(bands) {
-            let rows = [
-                &inputs[slots[0]],
-                &inputs[slots[1]],
-                &inputs[slots[2]],
-                &inputs[slots[3]],
-            ];
-            if FINEST {
-                fine::<V>(
-                    rows,
-                    &mut self.halves.0,
-                    self.count,
-                    self.scale.wavelet_shifts,
-                    bands,
-                );
-            } else {
-                coarse::<V>(
-                    rows,
-                    &mut self.halves.0,
-                    self.count,
-                    self.scale.wavelet_shifts,
-                    bands,
-                );
-            }
+        let (inputs, shifts) = (&self.inputs.0, self.scale.wavelet_shifts);
+        let rows = [
+            &inputs[slots[0]],
+            &inputs[slots[1]],
+            &inputs[slots[2]],
+            &inputs[slots[3]],
+        ];
+        if FINEST {
+            fine::<V>(rows, &mut self.halves.0, self.count, shifts, bands);
+        } else {
+            coarse::<V>(rows, &mut self.halves.0, self.count, shifts, bands);
         }
     }
 }

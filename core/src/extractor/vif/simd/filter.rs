@@ -1,4 +1,4 @@
-//! A filter as multiplications of pairs of 16-bit values, two neighbouring outputs at a time.
+//! A filter as multiplications of pairs of 16-bit values, several neighbouring outputs at a time.
 //!
 //! The instruction takes signed values, so unsigned ones are stored with their top bit flipped.
 //! The taps add up to 65536, so that takes 2^31 off each sum, and the sums start from it.
@@ -8,6 +8,12 @@ use crate::extractor::vif::params::{SCALES, WINDOWS};
 
 /// Flips the top bit of both halves of a lane.
 pub const SIGN16: i32 = 0x8000_8000_u32 as i32;
+
+/// What a sum starts from, to be rounded off by `bits`, if its inputs have their top bit flipped.
+#[inline(always)]
+pub fn flipped_start(bits: u32) -> i32 {
+    i32::MIN + (1 << bits >> 1)
+}
 
 /// A filter over the `PAIRS` pairs of inputs that a scale's window spans.
 pub struct Taps<const PAIRS: usize> {
@@ -19,10 +25,9 @@ pub struct Taps<const PAIRS: usize> {
 
 impl<const PAIRS: usize> Taps<PAIRS> {
     const SCALE: usize = SCALES - 1 - (PAIRS - 1).ilog2() as usize;
-    pub const WINDOW: Self = Self::centred(WINDOWS[Self::SCALE]);
+    const WINDOW: Self = Self::centred(WINDOWS[Self::SCALE]);
     /// The last scale has none, and never uses this.
-    pub const SHRINK: Self =
-        Self::centred(WINDOWS[Self::SCALE + (Self::SCALE < SCALES - 1) as usize]);
+    const SHRINK: Self = Self::centred(WINDOWS[Self::SCALE + (Self::SCALE < SCALES - 1) as usize]);
 
     const fn centred(taps: &[u32]) -> Self {
         let halvings = (taps[taps.len() / 2] > i16::MAX as u32) as u32;
@@ -38,54 +43,56 @@ impl<const PAIRS: usize> Taps<PAIRS> {
         Self { of_pairs, halvings }
     }
 
-    #[inline(always)]
-    fn sums<V: Vector, const N: usize, const OUTPUTS: usize>(
-        &self,
-        rounded_bits: [u32; N],
-        inputs: impl Fn(usize) -> [V; N],
-    ) -> [[V; N]; OUTPUTS] {
-        let mut sums = [[V::zeroed(); N]; OUTPUTS];
-        for sums in &mut sums {
-            for (sum, bits) in sums.iter_mut().zip(rounded_bits) {
-                *sum = V::splat((i32::MIN + (1 << bits >> 1)) >> self.halvings);
-            }
+    /// The window gives an output for every input, and the shrinking filter one for every second.
+    const fn with_step(step: usize) -> Self {
+        if step == 1 {
+            Self::WINDOW
+        } else {
+            Self::SHRINK
         }
-        // Written out, since the compiler finds the loop too long to unroll.
-        macro_rules! add_pairs {
-            ($($pair:literal)*) => {$(
-                if let Some(&taps) = self.of_pairs.get($pair).filter(|taps| taps[..OUTPUTS] != [0; OUTPUTS]) {
-                    for (index, input) in inputs($pair).into_iter().enumerate() {
-                        for (sums, taps) in sums.iter_mut().zip(taps) {
-                            sums[index] = sums[index].add_products16(input, V::splat(taps));
-                        }
-                    }
+    }
+
+    /// Those of a pair of inputs, for the output that is this many inputs after the first.
+    const fn taps(step: usize, pair: usize, offset: usize) -> i32 {
+        match pair.checked_sub(offset / 2) {
+            Some(own) if own < PAIRS => Self::with_step(step).of_pairs[own][offset % 2],
+            _ => 0,
+        }
+    }
+
+    /// `OUTPUTS` sums, `STEP` inputs apart. `input` gives each pair, from the first sum's first on.
+    #[inline(always)]
+    #[allow(
+        clippy::erasing_op,
+        clippy::modulo_one,
+        reason = "the macro numbers the outputs from zero"
+    )]
+    pub fn sums<V: Vector, const OUTPUTS: usize, const STEP: usize>(
+        start: i32,
+        input: impl Fn(usize) -> V,
+    ) -> [V; OUTPUTS] {
+        let halvings = const { Self::with_step(STEP).halvings };
+        let mut sums = [V::splat(start >> halvings); OUTPUTS];
+        // Written out, since the compiler finds the loops too long to unroll. The `const` conditions
+        // spare it minutes of work on terms that do not exist.
+        macro_rules! add {
+            (pairs $($pair:literal)*) => {$(
+                if const { $pair < PAIRS + (OUTPUTS - 1) * STEP / 2 } {
+                    let values = input($pair);
+                    add!($pair values to 0 1 2 3 4 5 6 7);
+                }
+            )*};
+            ($pair:literal $values:ident to $($output:literal)*) => {$(
+                if const { $output < OUTPUTS && Self::taps(STEP, $pair, $output * STEP) != 0 } {
+                    let sum = &mut sums[const { $output % OUTPUTS }];
+                    *sum = sum.add_products16($values, V::splat(const { Self::taps(STEP, $pair, $output * STEP) }));
                 }
             )*};
         }
-        add_pairs!(0 1 2 3 4 5 6 7 8);
-        for sum in sums.as_flattened_mut() {
-            *sum = sum.shl(self.halvings);
+        add!(pairs 0 1 2 3 4 5 6 7 8 9 10 11);
+        for sum in &mut sums {
+            *sum = sum.shl(halvings);
         }
         sums
-    }
-
-    /// Both outputs of `N` filters, each ready to be rounded off by its `rounded_bits`.
-    #[inline(always)]
-    pub fn both<V: Vector, const N: usize>(
-        &self,
-        rounded_bits: [u32; N],
-        inputs: impl Fn(usize) -> [V; N],
-    ) -> [[V; N]; 2] {
-        self.sums(rounded_bits, inputs)
-    }
-
-    /// The first output alone, which is how a picture is halved.
-    #[inline(always)]
-    pub fn first<V: Vector, const N: usize>(
-        &self,
-        rounded_bits: u32,
-        inputs: impl Fn(usize) -> [V; N],
-    ) -> [V; N] {
-        self.sums::<V, N, 1>([rounded_bits; N], inputs)[0]
     }
 }

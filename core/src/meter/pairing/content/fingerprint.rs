@@ -1,11 +1,14 @@
 //! Fingerprints: thumbnails that are compared in place of whole frames.
 
+use crate::backend::cpu::simd::Isa;
+
 /// The mean luma of each cell of a grid, which compression and scaling hardly change.
 #[derive(Clone)]
 pub(crate) struct Fingerprint {
     /// Each cell's mean luma, minus `mean`.
     cells: Vec<f32>,
-    /// Each cell's weight in this frame's distance to another. The weights average one.
+    /// Each cell's weight in this frame's distance to another. The weights average one. If they are all
+    /// one, this is empty.
     weights: Vec<f32>,
     /// How much it differs from the previous frame, as a level (see [`Distance`]).
     pub step: f32,
@@ -54,12 +57,13 @@ impl Fingerprint {
     /// Cells that changed since `previous` get the most weight. An encoder that is short of bits does
     /// not update slow parts of a picture, so those parts match an earlier reference better than the
     /// right one.
+    #[inline(always)]
     pub fn new(cells: impl Iterator<Item = f32>, previous: Option<&Self>) -> Self {
         let mut cells: Vec<_> = cells.collect();
         let mean = mean_of([&cells], |[cell]| cell);
         cells.iter_mut().for_each(|cell| *cell -= mean);
         let (change, weights) = previous.map_or_else(
-            || (0.0, vec![1.0; cells.len()]),
+            || (0.0, Vec::new()),
             |previous| {
                 let pairs = cells.iter().zip(&previous.cells);
                 let mut weights = Vec::from_iter(pairs.map(|(now, before)| (now - before).powi(2)));
@@ -90,11 +94,20 @@ impl Fingerprint {
         let gain = ((self.deviation + 1.0) / (other.deviation + 1.0)).clamp(0.8, 1.25);
         let (ours, theirs) = (&self.cells[..], &other.cells[..]);
         let difference = |ours: f32, theirs: f32| (ours - gain * theirs).powi(2);
-        let plain = mean_of([ours, theirs], |[ours, theirs]| (ours - theirs).powi(2));
-        let shape = mean_of([ours, theirs], |[ours, theirs]| difference(ours, theirs));
-        let weighted = mean_of([ours, theirs, &self.weights], |[ours, theirs, weight]| {
-            weight * difference(ours, theirs)
-        });
+        let (plain, shape, weighted) = Isa::best(0).compile(
+            #[inline(always)]
+            || {
+                let plain = mean_of([ours, theirs], |[ours, theirs]| (ours - theirs).powi(2));
+                let shape = mean_of([ours, theirs], |[ours, theirs]| difference(ours, theirs));
+                if self.weights.is_empty() {
+                    return (plain, shape, shape);
+                }
+                let weighted = mean_of([ours, theirs, &self.weights], |[ours, theirs, weight]| {
+                    weight * difference(ours, theirs)
+                });
+                (plain, shape, weighted)
+            },
+        );
         let brightness = (self.mean - other.mean).powi(2);
         let tone = brightness + (self.deviation - other.deviation).powi(2);
         let level = |mean: f32| (mean + Self::TONE_WEIGHT * tone + Self::FLOOR).ln();

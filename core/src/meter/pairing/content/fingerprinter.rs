@@ -1,5 +1,7 @@
 //! Computes a frame's fingerprint: on the GPU that holds the frame if possible, or else on the CPU.
 
+use std::collections::VecDeque;
+
 use super::fingerprint::Fingerprint;
 use crate::backend::cpu::{Cpu, CpuExecutor};
 use crate::backend::gpu::{Program, check};
@@ -13,7 +15,7 @@ use crate::{Format, Frame, FrameImport, Orientation, Result};
 const CELLS: usize = GRID * GRID;
 
 /// How the pictures of one input are looked at, so that they are like the other's.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) struct View {
     /// Whether they will be turned upright.
     pub is_upright: bool,
@@ -25,18 +27,23 @@ pub(crate) struct View {
 /// Computes the fingerprints of one input.
 #[derive(Default)]
 pub(crate) struct Fingerprinter {
-    view: View,
+    pub view: View,
     /// With the kind of frame that it was made for.
     reader: Option<((Kind, Orientation), Reader)>,
     previous: Option<Fingerprint>,
+    /// The cells that are ready, of the frames that have been submitted.
+    ready: VecDeque<[f32; CELLS]>,
 }
 
 struct Reader {
     executor: Box<dyn Executor>,
-    /// For each component that makes up luma: its weight, and the part that is read.
-    terms: Vec<(f32, Area)>,
+    /// For each component that makes up luma: its weight, and what each cell's sum is divided by.
+    terms: Vec<(f32, Vec<f32>)>,
     constant: f32,
+    /// For each upright cell, the one that is stored. The picture is read as it is, and only the cells are turned.
+    stored_cells: Vec<usize>,
     sums: Vec<i64>,
+    in_flight: usize,
 }
 
 impl Fingerprinter {
@@ -49,49 +56,73 @@ impl Fingerprinter {
 
     /// Returns the fingerprint, and the kind of copy, if any, that was needed to read the frame.
     pub fn fingerprint(&mut self, frame: &Frame) -> Result<(Fingerprint, FrameImport)> {
-        let (cells, import) = self.cells(frame)?;
+        self.submit(frame)?;
+        let cells = self.cells(true)?.unwrap_or([0.0; CELLS]);
         let fingerprint = Fingerprint::new(cells.into_iter(), self.previous.as_ref());
         self.previous = Some(fingerprint.clone());
-        Ok((fingerprint, import))
+        let import = self
+            .reader
+            .as_ref()
+            .map(|(_, reader)| reader.executor.costliest_import(0));
+        Ok((fingerprint, import.unwrap_or(FrameImport::Direct)))
     }
 
     pub fn has_just_seen_detail(&self) -> bool {
         self.previous.as_ref().is_some_and(Fingerprint::is_detailed)
     }
 
-    /// As [`Self::fingerprint`], but only each cell's mean luma, on the scale of 8 bits.
-    pub fn cells(&mut self, frame: &Frame) -> Result<([f32; CELLS], FrameImport)> {
+    /// Starts on a frame, for [`Self::cells`]. A device may hold a few frames until then.
+    pub fn submit(&mut self, frame: &Frame) -> Result<()> {
         let orientation = if self.view.is_upright {
             frame.orientation()
         } else {
             Orientation::default()
         };
         let kind = (frame.kind(), orientation);
+        if let Some((own, reader)) = &mut self.reader {
+            let may_remain = if *own == kind {
+                reader.executor.lag()
+            } else {
+                0
+            };
+            while reader.in_flight > may_remain {
+                self.ready.extend(reader.collect(true)?);
+            }
+        }
         let (_, reader) = match &mut self.reader {
             Some(known) if known.0 == kind => known,
             stale => stale.insert((kind, Reader::new(frame, orientation, &self.view)?)),
         };
-        reader.executor.submit(&Job::of_one(frame))?;
-        reader.executor.collect(true, &mut reader.sums)?;
-        let mut stored = [reader.constant; CELLS];
-        for (&(weight, area), sums) in reader.terms.iter().zip(reader.sums.chunks(CELLS)) {
-            let means = Cells::means(area, frame.format().depth(), sums);
-            stored
-                .iter_mut()
-                .zip(means)
-                .for_each(|(cell, mean)| *cell += weight * mean);
+        reader.in_flight += 1;
+        reader.executor.submit(&Job::of_one(frame))
+    }
+
+    /// The mean luma of each cell of the oldest frame that has been submitted, on the scale of 8 bits.
+    pub fn cells(&mut self, wait: bool) -> Result<Option<[f32; CELLS]>> {
+        match (self.ready.pop_front(), &mut self.reader) {
+            (None, Some((_, reader))) if reader.in_flight > 0 => reader.collect(wait),
+            (ready, _) => Ok(ready),
         }
-        // The picture is read as it is stored, and only the cells are turned.
-        let upright = std::array::from_fn(|cell| {
-            let Area { x, y, .. } =
-                Area::pixel(cell % GRID, cell / GRID).as_stored(orientation, (GRID, GRID));
-            stored[y * GRID + x]
-        });
-        Ok((upright, reader.executor.costliest_import()))
     }
 }
 
 impl Reader {
+    fn collect(&mut self, wait: bool) -> Result<Option<[f32; CELLS]>> {
+        if !self.executor.collect(wait, &mut self.sums)? {
+            return Ok(None);
+        }
+        self.in_flight -= 1;
+        let mut stored = [self.constant; CELLS];
+        for ((weight, divisors), sums) in self.terms.iter().zip(self.sums.chunks(CELLS)) {
+            for ((cell, &sum), divisor) in stored.iter_mut().zip(sums).zip(divisors) {
+                *cell += weight * (sum as f32 / divisor);
+            }
+        }
+        Ok(Some(std::array::from_fn(|cell| {
+            stored[self.stored_cells[cell]]
+        })))
+    }
+
     fn new(frame: &Frame, orientation: Orientation, view: &View) -> Result<Self> {
         let (format, cpu) = (frame.format(), Cpu::new(1, 0)?);
         let conversion = view
@@ -111,7 +142,12 @@ impl Reader {
         }));
         let terms = parts
             .iter()
-            .map(|&(component, area)| (weights[component] as f32, area))
+            .map(|&(component, area)| {
+                (
+                    weights[component] as f32,
+                    Cells::divisors(area, format.depth()),
+                )
+            })
             .collect();
         let kernels = || {
             let mut kernels = Kernels::default();
@@ -125,11 +161,11 @@ impl Reader {
             kernels
         };
         let on_cpu = || -> Result<Box<dyn Executor>> {
-            Ok(Box::new(CpuExecutor::new(cpu.clone(), kernels(), None)?))
+            Ok(Box::new(CpuExecutor::new(cpu.clone(), kernels())?))
         };
         let executor = match frame.device().map(|borrowed| borrowed.device) {
             Some(device) if device.info().features.contains(&DeviceFeature::Int64) => {
-                let program = Program::new(&kernels(), format, None);
+                let program = Program::new(&kernels(), format, device.info().tuning());
                 let on_device = || device.clone().executor(program.clone(), cpu.clone());
                 match check::once(&*device, &program, || {
                     compare(format, [on_device()?, on_cpu()?])
@@ -143,7 +179,14 @@ impl Reader {
             }
             _ => on_cpu()?,
         };
+        let stored_cell = |cell| {
+            let Area { x, y, .. } =
+                Area::pixel(cell % GRID, cell / GRID).as_stored(orientation, (GRID, GRID));
+            y * GRID + x
+        };
         Ok(Self {
+            stored_cells: (0..CELLS).map(stored_cell).collect(),
+            in_flight: 0,
             executor,
             terms,
             constant: (weights[3] / 256.0) as f32,
