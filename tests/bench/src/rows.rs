@@ -25,6 +25,7 @@ pub fn all() -> Vec<Row> {
         place,
         clip,
         threads,
+        renditions: 1,
         work: VMAF,
     };
     let with_neg = |run| Run {
@@ -79,6 +80,24 @@ pub fn all() -> Vec<Row> {
         core(Place::CudaDevice, clip(4320, 2), cores),
         core(Place::CudaDevice, full_hd, cores),
     );
+    let places = [Place::Cpu, Place::CudaHost, Place::CudaDevice];
+    for alone in [one_thread]
+        .into_iter()
+        .chain(places.map(|place| core(place, full_hd, cores)))
+    {
+        add(
+            Run {
+                renditions: 4,
+                ..alone
+            },
+            alone,
+        );
+    }
+    let ssimulacra2 = Run {
+        work: "ssimulacra2",
+        ..core(Place::CudaDevice, full_hd, cores)
+    };
+    add(ssimulacra2, ssimulacra2);
     // Both hosts can repeat one frame at no cost, so that the scoring is all that is timed.
     for place in [Place::Cpu, Place::CudaDevice] {
         let alone = core(place, clip(1080, 1), cores);

@@ -39,6 +39,8 @@ pub struct Run {
     pub place: Place,
     pub clip: Clip,
     pub threads: usize,
+    /// How many distorted videos share the reference. Each counts in the rate.
+    pub renditions: usize,
     /// Models and extractors by name, joined by `+`.
     pub work: &'static str,
 }
@@ -68,6 +70,9 @@ impl fmt::Display for Run {
         write!(f, ", {}p", self.clip.height)?;
         if self.clip.depth > 8 {
             write!(f, ", {} bits", self.clip.depth)?;
+        }
+        if self.renditions > 1 {
+            write!(f, ", {} renditions", self.renditions)?;
         }
         match self.work {
             VMAF => Ok(()),
@@ -150,7 +155,8 @@ impl Run {
             ])
             .args(files)
             .args([self.clip.width(), height, depth, frames].map(|number| number.to_string()))
-            .args(self.work.split('+'));
+            .args(self.work.split('+'))
+            .args((self.renditions > 1).then(|| format!("--renditions={}", self.renditions)));
         let output = command.output()?;
         let complaint = String::from_utf8_lossy(&output.stderr);
         if output.status.code() == Some(runner::UNAVAILABLE) {

@@ -5,9 +5,8 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use vmaf_twin::{
-    Backend, BackendChoice, BorrowedDevice, Chroma, Format, Frame, Layout, Request, Scorer,
-};
+use vmaf_twin::meter::{Input, InputInfo, Outcome, Settings, Timing};
+use vmaf_twin::{Backend, BackendChoice, Chroma, Format, Frame, Layout, Meter, Request};
 use vmaf_twin_testkit::{CudaHost, Host, Picture, VulkanHost, missing_device};
 
 use crate::run::Place;
@@ -29,6 +28,9 @@ struct Job {
     depth: u32,
     frames: usize,
     work: Vec<String>,
+    /// Each gets the distorted frames.
+    #[arg(long, default_value_t = 1)]
+    renditions: usize,
 }
 
 type Pairs = Vec<(Frame, Frame)>;
@@ -58,21 +60,20 @@ impl Job {
     }
 
     /// The frames as a decoder leaves them on a device of the program's own.
-    fn device_pairs<H: Host>(&self, format: Format) -> Result<(Option<BorrowedDevice>, Pairs)> {
+    fn device_pairs<H: Host>(&self, format: Format) -> Result<Pairs> {
         let host = H::open();
         let device = host.lend();
-        let pairs = self.pairs(format, |bytes| {
+        self.pairs(format, |bytes| {
             Ok(host.frame(
                 &device,
                 &Picture::from_bytes(format, bytes),
                 Layout::SemiPlanar,
             ))
-        })?;
-        Ok((Some(device), pairs))
+        })
     }
 }
 
-/// Prints frames per second, the growth of peak memory in KiB, and the first frame's score.
+/// Prints pairs per second, the growth of peak memory in KiB, and the first frame's score.
 pub fn main() -> Result<()> {
     let job = Job::parse_from(std::env::args_os().skip(1));
     let backend = match job.place {
@@ -100,44 +101,54 @@ pub fn main() -> Result<()> {
         }
     }
 
-    let (device, pairs) = match job.place {
-        Place::Cpu | Place::CudaHost => (
-            None,
-            job.pairs(format, |bytes| Frame::packed(format, Layout::Planar, bytes))?,
-        ),
+    let pairs = match job.place {
+        Place::Cpu | Place::CudaHost => {
+            job.pairs(format, |bytes| Frame::packed(format, Layout::Planar, bytes))?
+        }
         Place::CudaDevice => job.device_pairs::<CudaHost>(format)?,
         Place::VulkanDevice => job.device_pairs::<VulkanHost<false>>(format)?,
     };
     let kib_before = peak_kib()?;
-    let mut scorer = match &device {
-        Some(device) => Scorer::on_device(&request, format, device)?,
-        None => Scorer::new(&request, format)?,
-    };
+    // As the command sets it.
+    let mut settings = Settings::default();
+    (settings.request, settings.may_hold_many_frames) = (request, true);
+    let inputs = vec![InputInfo::default(); job.renditions];
+    let mut meter = Meter::new(settings, Some(InputInfo::default()), inputs)?;
 
     let mut first_score = None;
-    let mut push_for = |scorer: &mut Scorer, seconds| -> Result<f64> {
+    let mut push_for = |meter: &mut Meter, seconds| -> Result<f64> {
         let (start, mut pushed) = (Instant::now(), 0);
-        let mut pull = |scorer: &mut Scorer| -> Result<()> {
-            while let Some(scores) = scorer.pull()? {
-                first_score = first_score.or(scores.score());
+        let mut poll = |meter: &mut Meter| -> Result<()> {
+            while let Some((_, outcome)) = meter.poll()? {
+                if let Outcome::Scored(pair) = outcome {
+                    first_score = first_score.or(pair.scores.score());
+                }
             }
             Ok(())
         };
         while pushed == 0 || start.elapsed().as_secs_f64() < seconds {
             for (reference, distorted) in &pairs {
-                scorer.push(reference.clone(), distorted.clone())?;
-                pull(scorer)?;
+                meter.push(Input::Reference, reference.clone(), Timing::default(), ())?;
+                for rendition in 0..job.renditions {
+                    meter.push(
+                        Input::Distorted(rendition),
+                        distorted.clone(),
+                        Timing::default(),
+                        (),
+                    )?;
+                }
+                poll(meter)?;
             }
-            pushed += pairs.len();
+            pushed += job.renditions * pairs.len();
         }
-        scorer.wait()?;
-        pull(scorer)?;
+        meter.wait()?;
+        poll(meter)?;
         Ok(pushed as f64 / start.elapsed().as_secs_f64())
     };
     if job.place != Place::Cpu {
-        push_for(&mut scorer, job.seconds / 4.0)?;
+        push_for(&mut meter, job.seconds / 4.0)?;
     }
-    let rate = push_for(&mut scorer, job.seconds)?;
+    let rate = push_for(&mut meter, job.seconds)?;
     println!(
         "{rate} {} {}",
         peak_kib()? - kib_before,
