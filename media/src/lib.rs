@@ -10,7 +10,7 @@ mod hardware;
 mod shape;
 
 #[cfg(feature = "decode")]
-pub use decode::{Decoder, Nvdec, Options, Parallelism};
+pub use decode::{Decoder, Nvdec, Options, Outline, Parallelism, Spare, Stock};
 pub use description::describe;
 pub use frame::{OwnedFrame, SoftwareFrame};
 pub use hardware::{DeviceRef, lend_cuda};

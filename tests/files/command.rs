@@ -177,7 +177,7 @@ pub fn nvdec_keeps_frames_on_the_card() {
     studio.make("encode ref.mp4 small.mp4 -vf scale=256:144 -refs 16; ff -i ref.mp4 -c:v libsvtav1 -preset 12 av1.mkv 2>/dev/null");
     for distorted in ["dis.mp4", "small.mp4", "av1.mkv"] {
         let [in_software, on_card] = ["--decoder software", ""]
-            .map(|flag| studio.report(&format!("ref.mp4 {distorted} --backend auto {flag}")));
+            .map(|flag| studio.report(&format!("ref.mp4 {distorted} --backend cuda {flag}")));
         assert_eq!(on_card["frames"], in_software["frames"]);
         // Data-centre cards up to the H200 cannot decode AV1.
         if distorted == "av1.mkv" && on_card["inputs"]["distorted"]["decoder"] == "software" {

@@ -68,7 +68,17 @@ fn main() -> ExitCode {
             backend,
             move || segments::give_the_frames_of_one_decoder(backend),
         ));
+        all.push(trial(
+            "segments::take_frames_from_spare_decoders",
+            backend,
+            move || segments::take_frames_from_spare_decoders(backend),
+        ));
     }
+    all.push(trial(
+        "segments::leave_a_short_clip_to_the_cpu",
+        Backend::Cuda,
+        segments::leave_a_short_clip_to_the_cpu,
+    ));
     all.extend(trials![
         bad_input::each_fault_names_its_file_and_cause,
         bad_input::damage_part_way_keeps_the_scores_so_far,

@@ -4,7 +4,7 @@ use std::thread;
 use std::time::Duration;
 
 use vmaf_twin::{Backend, Frame, Request, Scorer};
-use vmaf_twin_media::{Decoder, Nvdec, Options, Parallelism};
+use vmaf_twin_media::{Decoder, Nvdec, Options, Parallelism, Spare};
 
 use crate::studio::Studio;
 
@@ -68,6 +68,38 @@ fn are_equal(first: Frame, second: Frame) -> bool {
             .all(|key| scores.get(key) == Some(0.0))
 }
 
+/// Reads the file in both ways, and returns the second decoder at its end.
+fn compare(studio: &Studio, name: &str, plain: Options, parallel: Options) -> Decoder {
+    let head_start = Duration::from_millis(if parallel.spares.is_empty() {
+        100
+    } else {
+        1000
+    });
+    let [mut alone, mut together] =
+        [plain, parallel].map(|options| Decoder::open(&studio.path(name), &options).unwrap());
+    // So short a file might be over before the others have started.
+    thread::sleep(head_start);
+    // How libav hides bit errors depends on the timing of its threads.
+    let is_racy = name.ends_with("damaged.mp4");
+    while let Some((expected, timing)) = alone.next_frame().unwrap() {
+        let (frame, own_timing) = together.next_frame().unwrap().expect(name);
+        assert_eq!(own_timing, timing, "{name}");
+        assert!(
+            is_racy || are_equal(frame, expected) || alone.damage().is_some(),
+            "{name}: {timing:?}"
+        );
+    }
+    assert!(together.next_frame().unwrap().is_none(), "{name}");
+    assert!(
+        together.damage().is_some() == alone.damage().is_some(),
+        "{name}"
+    );
+    let mut info = together.info();
+    info.software_frames = info.software_frames.map(|_| 0);
+    assert_eq!(info, alone.info(), "{name}");
+    together
+}
+
 pub fn give_the_frames_of_one_decoder(backend: Backend) {
     let studio = Studio::new(FRAMES);
     studio.make(SCRIPT);
@@ -87,29 +119,11 @@ pub fn give_the_frames_of_one_decoder(backend: Backend) {
                 decoders: 3,
                 frames_each: 1,
                 bytes,
+                spares_lead: None,
             }); 2],
             ..plain.clone()
         };
-        let [mut alone, mut together] =
-            [plain, parallel].map(|options| Decoder::open(&studio.path(name), &options).unwrap());
-        // So short a file might be over before the others have started.
-        thread::sleep(Duration::from_millis(100));
-        // How libav hides bit errors depends on the timing of its threads.
-        let is_racy = name == "damaged.mp4";
-        while let Some((expected, timing)) = alone.next_frame().unwrap() {
-            let (frame, own_timing) = together.next_frame().unwrap().expect(name);
-            assert_eq!(own_timing, timing, "{name}");
-            assert!(
-                is_racy || are_equal(frame, expected) || alone.damage().is_some(),
-                "{name}: {timing:?}"
-            );
-        }
-        assert!(together.next_frame().unwrap().is_none(), "{name}");
-        assert!(
-            together.damage().is_some() == alone.damage().is_some(),
-            "{name}"
-        );
-        assert_eq!(together.info(), alone.info(), "{name}");
+        let together = compare(&studio, name, plain, parallel);
         let is_regular = !["joined.ts", "overlap.ts", "short.mp4", "damaged.mp4"].contains(&name);
         let least = if is_regular {
             40
@@ -133,4 +147,74 @@ pub fn give_the_frames_of_one_decoder(backend: Backend) {
         ["frames", "pooled_metrics", "inputs"].map(|member| report[member].take())
     });
     assert_eq!(one, three);
+}
+
+const LONGER_FILES: &str = r#"
+    gst() { ff -i ref.mp4 -f yuv4mpegpipe - | gst-launch-1.0 -q fdsrc ! y4mdec ! "${@:2}" ! matroskamux ! filesink location=once.mkv; thrice once.mkv $1; }
+    thrice() { ff -stream_loop 2 -i $1 -c copy $2; }
+    x265="x265enc speed-preset=ultrafast key-int-max=14 option-string=open-gop=1:bframes=3 ! h265parse"
+    encode ref.mp4 once.mp4 -g 15; thrice once.mp4 closed.mp4; thrice once.mp4 closed.ts
+    encode ref.mp4 small.ts -g 15 -vf scale=192:144 -output_ts_offset 14.4; cat closed.ts small.ts >two_sizes.ts
+    cp closed.mp4 damaged.mp4
+    head -c 900 /dev/zero | dd of=damaged.mp4 bs=1 seek=$(($(stat -c %s closed.mp4) * 4 / 5)) conv=notrunc status=none
+    gst open_hevc.mkv $x265
+    gst deep_hevc.mkv videoconvert ! video/x-raw,format=I420_10LE ! $x265
+    gst vp9.mkv vp9enc deadline=1 cpu-used=8 keyframe-max-dist=15
+"#;
+
+pub fn take_frames_from_spare_decoders(backend: Backend) {
+    let studio = Studio::new(FRAMES);
+    studio.make(LONGER_FILES);
+    let nvdec = (backend == Backend::Cuda).then(|| Nvdec::open(0).unwrap());
+    // Beside software decoders, a spare card must stay out of the way.
+    let kinds = [Spare::Cores(3), Spare::Card(0)];
+    let names = [
+        "closed.mp4",
+        "two_sizes.ts",
+        "damaged.mp4",
+        "open_hevc.mkv",
+        "deep_hevc.mkv",
+        "vp9.mkv",
+    ];
+    for (name, spare) in names
+        .into_iter()
+        .flat_map(|name| kinds.map(|spare| (name, spare)))
+    {
+        let plain = Options {
+            nvdec: nvdec.clone(),
+            ..Options::default()
+        };
+        let helped = |bytes| Options {
+            parallel: [Some(Parallelism {
+                decoders: 2,
+                frames_each: 1,
+                bytes,
+                spares_lead: Some(120),
+            }); 2],
+            spares: vec![spare; 2],
+            ..plain.clone()
+        };
+        let is_software = matches!(spare, Spare::Cores(_));
+        let roomy = compare(&studio, name, plain.clone(), helped(1 << 30));
+        let frames = roomy.frames_from_spares();
+        assert_eq!(frames > 0, is_software || nvdec.is_some(), "{name}");
+        let uploaded = nvdec.as_ref().map(|_| if is_software { frames } else { 0 });
+        assert_eq!(roomy.info().software_frames, uploaded, "{name}");
+        if name == "closed.mp4" {
+            // There is no room for their lead.
+            let cramped = compare(&studio, name, plain.clone(), helped(1));
+            assert_eq!(cramped.frames_from_spares(), 0);
+        }
+    }
+}
+
+pub fn leave_a_short_clip_to_the_cpu() {
+    let studio = Studio::new(10);
+    let [unasked, asked] = ["auto", "cuda"]
+        .map(|backend| studio.report(&format!("ref.mp4 dis.mp4 --backend {backend}")));
+    assert_eq!(
+        [&unasked["backend_used"], &asked["backend_used"]],
+        ["cpu", "cuda"]
+    );
+    assert_eq!(unasked["inputs"]["reference"]["decoder"], "software");
 }

@@ -25,7 +25,7 @@ pub struct FileFlags {
     crop: Option<Crop>,
     /// Scale both videos to this size, such as that of a model's display [default: the reference's]
     #[arg(long, value_name = "WxH", value_parser = size)]
-    scale: Option<(u32, u32)>,
+    pub scale: Option<(u32, u32)>,
     /// Convert between the matrices and ranges that the tags state, or ignore the tags [default: auto]
     #[arg(long, value_name = "HOW", ignore_case = true)]
     color: Option<Color>,

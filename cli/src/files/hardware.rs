@@ -1,18 +1,35 @@
 //! Chooses the back end and the decoders, where the user has not.
 
+use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use vmaf_twin::{Backend, BackendChoice, Request};
-use vmaf_twin_media::{Nvdec, Parallelism};
+use vmaf_twin_media::{Nvdec, Parallelism, Spare};
 
 use super::flags::{DecoderChoice, FileFlags};
+use super::workload::{Workload, cores};
 use crate::failure::{Failure, Status};
+
+/// Those that read the files, drive the card and pair the frames.
+const BUSY_CORES: usize = 2;
 
 static HAS_OPENED_NVDEC: AtomicBool = AtomicBool::new(false);
 
 pub fn has_opened_nvdec() -> bool {
     HAS_OPENED_NVDEC.load(Ordering::Relaxed)
+}
+
+/// CUDA sets up eight work queues for a context, which takes longer than they save in a brief run.
+///
+/// # Safety
+/// No other thread may be running.
+pub unsafe fn shorten_the_drivers_start() {
+    const QUEUES: &str = "CUDA_DEVICE_MAX_CONNECTIONS";
+    if env::var_os(QUEUES).is_none() {
+        // SAFETY: the caller's promise.
+        unsafe { env::set_var(QUEUES, "1") };
+    }
 }
 
 /// What decodes the videos.
@@ -23,6 +40,9 @@ pub struct Decoders {
     capacity: Option<(usize, usize)>,
     /// For each video, if the user has said.
     wanted: Option<usize>,
+    /// The cores, and the indices of the other cards, that may decode beside `nvdec`.
+    spare_cores: usize,
+    spare_cards: Vec<usize>,
     videos: usize,
     total_size: f64,
 }
@@ -32,11 +52,21 @@ pub fn choose(
     request: &mut Request,
     flags: &FileFlags,
     paths: &[PathBuf],
+    workload: Option<Workload>,
 ) -> Result<Decoders, Failure> {
-    let is_open = !matches!(request.backend, BackendChoice::Named(_));
+    let decoder = flags.decoder.unwrap_or(DecoderChoice::Auto);
+    let is_open = |request: &Request| !matches!(request.backend, BackendChoice::Named(_));
+    if is_open(request)
+        && request.device.is_none()
+        && decoder != DecoderChoice::Cuda
+        && workload.is_some_and(|workload| workload.suits_the_cpu(request))
+    {
+        request.backend = BackendChoice::Named(Backend::Cpu);
+    }
+    let is_open = is_open(request);
     let may_score_on_cuda =
         request.gpumask == 0 && (is_open || request.backend == BackendChoice::Named(Backend::Cuda));
-    let nvdec = match flags.decoder.unwrap_or(DecoderChoice::Auto) {
+    let nvdec = match decoder {
         DecoderChoice::Cuda => Some(
             open(request)
                 .map_err(|cause| Status::Unavailable.because(format!("--decoder cuda: {cause}")))?,
@@ -52,7 +82,22 @@ pub fn choose(
             Backend::Cpu
         });
     }
+    let has_spares =
+        nvdec.is_some() && flags.decoders.is_none() && !workload.is_some_and(Workload::is_brief);
+    // Without `--device`, the first card scores.
+    let uses_every_card =
+        has_spares && request.device.is_none() && workload.is_some_and(Workload::is_long);
+    let cards = uses_every_card
+        .then(|| Backend::Cuda.devices().ok())
+        .flatten();
     Ok(Decoders {
+        spare_cores: if has_spares && decoder == DecoderChoice::Auto {
+            cores().saturating_sub(BUSY_CORES)
+        } else {
+            0
+        },
+        spare_cards: (1..cards.map_or(0, |names| names.len())).collect(),
+
         capacity: nvdec.as_ref().and_then(Nvdec::capacity),
         nvdec,
         wanted: flags.decoders.map(usize::from),
@@ -66,6 +111,25 @@ fn size(path: &Path) -> f64 {
 }
 
 impl Decoders {
+    /// Larger files take longer to decode.
+    fn share(&self, path: &Path) -> f64 {
+        (size(path) / self.total_size + 1.0 / self.videos as f64) / 2.0
+    }
+
+    /// A video's share of the spare cores and of the other cards.
+    pub fn spares_for(&self, path: &Path) -> Vec<Spare> {
+        /// More would wait for each other, and fewer would need a longer lead.
+        const THREADS: usize = 4;
+        let part = |whole: usize| whole as f64 * self.share(path);
+        let in_software = (part(self.spare_cores) / THREADS as f64).round() as usize;
+        let on_a_card = part(self.capacity.map_or(0, |(decoders, _)| decoders)).ceil() as usize;
+        let mut spares = vec![Spare::Cores(THREADS); in_software];
+        for &index in &self.spare_cards {
+            spares.extend(vec![Spare::Card(index); on_a_card]);
+        }
+        spares
+    }
+
     /// A video's share of the decoders, and of the memory for frames that are decoded ahead: in software,
     /// and on the card.
     pub fn share_of(&self, path: &Path) -> [Option<Parallelism>; 2] {
@@ -76,12 +140,14 @@ impl Decoders {
         const FEWEST: usize = 4;
         /// Starting one of NVDEC's decoders takes as long as decoding many frames.
         const FRAMES_FOR_A_DECODER: u64 = 250;
-        // Larger files take longer to decode.
-        let share = (size(path) / self.total_size + 1.0 / self.videos as f64) / 2.0;
+        /// About how far the card comes while a spare decoder does one segment. They soon learn better.
+        const FIRST_LEAD: usize = 800;
+        let share = self.share(path);
         let given = |bytes| {
             self.wanted.map(|decoders| Parallelism {
                 decoders,
                 frames_each: 1,
+                spares_lead: None,
                 bytes,
             })
         };
@@ -93,6 +159,7 @@ impl Decoders {
             given(bytes).unwrap_or(Parallelism {
                 decoders: (threads.ceil() as usize).max(FEWEST.min(decoders)),
                 frames_each: FRAMES_FOR_A_DECODER,
+                spares_lead: Some(FIRST_LEAD),
                 bytes,
             })
         });

@@ -8,13 +8,14 @@ mod opening;
 mod pass;
 mod summary;
 mod video;
+mod workload;
 
 use std::cell::LazyCell;
-use std::io;
 use std::ops::Range;
 use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::thread;
+use std::{io, mem};
 
 use vmaf_twin::meter::{self, Settings, Side, Survey};
 use vmaf_twin::{ModelSpec, OutputFile, ReportFormat, Request};
@@ -29,7 +30,8 @@ use hardware::Decoders;
 pub use hardware::has_opened_nvdec;
 use opening::Opening;
 use pass::{Measured, Pass};
-use video::Video;
+use video::{Reading, Video};
+use workload::Workload;
 
 /// Gives the decoders once the driver has started. Most surveys end without them.
 type Awaited<'a> = dyn Fn() -> Option<Decoders> + 'a;
@@ -52,27 +54,56 @@ pub fn run(args: &Args, paths: &[PathBuf]) -> Result<(), Failure> {
             .enumerate()
             .map(|(position, path)| Video::new(args, side(position), path)),
     );
+    let workload = Workload::of(&videos, &args.decoding);
+    if workload.is_some_and(Workload::is_brief) {
+        // SAFETY: no other thread runs yet.
+        unsafe { hardware::shorten_the_drivers_start() };
+    }
+    // For the opening, the pass and its two splitters, as far as there are idle cores.
+    let containers = (workload::cores() / videos.len()).min(4);
+    videos
+        .iter_mut()
+        .for_each(|video| video.open_ahead(containers));
     interrupt::catch().map_err(|error| Status::Failed.because(error.to_string()))?;
-    // A GPU's driver takes about as long to start as the survey does.
+    plan_deinterlacing(args, &mut videos)?;
+    // The driver and the card's decoders start while the survey runs.
     let mut request = settings.request.clone();
-    let decoders = thread::scope(|scope| {
+    let reads_from_the_start = !must_be_certain(args, &settings);
+    let start = || {
+        let decoders = hardware::choose(&mut request, &args.decoding, paths, workload)?;
+        let begins = reads_from_the_start
+            && decoders.nvdec.is_some()
+            && videos.iter().all(Video::can_be_read_again);
+        let begun = videos
+            .iter()
+            .filter(|_| begins)
+            .map(|video| video.read(0, Some(&decoders)));
+        let begun: Vec<Reading> = begun.collect();
+        Ok::<_, Failure>((decoders, begun))
+    };
+    let (decoders, mut begun) = thread::scope(|scope| {
         let choice = thread::Builder::new()
-            .spawn_scoped(scope, || {
-                hardware::choose(&mut request, &args.decoding, paths)
-            })
+            .spawn_scoped(scope, start)
             .map_err(|cause| Status::Failed.because(format!("cannot start a thread: {cause}")))?;
-        let chosen = LazyCell::new(|| choice.join().unwrap_or_else(|panic| resume_unwind(panic)));
-        look_at(
-            args,
-            &mut videos,
-            &|| chosen.as_ref().ok().cloned(),
-            &mut settings,
-        )?;
-        (*chosen).clone()
+        let mut chosen =
+            LazyCell::new(|| choice.join().unwrap_or_else(|panic| resume_unwind(panic)));
+        let openings = Opening::of_all(&videos, args.pairing != Some(Pairing::Order))?;
+        let awaited = || chosen.as_ref().ok().map(|(decoders, _)| decoders.clone());
+        plan_pairing(args, &videos, &openings, &awaited, &mut settings)?;
+        match &mut *chosen {
+            Ok((decoders, begun)) => Ok((decoders.clone(), mem::take(begun))),
+            Err(failure) => Err(failure.clone()),
+        }
     })?;
     settings.request = request;
     let (measured, failure) = loop {
-        match pass::run(&settings, &videos, &decoders, args.quiet)? {
+        match pass::run(
+            &settings,
+            &videos,
+            &decoders,
+            mem::take(&mut begun),
+            args.quiet,
+        )? {
             Pass::Done(measured, failure) => break (measured, failure),
             Pass::Misaligned(surveys) => settings.surveys = surveys,
         }
@@ -118,13 +149,7 @@ fn name_models(request: &mut Request) -> Result<(), Failure> {
     Ok(())
 }
 
-/// All that is learnt from the videos before they are scored.
-fn look_at(
-    args: &Args,
-    videos: &mut [Video],
-    decoders: &Awaited,
-    settings: &mut Settings,
-) -> Result<(), Failure> {
+fn plan_deinterlacing(args: &Args, videos: &mut [Video]) -> Result<(), Failure> {
     if let Some(chosen) = args.decoding.deinterlace {
         let descriptions = Vec::from_iter(
             Opening::of_all(videos, false)?
@@ -138,8 +163,13 @@ fn look_at(
             video.options.deinterlace = filters;
         }
     }
-    let openings = Opening::of_all(videos, args.pairing != Some(Pairing::Order))?;
-    plan_pairing(args, videos, &openings, decoders, settings)
+    Ok(())
+}
+
+/// A log cannot be taken back if a guessed pairing proves wrong, and a part must be paired as the whole is.
+fn must_be_certain(args: &Args, settings: &Settings) -> bool {
+    let mut formats = settings.outputs.iter().map(|output| output.format);
+    args.decoding.asks_for_a_part() || formats.any(|format| format == ReportFormat::JsonLines)
 }
 
 /// Surveys the videos, where that is wanted and possible, and finds the pairs of the part to score.
@@ -164,12 +194,6 @@ fn plan_pairing(
         settings.pairing = meter::Pairing::Content;
         return Ok(());
     }
-    // A log cannot be taken back if a guess proves wrong, and a part must be paired as the whole is.
-    let must_be_certain = part.is_some()
-        || settings
-            .outputs
-            .iter()
-            .any(|output| output.format == ReportFormat::JsonLines);
     let preparation = args.decoding.preparation();
     for (position, distorted) in videos.iter().enumerate().skip(1) {
         let progress = progress::survey(args.quiet);
@@ -179,7 +203,7 @@ fn plan_pairing(
                 .and_the_rest(&videos[position], decoders)
                 .inspect(|_| progress.inc(1))
         };
-        let survey = match must_be_certain {
+        let survey = match must_be_certain(args, settings) {
             true => Survey::of_whole_videos(&preparation, open),
             false => Survey::of_openings(&preparation, open),
         };

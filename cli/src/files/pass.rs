@@ -7,7 +7,7 @@ use vmaf_twin::{Meter, Request, Warning, WarningKind};
 
 use super::hardware::Decoders;
 use super::moments::Moments;
-use super::video::{Findings, Video};
+use super::video::{Findings, Reading, Video};
 use crate::failure::{Failure, Status};
 use crate::series::Series;
 use crate::{interrupt, progress};
@@ -35,23 +35,23 @@ fn input(position: usize) -> Input {
         .map_or(Input::Reference, Input::Distorted)
 }
 
-/// `videos` has the reference first.
+/// `videos` has the reference first. `begun` is empty, or has a reading of each from its first frame.
 pub fn run(
     settings: &Settings,
     videos: &[Video],
     decoders: &Decoders,
+    begun: Vec<Reading>,
     is_quiet: bool,
 ) -> Result<Pass, Failure> {
     let mut infos = VecDeque::from_iter(videos.iter().map(Video::info));
     let mut meter = Meter::new(settings.clone(), infos.pop_front(), infos.into())?;
     let firsts =
         Vec::from_iter((0..videos.len()).map(|position| meter.first_frame_needed(input(position))));
-    let mut readings = Vec::from_iter(
-        videos
-            .iter()
-            .zip(&firsts)
-            .map(|(video, &first)| video.read(first, Some(decoders))),
-    );
+    let mut begun = begun.into_iter();
+    let mut readings = Vec::from_iter(videos.iter().zip(&firsts).map(|(video, &first)| {
+        let begun = begun.next().filter(|_| first == 0);
+        begun.unwrap_or_else(|| video.read(first, Some(decoders)))
+    }));
     let mut measured = Vec::from_iter(videos[1..].iter().map(|_| Measured::default()));
     let (mut progress, mut failure) = (None, None);
     while let Some(wanted) = meter.wants() {
@@ -120,6 +120,7 @@ fn note_ending(
         findings.info.decoder,
         findings.info.bit_rate,
     );
+    info.software_frames = findings.info.software_frames;
     let status = if info.codec.is_some() {
         Status::BrokenInput
     } else {

@@ -2,14 +2,14 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::Duration;
 
-use vmaf_twin::Frame;
 use vmaf_twin::meter::{InputInfo, Side, Timing};
-use vmaf_twin_media::{Decoder, Nvdec, Options};
+use vmaf_twin::{Frame, Layout};
+use vmaf_twin_media::{Decoder, Nvdec, Options, Stock};
 
 use super::hardware::Decoders;
 use crate::args::Args;
@@ -19,6 +19,8 @@ use crate::interrupt;
 
 /// How far the decoder may be ahead of the meter.
 const READ_AHEAD: usize = 3;
+/// The same on a card, where it has room. Its decoders then work while the survey runs and the scorer starts.
+const READ_AHEAD_ON_A_CARD: usize = 128;
 /// How long to wait for a frame before a look for Ctrl-C.
 const LONGEST_WAIT: Duration = Duration::from_millis(20);
 
@@ -29,7 +31,7 @@ pub struct Video {
     pub options: Options,
     /// The frames that libvmaf's flags leave out at the start, and the most that they allow.
     skip: u64,
-    limit: u64,
+    pub limit: u64,
     /// Set once any reading has met damage.
     is_damaged: Arc<OnceLock<()>>,
 }
@@ -50,6 +52,8 @@ type Message = (Option<(Frame, Timing)>, Findings);
 pub struct Reading {
     /// Until its end.
     messages: Option<Receiver<Message>>,
+    /// Tells the decoder of each that is taken.
+    taken: Sender<()>,
     pub findings: Findings,
     nvdec: Option<Nvdec>,
 }
@@ -73,6 +77,13 @@ impl Video {
                 .filter(|&count| count > 0)
                 .map_or(u64::MAX, u64::from),
             is_damaged: Arc::default(),
+        }
+    }
+
+    /// Starts to open the file for this many readers of its packets.
+    pub fn open_ahead(&mut self, count: usize) {
+        if self.can_be_read_again() {
+            self.options.stock = Stock::of(&self.path, &self.options, count);
         }
     }
 
@@ -135,13 +146,16 @@ impl Video {
     /// Its frames from the one with this number on. Without `decoders`, one decodes in software.
     pub fn read(&self, first: u64, decoders: Option<&Decoders>) -> Reading {
         let nvdec = decoders.and_then(|decoders| decoders.nvdec.as_ref());
-        let (send, messages) = mpsc::sync_channel(READ_AHEAD);
+        let ((send, messages), (taken, room)) = (mpsc::channel(), mpsc::channel());
         let options = Options {
             first_frame: self.skip.saturating_add(first),
             without_seeking: self.is_damaged.get().is_some(),
             nvdec: nvdec.cloned(),
             parallel: decoders
                 .map(|decoders| decoders.share_of(&self.path))
+                .unwrap_or_default(),
+            spares: decoders
+                .map(|decoders| decoders.spares_for(&self.path))
                 .unwrap_or_default(),
             ..self.options.clone()
         };
@@ -152,15 +166,17 @@ impl Video {
         );
         // The thread is never joined: a pipe that stays open must not keep the command running.
         let spawned = thread::Builder::new()
-            .spawn(move || decode(&path, &options, count, &send, &is_damaged));
+            .spawn(move || decode(&path, &options, count, &send, &room, &is_damaged));
         match spawned {
             Ok(_) => Reading {
                 messages: Some(messages),
+                taken,
                 findings: Findings::default(),
                 nvdec: nvdec.cloned(),
             },
             Err(cause) => Reading {
                 messages: None,
+                taken,
                 findings: Findings::of_failure(cause),
                 nvdec: None,
             },
@@ -172,13 +188,15 @@ fn decode(
     path: &Path,
     options: &Options,
     count: u64,
-    send: &SyncSender<Message>,
+    send: &Sender<Message>,
+    room: &Receiver<()>,
     is_damaged: &OnceLock<()>,
 ) {
     let mut decoder = match Decoder::open(path, options) {
         Ok(decoder) => decoder,
         Err(cause) => return drop(send.send((None, Findings::of_failure(cause)))),
     };
+    let mut waiting = 0;
     for number in 0.. {
         let (frame, failure) = match if number < count {
             decoder.next_frame()
@@ -197,9 +215,23 @@ fn decode(
         if findings.damage.is_some() {
             is_damaged.get_or_init(|| ());
         }
-        let is_last = frame.is_none();
-        if send.send((frame, findings)).is_err() || is_last {
-            break;
+        let Some((picture, _)) = &frame else {
+            return drop(send.send((None, findings)));
+        };
+        let on_card =
+            options.parallel[1].filter(|_| findings.info.decoder.as_deref() == Some("nvdec"));
+        let fitting = on_card.map_or(0, |share| {
+            share.bytes / 4 / picture.format().packed_size(Layout::Planar)
+        });
+        if send.send((frame, findings)).is_err() {
+            return;
+        }
+        waiting = waiting + 1 - room.try_iter().count();
+        while waiting > fitting.clamp(READ_AHEAD, READ_AHEAD_ON_A_CARD) {
+            if room.recv().is_err() {
+                return;
+            }
+            waiting -= 1;
         }
     }
 }
@@ -242,6 +274,7 @@ impl Iterator for Reading {
                     (None, Findings::of_failure("its decoder has failed"))
                 }
             };
+            let _ = self.taken.send(());
             self.messages.take_if(|_| frame.is_none());
             return frame;
         }

@@ -78,6 +78,8 @@ pub struct InputInfo {
     pub codec: Option<String>,
     /// What decoded it: `software`, or a hardware decoder such as `nvdec`.
     pub decoder: Option<String>,
+    /// How many of its frames software decoded, to relieve a hardware `decoder`.
+    pub software_frames: Option<u64>,
     /// In bits a second.
     pub bit_rate: Option<u64>,
     /// The source's format. Unless the host sets it, it is that of the frames.

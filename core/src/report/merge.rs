@@ -83,6 +83,11 @@ impl StoredReport {
             (&mut whole.distorted, part.distorted),
         ] {
             if let Some((own, more)) = own.as_mut().zip(more) {
+                own.software_frames = own
+                    .software_frames
+                    .into_iter()
+                    .chain(more.software_frames)
+                    .reduce(u64::saturating_add);
                 own.frames = own
                     .frames
                     .zip(more.frames)

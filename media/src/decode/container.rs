@@ -106,6 +106,40 @@ unsafe impl Send for Container {}
 
 impl Container {
     pub fn open(path: &Path, options: &Options) -> Result<Self> {
+        options
+            .stock
+            .take()
+            .map_or_else(|| Self::probe(path, options), Ok)
+    }
+
+    /// Opens it anew, and lets libav decode what it needs to learn all about the streams.
+    pub fn probe(path: &Path, options: &Options) -> Result<Self> {
+        let mut container = Self::read_header(path, options)?;
+        let mut limits = Vec::from_iter(
+            container
+                .streams()
+                .map(|_| Dictionary::of(&[(c"max_pixels", MAX_PIXELS.to_string())])),
+        );
+        let limits = if limits.is_empty() {
+            ptr::null_mut()
+        } else {
+            limits.as_mut_ptr().cast()
+        };
+        // SAFETY: the context is open, and there is one dictionary for each of its streams.
+        // If this fails, decoding says why.
+        unsafe { sys::avformat_find_stream_info(container.context, limits) };
+        container.choose_stream(options.stream)?;
+        Ok(container)
+    }
+
+    /// It knows only what the header states.
+    pub fn peek(path: &Path, options: &Options) -> Result<Self> {
+        let mut container = Self::read_header(path, options)?;
+        container.choose_stream(options.stream)?;
+        Ok(container)
+    }
+
+    fn read_header(path: &Path, options: &Options) -> Result<Self> {
         let (name, mut entries) = locate(path)?;
         let name = CString::new(name).map_err(|cause| unreadable(cause.to_string()))?;
         if let Some(raw @ (format, _)) = options.raw {
@@ -122,7 +156,7 @@ impl Container {
             stream: ptr::null_mut(),
             packet,
         };
-        // SAFETY: the context is ours once it is open, and there is one dictionary for each of its streams.
+        // SAFETY: the context is ours once it is open.
         unsafe {
             // What matters to the user comes back as an error, or as damage.
             sys::av_log_set_level(sys::AV_LOG_QUIET);
@@ -143,21 +177,8 @@ impl Container {
                 }
                 code => return Err(unreadable(text_of(code))),
             }
-            container.streams().try_for_each(check_size)?;
-            let mut limits = Vec::from_iter(
-                container
-                    .streams()
-                    .map(|_| Dictionary::of(&[(c"max_pixels", MAX_PIXELS.to_string())])),
-            );
-            let limits = if limits.is_empty() {
-                ptr::null_mut()
-            } else {
-                limits.as_mut_ptr().cast()
-            };
-            // If this fails, decoding says why.
-            sys::avformat_find_stream_info(container.context, limits);
         }
-        container.choose_stream(options.stream)?;
+        container.streams().try_for_each(check_size)?;
         Ok(container)
     }
 
@@ -292,6 +313,12 @@ impl Container {
             CStr::from_ptr((*(*self.context).iformat).name) == c"yuv4mpegpipe"
                 && sys::avio_size((*self.context).pb) > position
         }
+    }
+
+    pub fn is_a_picture(&self) -> bool {
+        // SAFETY: the context is open, and its demuxer's name is a static string.
+        let name = unsafe { CStr::from_ptr((*(*self.context).iformat).name) };
+        name == c"image2" || name.to_bytes().ends_with(b"_pipe")
     }
 
     pub fn codec_name(&self) -> String {

@@ -1,6 +1,7 @@
 //! One of libav's decoders, which takes packets and gives frames.
 
 use std::ffi::c_int;
+use std::mem;
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -13,17 +14,20 @@ use super::nvdec::Share;
 use super::{Nvdec, Options};
 use crate::{Error, OwnedFrame, Result, unreadable};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub(super) enum Role {
     /// It may use every core.
     Alone,
     /// It has one thread.
     OneOfSeveral,
+    /// It has this many threads.
+    Spare(usize),
 }
 
 pub(super) struct Context {
     raw: NonNull<sys::AVCodecContext>,
     card: Option<Share>,
+    has_started: bool,
     complaints: Arc<Complaints>,
 }
 
@@ -56,13 +60,18 @@ impl Context {
             let mut owned = Self {
                 raw,
                 card,
+                has_started: false,
                 complaints: Arc::default(),
             };
             let context = owned.raw.as_mut();
             owned.complaints.listen_to(context);
             let copied = sys::avcodec_parameters_to_context(context, container.parameters());
             (context.max_pixels, context.pkt_timebase) = (MAX_PIXELS, container.stream().time_base);
-            context.thread_count = c_int::from(in_hardware.is_some() || role == Role::OneOfSeveral);
+            context.thread_count = match role {
+                Role::Alone => in_hardware.is_some().into(),
+                Role::OneOfSeveral => 1,
+                Role::Spare(threads) => threads as c_int,
+            };
             // Without this, a margin at the left or the top is cut off only as far as alignment allows.
             context.flags |= sys::AV_CODEC_FLAG_UNALIGNED as i32;
             if options.without_film_grain {
@@ -85,9 +94,14 @@ impl Context {
     /// `None` says that there are no more packets. Returns libav's code.
     pub fn send(&mut self, packet: Option<&sys::AVPacket>) -> c_int {
         let _call = self.card.as_ref().map(Share::call);
+        let is_first = !mem::replace(&mut self.has_started, true);
         // SAFETY: the context is open, and the packet is valid or null.
-        unsafe {
+        let send = || unsafe {
             sys::avcodec_send_packet(self.raw.as_ptr(), packet.map_or(ptr::null(), ptr::from_ref))
+        };
+        match &self.card {
+            Some(card) if is_first => card.start_alone(send),
+            _ => send(),
         }
     }
 
@@ -110,6 +124,11 @@ impl Context {
         self.complaints
             .has_hidden_errors
             .swap(false, Ordering::Relaxed)
+    }
+
+    pub fn has_one_thread(&self) -> bool {
+        // SAFETY: the context is open.
+        unsafe { self.raw.as_ref() }.thread_count == 1
     }
 
     /// Forgets all frames, so that it can go on at a key frame.

@@ -8,9 +8,12 @@ mod convert;
 mod deinterlace;
 mod driver;
 mod nvdec;
+mod outline;
 mod parallel;
 mod pool;
 mod seek;
+mod stock;
+mod upload;
 
 use std::path::Path;
 
@@ -24,9 +27,11 @@ use container::Container;
 use convert::Converter;
 use deinterlace::Deinterlacer;
 pub use nvdec::Nvdec;
+pub use outline::Outline;
 use parallel::Parallel;
-pub use parallel::Parallelism;
+pub use parallel::{Parallelism, Spare};
 use seek::Route;
+pub use stock::Stock;
 
 /// How a file is read.
 #[derive(Clone, Default)]
@@ -43,6 +48,10 @@ pub struct Options {
     pub nvdec: Option<Nvdec>,
     /// For a regular file that is decoded in software, and for one that NVDEC takes.
     pub parallel: [Option<Parallelism>; 2],
+    /// They help the decoders of `parallel`.
+    pub spares: Vec<Spare>,
+    /// The file's containers that are open already.
+    pub stock: Stock,
     /// The number of the first frame to give.
     pub first_frame: u64,
     /// Whether the frames before it must be decoded too. In a damaged file, only that tells their number.
@@ -150,6 +159,11 @@ impl Decoder {
             }
             .into(),
         );
+        info.software_frames = self.nvdec.as_ref().map(|_| {
+            self.parallel
+                .as_ref()
+                .map_or(0, |parallel| parallel.uploaded_frames)
+        });
         let bytes = self
             .parallel
             .as_ref()
@@ -163,6 +177,13 @@ impl Decoder {
     /// How many of the frames so far came from the further decoders of [`Options::parallel`].
     pub fn frames_in_parallel(&self) -> u64 {
         self.parallel.as_ref().map_or(0, |parallel| parallel.frames)
+    }
+
+    /// How many of those came from [`Options::spares`].
+    pub fn frames_from_spares(&self) -> u64 {
+        self.parallel
+            .as_ref()
+            .map_or(0, |parallel| parallel.spare_frames)
     }
 
     /// About how many frames the file has, if it says.

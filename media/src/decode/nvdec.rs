@@ -2,8 +2,10 @@
 
 use std::ffi::{CString, c_int, c_void};
 use std::ptr;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use ffmpeg_sys_next::{self as sys, AVCodecID, AVPixelFormat};
 use vmaf_twin::{BorrowedDevice, Frame};
@@ -11,6 +13,7 @@ use vmaf_twin::{BorrowedDevice, Frame};
 use super::container::text_of;
 use super::driver::{self, Stream};
 use super::pool::FramePool;
+use crate::frame::allocated;
 use crate::{DeviceRef, OwnedFrame, Result, Shape, Storage, lend_cuda, unreadable};
 
 /// `AV_CUDA_USE_PRIMARY_CONTEXT`. The core uses that context too, so one start of the driver serves both.
@@ -30,16 +33,23 @@ pub struct Nvdec {
     borrowed: BorrowedDevice,
     stream: Arc<Stream>,
     index: usize,
+    /// How libav is to find its context.
+    flags: c_int,
     common: Arc<Common>,
 }
 
 /// What all the decoders on a card have in common.
-#[derive(Default)]
 struct Common {
+    /// The one on which the frames end up.
+    device: Arc<DeviceRef>,
+    stream: Arc<Stream>,
     /// For the latest few sizes and formats.
     pools: Mutex<Vec<Arc<FramePool>>>,
     /// How many calls to the decoders are under way, and when one last began or ended.
     calls: Mutex<(usize, Option<Instant>)>,
+    /// How many decoders are being set up or wait for that, and the lock that they take in turn.
+    starting: AtomicUsize,
+    start_lock: Mutex<()>,
 }
 
 /// One decoder's use of the card. It has a stream of its own, so that it waits for no other.
@@ -62,6 +72,30 @@ fn handles(device: &DeviceRef) -> &Handles {
 impl Nvdec {
     /// Opens the CUDA card with this index.
     pub fn open(index: usize) -> Result<Self> {
+        // The pools have a device of their own, so that the scorer never waits behind an upload.
+        Self::open_with(index, PRIMARY_CONTEXT)?.sibling(index, PRIMARY_CONTEXT)
+    }
+
+    /// Another card, whose frames are copied to this one.
+    pub(super) fn helper(&self, index: usize) -> Result<Self> {
+        self.sibling(
+            index,
+            if index == self.index {
+                0
+            } else {
+                PRIMARY_CONTEXT
+            },
+        )
+    }
+
+    fn sibling(&self, index: usize, flags: c_int) -> Result<Self> {
+        Ok(Self {
+            common: self.common.clone(),
+            ..Self::open_with(index, flags)?
+        })
+    }
+
+    fn open_with(index: usize, flags: c_int) -> Result<Self> {
         let (mut made, name) = (
             ptr::null_mut(),
             CString::new(index.to_string()).unwrap_or_default(),
@@ -74,7 +108,7 @@ impl Nvdec {
                 sys::AVHWDeviceType::AV_HWDEVICE_TYPE_CUDA,
                 name.as_ptr(),
                 ptr::null_mut(),
-                PRIMARY_CONTEXT,
+                flags,
             );
             let device = ptr::NonNull::new(made).map(DeviceRef);
             let device = Arc::new(device.ok_or_else(|| {
@@ -88,10 +122,18 @@ impl Nvdec {
             (*(*device.context()).hwctx.cast::<Handles>()).stream = stream.raw();
             Ok(Self {
                 borrowed: BorrowedDevice::cuda(handles(&device).context, stream.clone())?,
+                common: Arc::new(Common {
+                    device: device.clone(),
+                    stream: stream.clone(),
+                    pools: Mutex::default(),
+                    calls: Mutex::default(),
+                    starting: AtomicUsize::new(0),
+                    start_lock: Mutex::default(),
+                }),
                 stream,
                 device,
                 index,
-                common: Arc::default(),
+                flags,
             })
         }
     }
@@ -108,11 +150,15 @@ impl Nvdec {
         under_way > 0 && latest.is_some_and(|latest| latest.elapsed() > BorrowedDevice::timeout())
     }
 
+    /// Waits until no decoder is being set up.
+    pub(super) fn await_starts(&self) {
+        while self.common.starting.load(Ordering::Relaxed) > 0 {
+            thread::sleep(Duration::from_millis(20));
+        }
+    }
+
     pub(super) fn share(&self) -> Result<Share> {
-        let own = Self {
-            common: self.common.clone(),
-            ..Self::open(self.index)?
-        };
+        let own = self.sibling(self.index, self.flags)?;
         Ok(Share { own })
     }
 
@@ -123,7 +169,7 @@ impl Nvdec {
             return Ok(pool.clone());
         }
         pools.truncate(MOST_POOLS - 1);
-        pools.insert(0, Arc::new(FramePool::new(&self.device, storage)?));
+        pools.insert(0, Arc::new(FramePool::new(&self.common.device, storage)?));
         Ok(pools[0].clone())
     }
 
@@ -168,14 +214,24 @@ impl Share {
         decoder.hw_device_ctx = unsafe { sys::av_buffer_ref(self.own.device.0.as_ptr()) };
     }
 
+    /// For the call in which libav sets NVDEC up. This is for speed: decoders that start together
+    /// take turns in the driver, and are all ready last.
+    pub fn start_alone<T>(&self, start: impl FnOnce() -> T) -> T {
+        let common = &self.own.common;
+        common.starting.fetch_add(1, Ordering::Relaxed);
+        let _alone = locked(&common.start_lock);
+        let result = start();
+        common.starting.fetch_sub(1, Ordering::Relaxed);
+        result
+    }
+
     pub fn call(&self) -> Call<'_> {
         let mut calls = locked(&self.own.common.calls);
         *calls = (calls.0 + 1, Some(Instant::now()));
         Call(&self.own.common)
     }
 
-    /// NVDEC has few surfaces, so a frame in one is replaced by a copy. That is waited for, since its
-    /// memory may next go to another stream.
+    /// NVDEC has few surfaces, so a frame in one is replaced by a copy.
     pub fn copy_out(&self, frame: &mut OwnedFrame) -> Result<()> {
         let Some(format) = frame.hardware_pool().map(|own| own.sw_format) else {
             return Ok(());
@@ -185,18 +241,32 @@ impl Share {
                 "NVDEC cannot follow it to an odd height; use --decoder software",
             ));
         }
-        let copy = self
-            .own
-            .pool(Storage {
+        let mut copy = self.copy(
+            frame,
+            Storage {
                 format,
                 ..frame.storage()
-            })?
-            .copy(frame)?;
-        if !self.own.stream.wait() {
-            return Err(unreadable("the card has failed"));
-        }
+            },
+        )?;
+        // SAFETY: both frames are ours.
+        allocated(unsafe { sys::av_frame_copy_props(copy.as_mut_ptr(), frame.as_mut_ptr()) })?;
         *frame = copy;
         Ok(())
+    }
+
+    /// Copies a picture to the card's pool. That is waited for, since its memory may next go to another stream.
+    pub fn copy(&self, frame: &mut OwnedFrame, storage: Storage) -> Result<OwnedFrame> {
+        let copy = self.own.pool(storage)?.copy(frame)?;
+        let stream = if frame.storage().is_on_device() {
+            &self.own.stream
+        } else {
+            &self.own.common.stream
+        };
+        if stream.wait() {
+            Ok(copy)
+        } else {
+            Err(unreadable("the card has failed"))
+        }
     }
 }
 

@@ -32,10 +32,11 @@ impl FramePool {
         }
     }
 
-    /// Starts a copy of a frame of its size, on the stream of that frame's device.
+    /// Starts a copy of a picture of its size: on the stream of the frame's device if it has one, or else on
+    /// the pool's.
     pub fn copy(&self, frame: &mut OwnedFrame) -> Result<OwnedFrame> {
         let mut copy = OwnedFrame::empty()?;
-        // SAFETY: both frames are ours, and are on one card.
+        // SAFETY: both frames are ours, and CUDA's addresses are valid in all of its contexts.
         unsafe {
             allocated(sys::av_hwframe_get_buffer(
                 self.reference.as_ptr(),
@@ -46,10 +47,6 @@ impl FramePool {
                 copy.as_mut_ptr(),
                 frame.as_mut_ptr(),
                 0,
-            ))?;
-            allocated(sys::av_frame_copy_props(
-                copy.as_mut_ptr(),
-                frame.as_mut_ptr(),
             ))?;
         }
         Ok(copy)

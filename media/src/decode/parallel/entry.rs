@@ -12,6 +12,7 @@ use memchr::memmem;
 use crate::decode::container::Container;
 use crate::decode::seek::has_a_frame_in_each_packet;
 
+#[derive(Clone)]
 pub(super) struct EntryPoints {
     codec: AVCodecID,
     /// How many bytes give each NAL unit's length. Without them, start codes separate the units.

@@ -5,22 +5,24 @@
 //! frames before the first segment. It also takes over again at anything irregular, such as damage, so
 //! the frames and the messages are always those of that decoder alone.
 
+mod board;
 mod entry;
 mod packet;
+mod spare;
 mod splitter;
 mod window;
 mod worker;
 
 use std::path::Path;
-use std::sync::mpsc::{Receiver, channel, sync_channel};
+use std::sync::mpsc::{Receiver, sync_channel};
 use std::sync::{Arc, Mutex};
-use std::thread;
 
 use super::codec::Codec;
-use super::container::Container;
 use super::{Nvdec, Options};
 use crate::{OwnedFrame, Result, unreadable};
+use board::Board;
 use entry::EntryPoints;
+pub use spare::Spare;
 use splitter::Splitter;
 use window::Window;
 use worker::Team;
@@ -36,6 +38,8 @@ pub struct Parallelism {
     pub frames_each: u64,
     /// The most that the frames which wait for the reader may take.
     pub bytes: usize,
+    /// How many frames ahead of these decoders the [`Options::spares`] start. `None` leaves them out.
+    pub spares_lead: Option<usize>,
 }
 
 /// The frames from one key frame up to another.
@@ -52,6 +56,15 @@ struct Decoded {
     frame: OwnedFrame,
     /// The size of the stream's packets up to the latest that its decoder has had.
     bytes: u64,
+    origin: Origin,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    Regular,
+    Spare,
+    /// A spare worker that decodes in software beside a card.
+    Upload,
 }
 
 pub(super) struct Parallel {
@@ -60,11 +73,15 @@ pub(super) struct Parallel {
     /// How far into the stream the workers have decoded, and how many frames they have given.
     pub bytes: u64,
     pub frames: u64,
+    /// How many of those came from spare workers, and how many of these were uploaded.
+    pub spare_frames: u64,
+    pub uploaded_frames: u64,
 }
 
 struct Ahead {
     segments: Receiver<Option<Segment>>,
     window: Arc<Window>,
+    board: Arc<Board>,
     /// The next segment or, once the ordinary decoder has reached it, the one that is being read.
     segment: Option<Segment>,
     reading: Option<Reading>,
@@ -91,49 +108,65 @@ impl Parallel {
         frame: &OwnedFrame,
         length: Option<u64>,
     ) -> Option<Self> {
-        let mut wanted = options.parallel[usize::from(nvdec.is_some())]?;
-        let most = length.unwrap_or(u64::MAX).div_ceil(wanted.frames_each);
-        wanted.decoders = (wanted.decoders as u64).min(most) as usize;
-        (wanted.decoders > 1).then_some(())?;
+        let wanted = options.parallel[usize::from(nvdec.is_some())]?;
+        let length = length.unwrap_or(u64::MAX);
+        let most = length.div_ceil(wanted.frames_each);
+        let decoders = most.min(wanted.decoders as u64);
+        (decoders > 1).then_some(())?;
+        // The ordinary decoder has started already, so it takes a share while the others start.
+        let own_share = (length / decoders).min(wanted.frames_each) as usize;
+        let earliest = own_share.max(codec.packets + 1);
+        // In a short file, it counts as one of them.
+        let workers = decoders.min(most - 1) as usize;
         let entry_points = EntryPoints::of(&codec.container).filter(|_| codec.damage.is_none())?;
         let frames = wanted.bytes / frame.storage_bytes()?;
         let window = Arc::new(Window::new(frames.max(1), codec.packets));
-        let ((jobs, to_do), (found, segments)) = (channel(), sync_channel(wanted.decoders + 1));
-        let splitter = Splitter {
-            options: Options {
-                nvdec: nvdec.cloned(),
-                ..options.clone()
-            },
-            earliest: codec.packets + 1,
-            team: Arc::new(Team {
+        let board = Arc::new(Board::new(earliest));
+        let options = Options {
+            nvdec: nvdec.cloned(),
+            ..options.clone()
+        };
+        let splitter = |workers, room, segments| {
+            let (jobs, to_do) = sync_channel(room);
+            let team = Arc::new(Team {
                 jobs: Mutex::new(to_do),
                 window: window.clone(),
+                board: board.clone(),
                 emptying: entry_points.emptying(),
-            }),
-            entry_points,
-            workers_to_start: wanted.decoders,
-            jobs,
-            segments: found,
+                is_on_card: nvdec.is_some(),
+            });
+            Splitter {
+                options: options.clone(),
+                earliest,
+                window: window.clone(),
+                workers_to_start: vec![team; workers],
+                entry_points: entry_points.clone(),
+                jobs,
+                segments,
+            }
         };
-        let path = path.to_owned();
-        let split = move || {
-            Container::open(&path, &splitter.options)
-                .ok()
-                .and_then(|container| splitter.run(container))
-        };
-        thread::Builder::new()
-            .name("splitter".into())
-            .spawn(split)
-            .ok()?;
+        let lead = wanted.spares_lead.filter(|_| !options.spares.is_empty());
+        // A segment that a spare worker has decoded keeps no regular one busy.
+        let room = workers + 1 + lead.map_or(0, |_| options.spares.len());
+        let (found, segments) = sync_channel(room);
+        splitter(workers, room, Some(found)).spawn(path, |_, _| ())?;
+        if let Some(lead) = lead {
+            splitter(options.spares.len(), 1, None).spawn(path, move |splitter, container| {
+                spare::start(splitter, container, lead)
+            });
+        }
         Some(Self {
             ahead: Some(Ahead {
                 segments,
                 window,
+                board,
                 segment: None,
                 reading: None,
             }),
             bytes: 0,
             frames: 0,
+            spare_frames: 0,
+            uploaded_frames: 0,
         })
     }
 
@@ -151,7 +184,13 @@ impl Parallel {
             return Ok(frame);
         }
         match ahead.next() {
-            Some(Some(Decoded { frame, bytes })) => {
+            Some(Some(Decoded {
+                frame,
+                bytes,
+                origin,
+            })) => {
+                self.spare_frames += u64::from(origin != Origin::Regular);
+                self.uploaded_frames += u64::from(origin == Origin::Upload);
                 (codec.frames, self.frames, self.bytes) =
                     (codec.frames + 1, self.frames + 1, bytes);
                 Ok(Some(frame))
@@ -225,6 +264,7 @@ impl Ahead {
 impl Drop for Ahead {
     fn drop(&mut self) {
         self.window.move_to(None);
+        self.board.close();
     }
 }
 

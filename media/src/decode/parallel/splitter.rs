@@ -1,5 +1,6 @@
 //! Reads a file's packets, cuts them into segments, and starts workers for those.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{Sender, SyncSender, channel};
 use std::thread;
@@ -8,6 +9,7 @@ use ffmpeg_sys_next::{self as sys, AVPacketSideDataType::*};
 
 use super::entry::EntryPoints;
 use super::packet::Packet;
+use super::window::Window;
 use super::worker::{Coded, Job, Team, Worker};
 use super::{MOST_DELAYED, Segment};
 use crate::decode::Options;
@@ -23,11 +25,12 @@ pub(super) struct Splitter {
     pub entry_points: EntryPoints,
     /// No segment starts before this packet.
     pub earliest: usize,
-    pub team: Arc<Team>,
-    pub workers_to_start: usize,
-    pub jobs: Sender<Job>,
-    /// `None` is the end of the file.
-    pub segments: SyncSender<Option<Segment>>,
+    pub window: Arc<Window>,
+    /// One for each worker that is still to be started. Once all workers have left, no job can be sent.
+    pub workers_to_start: Vec<Arc<Team>>,
+    pub jobs: SyncSender<Job>,
+    /// For the reader, unless the jobs are for spare workers. `None` is the end of the file.
+    pub segments: Option<SyncSender<Option<Segment>>>,
 }
 
 type Packets = Sender<Option<Coded>>;
@@ -44,12 +47,30 @@ struct Open {
 }
 
 impl Splitter {
+    /// `prepare` runs on its thread, once the file is open.
+    pub fn spawn(
+        mut self,
+        path: &Path,
+        prepare: impl FnOnce(&mut Self, &mut Container) + Send + 'static,
+    ) -> Option<()> {
+        let path = path.to_owned();
+        let split = move || {
+            let mut container = Container::open(&path, &self.options).ok()?;
+            prepare(&mut self, &mut container);
+            self.run(container)
+        };
+        thread::Builder::new()
+            .name("splitter".into())
+            .spawn(split)
+            .ok()
+            .map(drop)
+    }
+
     /// It ends at anything irregular. The reader then finds a segment unfinished, or none to follow.
-    pub fn run(mut self, mut container: Container) -> Option<()> {
+    fn run(mut self, mut container: Container) -> Option<()> {
         let (mut open, mut latest, mut bytes) = (None::<Open>, i64::MIN, 0);
         for position in 0usize.. {
-            self.team
-                .window
+            self.window
                 .wait_for(position.saturating_sub(2 * MOST_DELAYED))?;
             let packet = match container.read() {
                 Err(sys::AVERROR_EOF) => break,
@@ -77,17 +98,16 @@ impl Splitter {
         }
         let mut last = open?;
         last.complete_previous();
-        last.packets.send(None).ok()?;
-        self.segments.send(None).ok()
+        let _ = last.packets.send(None);
+        self.segments?.send(None).ok()
     }
 
     fn begin(&mut self, container: &Container, position: usize, start: i64) -> Option<Packets> {
-        if self.workers_to_start > 0 {
-            self.workers_to_start -= 1;
+        if let Some(team) = self.workers_to_start.pop() {
             let nvdec = self.options.nvdec.as_ref();
             let worker = Worker {
                 context: Context::open(container, &self.options, nvdec, Role::OneOfSeveral).ok()?,
-                team: self.team.clone(),
+                team,
             };
             thread::Builder::new()
                 .name("decoder".into())
@@ -95,13 +115,15 @@ impl Splitter {
                 .ok()?;
         }
         let ((to_worker, packets), (to_reader, frames)) = (channel(), channel());
-        self.segments
-            .send(Some(Segment {
-                position,
-                start,
-                frames,
-            }))
-            .ok()?;
+        if let Some(segments) = &self.segments {
+            segments
+                .send(Some(Segment {
+                    position,
+                    start,
+                    frames,
+                }))
+                .ok()?;
+        }
         self.jobs
             .send(Job {
                 position,

@@ -4,7 +4,7 @@ use std::sync::{Condvar, Mutex, PoisonError};
 
 /// Positions count packets from the start of the file. The nearest frames thus always have room.
 pub(super) struct Window {
-    frames: usize,
+    pub frames: usize,
     /// Where the reader is, until it has left.
     reader: Mutex<Option<usize>>,
     moved: Condvar,

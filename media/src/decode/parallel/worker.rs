@@ -6,10 +6,11 @@ use std::sync::{Arc, Mutex};
 
 use ffmpeg_sys_next as sys;
 
+use super::board::Board;
 use super::entry::Emptying;
 use super::packet::Packet;
 use super::window::Window;
-use super::{Decoded, MOST_DELAYED};
+use super::{Decoded, MOST_DELAYED, Origin};
 use crate::OwnedFrame;
 use crate::decode::context::Context;
 
@@ -31,17 +32,22 @@ pub(super) struct Coded {
     pub bytes: u64,
 }
 
-/// What all the workers of a file have in common.
+/// What a file's regular workers, or its spare ones, have in common.
 pub(super) struct Team {
     pub jobs: Mutex<Receiver<Job>>,
     pub window: Arc<Window>,
+    pub board: Arc<Board>,
     pub emptying: Option<Emptying>,
+    pub is_on_card: bool,
 }
 
 pub(super) struct Worker {
     pub context: Context,
     pub team: Arc<Team>,
 }
+
+/// Takes a frame, or stops the job.
+type Sink<'a> = dyn FnMut(Decoded) -> Option<()> + 'a;
 
 /// How far a job has come.
 #[derive(Default)]
@@ -63,14 +69,24 @@ impl Worker {
         let mut is_sound = true;
         loop {
             let job = self.team.jobs.lock().ok()?.recv().ok()?;
-            is_sound = is_sound && self.decode(&job).is_some();
+            // The reader may have passed this segment.
+            let mut send = |decoded| {
+                let _ = job.frames.send(Some(decoded));
+                Some(())
+            };
+            is_sound = is_sound
+                && match self.team.board.take(job.position) {
+                    Some(frames) => frames.into_iter().try_for_each(send),
+                    None => self.decode(&job, &mut send),
+                }
+                .is_some();
             if is_sound {
                 let _ = job.frames.send(None);
             }
         }
     }
 
-    fn decode(&mut self, job: &Job) -> Option<()> {
+    pub fn decode(&mut self, job: &Job, sink: &mut Sink) -> Option<()> {
         let mut progress = Progress::default();
         while let Some(Coded {
             packet,
@@ -85,19 +101,25 @@ impl Worker {
             }
             (progress.packets, progress.bytes) = (progress.packets + 1, bytes);
             (progress.packets - progress.frames < MOST_DELAYED).then_some(())?;
-            self.feed(Some(&packet), job, &mut progress)?;
+            self.feed(Some(&packet), job, &mut progress, sink)?;
         }
-        if let Some(emptying) = &self.team.clone().emptying {
+        if let Some(emptying) = self
+            .team
+            .clone()
+            .emptying
+            .as_ref()
+            .filter(|_| self.context.has_one_thread())
+        {
             let next_frame = Packet::of(&emptying.next_frame)?;
             for _ in 0..progress.awaited.len() {
-                self.feed(Some(&next_frame), job, &mut progress)?;
+                self.feed(Some(&next_frame), job, &mut progress, sink)?;
             }
             if progress.awaited.is_empty() && progress.end.is_none() {
                 self.context.send(Some(&*Packet::of(&emptying.reset)?));
                 return Some(());
             }
         }
-        self.feed(None, job, &mut progress)?;
+        self.feed(None, job, &mut progress, sink)?;
         self.context.flush();
         progress.awaited.is_empty().then_some(())
     }
@@ -108,6 +130,7 @@ impl Worker {
         packet: Option<&sys::AVPacket>,
         job: &Job,
         progress: &mut Progress,
+        sink: &mut Sink,
     ) -> Option<()> {
         (self.context.send(packet) >= 0).then_some(())?;
         loop {
@@ -126,11 +149,11 @@ impl Worker {
             (is_later && progress.awaited.pop_first() == Some(frame.pts)).then_some(())?;
             self.team.window.wait_for(job.position + progress.frames)?;
             progress.frames += 1;
-            // The reader may have passed this segment.
-            let _ = job.frames.send(Some(Decoded {
+            sink(Decoded {
                 frame,
                 bytes: progress.bytes,
-            }));
+                origin: Origin::Regular,
+            })?;
         }
     }
 }
