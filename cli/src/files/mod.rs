@@ -41,6 +41,7 @@ pub fn run(args: &Args, paths: &[PathBuf]) -> Result<(), Failure> {
     check_usage(args, paths)?;
     let mut settings = args.settings()?;
     name_models(&mut settings.request)?;
+    settings.request.adapt_features = true;
     let models = settings.request.models.iter().filter_map(ModelSpec::path);
     protect(args, paths.iter().map(PathBuf::as_path).chain(models))?;
     settings.preparation = Some(args.decoding.preparation());

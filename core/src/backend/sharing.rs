@@ -8,12 +8,14 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use super::{Executor, Job, Kernels, MAX_HISTORY, MAX_TOGETHER};
+use crate::extractor::Stream;
 use crate::{Error, Format, FrameImport, Result};
 
 /// Scorers can share an executor if they agree in all of this.
 #[derive(PartialEq)]
 pub(crate) struct Purpose {
     pub format: Format,
+    pub stream: Stream,
     /// The address of the device, unless it is the CPU.
     pub device: Option<usize>,
     /// The requests that it computes, by their place in the order of registration.

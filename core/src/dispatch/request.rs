@@ -55,6 +55,11 @@ pub struct Request {
     pub cpumask: u64,
     /// For libvmaf's flag: anything but zero keeps every extractor off the device.
     pub gpumask: u64,
+    /// Whether scores come with [maps of the damage](crate::FrameScores::maps), from the extractors that have one.
+    pub maps: bool,
+    /// Whether a cambi that is asked for by name takes the PQ curve if the pictures state it. Otherwise
+    /// it keeps libvmaf's numbers.
+    pub adapt_features: bool,
 }
 
 impl Default for Request {
@@ -70,6 +75,8 @@ impl Default for Request {
             subsample: 1,
             cpumask: 0,
             gpumask: 0,
+            maps: false,
+            adapt_features: false,
         }
     }
 }

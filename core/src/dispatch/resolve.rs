@@ -1,11 +1,12 @@
 //! Turns the names in a request into extractors with checked options.
 
 use crate::error::{bail, error, listed};
-use crate::extractor::{Options, Reads};
+use crate::extractor::{Options, Reads, Stream};
 use crate::model::Model;
 use crate::warning::warning;
 use crate::{
-    Backend, ExtractorInfo, FeatureSpec, ModelSpec, Request, Result, Threads, Warning, extractors,
+    Backend, Description, ExtractorInfo, FeatureSpec, ModelSpec, Request, Result, Threads, Warning,
+    extractors,
 };
 
 /// An extractor with one set of options, registered once however many models and features ask.
@@ -71,7 +72,21 @@ impl Resolved {
                 "there is nothing to compute: ask for a model or a feature"
             );
         }
+        resolved.describe([Description::default(); 2], request);
         Ok(resolved)
+    }
+
+    /// Tells the extractors what the first pair says about itself.
+    pub fn describe(&mut self, descriptions: [Description; 2], request: &Request) {
+        let stream = Stream {
+            wants_map: request.maps,
+            ..Stream::default()
+        }
+        .described(descriptions);
+        for instance in &mut self.instances {
+            let adapts = request.adapt_features && instance.is_named && !instance.for_model;
+            instance.options.set_stream(Stream { adapts, ..stream });
+        }
     }
 
     /// All that the extractors read.

@@ -4,6 +4,7 @@ mod adm;
 mod aggregate;
 mod cambi;
 mod ciede;
+mod delta_e_itp;
 pub(crate) mod fingerprint;
 mod float;
 mod float_adm;
@@ -12,14 +13,18 @@ mod float_moment;
 mod float_motion;
 mod float_ssim;
 mod float_vif;
+pub(crate) mod light;
+mod map;
 mod motion;
 mod options;
 mod psnr;
 mod psnr_hvs;
+mod pu21;
 mod reads;
 mod speed;
 mod ssim;
 mod ssimulacra2;
+mod stream;
 #[cfg(test)]
 mod test_only;
 mod vif;
@@ -28,9 +33,11 @@ use std::collections::VecDeque;
 use std::sync::LazyLock;
 
 pub(crate) use aggregate::Aggregate;
+pub use map::DamageMap;
 pub(crate) use options::Options;
 pub use options::{OptionInfo, OptionKind};
 pub(crate) use reads::Reads;
+pub(crate) use stream::Stream;
 
 use crate::backend::DeviceFeature;
 use crate::backend::cpu::Work;
@@ -58,6 +65,8 @@ static REGISTRY: &[&ExtractorInfo] = &[
     &speed::CHROMA_INFO,
     &speed::TEMPORAL_INFO,
     &ssimulacra2::INFO,
+    &delta_e_itp::INFO,
+    &pu21::INFO,
     #[cfg(test)]
     &test_only::PARTIAL_TWIN,
 ];
@@ -94,6 +103,8 @@ pub struct ExtractorInfo {
     least_size: Option<LeastSize>,
     /// A warning that its values are unreliable for such pictures.
     pub(crate) caveat: fn(&Options, Format) -> Option<String>,
+    /// Whether it does not suit PQ and HLG pictures, with these options.
+    pub(crate) is_for_sdr: fn(&Options) -> bool,
     /// The features that models may ask of it.
     pub(crate) features: &'static [Feature],
     /// Which pictures and planes it reads with these options.
@@ -101,6 +112,8 @@ pub struct ExtractorInfo {
     pub(crate) twins: Option<Twins>,
     /// Whether it must see the frames that subsampling leaves out.
     pub(crate) every_frame: bool,
+    /// Whether it reads the colour tags or the rate in [`Options::stream`].
+    pub(crate) follows_tags: bool,
     /// Refuses combinations of options that have no sound result.
     pub(crate) check: fn(&Options) -> Result<()>,
     /// Prepares one kernel for up to [`MAX_VARIANTS`] sets of options.
@@ -124,10 +137,12 @@ impl ExtractorInfo {
             relative_tolerance: false,
             least_size: None,
             caveat: |_, _| None,
+            is_for_sdr: |_| false,
             features: &[],
             reads: |_| Reads::LUMA,
             twins: None,
             every_frame: false,
+            follows_tags: false,
             check: |_| Ok(()),
             prepare,
         }
@@ -255,6 +270,11 @@ pub(crate) trait Finisher: Send {
 
     /// Takes a frame's sums, and appends the values that are now known to each key's queue.
     fn push(&mut self, sums: &[i64], queues: &mut [VecDeque<f64>]);
+
+    /// The map of a frame with these sums, if one is asked for and it has any.
+    fn map(&self, _sums: &[i64]) -> Option<DamageMap> {
+        None
+    }
 
     /// Appends the values that waited for a later frame. Any frame after this starts a stream.
     fn end(&mut self, _queues: &mut [VecDeque<f64>]) {}

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use super::Stream;
 use crate::Result;
 use crate::error::{bail, error, listed};
 
@@ -190,6 +191,8 @@ pub(crate) struct Options {
     given: Vec<Option<f64>>,
     /// The value of the one option that may be a path.
     path: Option<PathBuf>,
+    /// What some options take their defaults from.
+    stream: Stream,
 }
 
 impl Options {
@@ -222,7 +225,30 @@ impl Options {
                 path = Some(text.into());
             }
         }
-        Ok(Self { table, given, path })
+        Ok(Self {
+            table,
+            given,
+            path,
+            stream: Stream::default(),
+        })
+    }
+
+    pub fn stream(&self) -> Stream {
+        self.stream
+    }
+
+    pub fn set_stream(&mut self, stream: Stream) {
+        self.stream = stream;
+    }
+
+    pub fn has(&self, option: &OptionInfo) -> bool {
+        self.table.iter().any(|own| own.name == option.name)
+    }
+
+    /// Whether the user has set it, even to its default.
+    pub fn is_given(&self, option: &OptionInfo) -> bool {
+        let mut all = self.table.iter().zip(&self.given);
+        all.any(|(own, given)| own.name == option.name && given.is_some())
     }
 
     pub fn path(&self) -> Option<&Path> {

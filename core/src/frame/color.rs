@@ -112,6 +112,20 @@ tags! {
     }
 }
 
+impl Matrix {
+    /// The shares of red and of blue in luma. `None` for a matrix that is not of that form.
+    pub(crate) fn luma_shares(self) -> Option<(f64, f64)> {
+        match self {
+            Self::Bt709 => Some((0.2126, 0.0722)),
+            Self::Fcc => Some((0.30, 0.11)),
+            Self::Bt470bg | Self::Smpte170m => Some((0.299, 0.114)),
+            Self::Smpte240m => Some((0.212, 0.087)),
+            Self::Bt2020 => Some((0.2627, 0.0593)),
+            _ => None,
+        }
+    }
+}
+
 /// A picture's colour tags. One that its source does not state is `None`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]

@@ -144,6 +144,12 @@ impl<T> Ledger<T> {
         let info = &mut self.prepared[side as usize];
         info.format.get_or_insert(frame.format());
         info.description.get_or_insert(frame.description());
+        self.note_steps(side, steps);
+    }
+
+    /// Adds to what the report says was done to an input's pictures.
+    pub fn note_steps(&mut self, side: Side, steps: &[String]) {
+        let info = &mut self.prepared[side as usize];
         for step in steps {
             if !info.preparation.contains(step) && info.preparation.len() < MOST_WARNINGS_KEPT {
                 info.preparation.push(step.clone());

@@ -1,21 +1,72 @@
 //! Warns of pictures whose tags show that they cannot be compared as they are.
 
 use super::prepare::{are_the_same, crop};
+use crate::dispatch::Resolved;
+use crate::error::listed_with;
+use crate::extractor::{ExtractorInfo, Options, light};
 use crate::warning::warning;
-use crate::{FieldOrder, Frame, Primaries, Transfer, Warning};
+use crate::{Color, Description, FieldOrder, Frame, Primaries, Transfer, Warning};
 
 /// Shapes that differ by less are the rounding of a size to whole blocks.
 const LEAST_SHAPE_DIFFERENCE: f64 = 0.02;
 
-/// `has_model` says whether a VMAF model is asked for. They are all trained on SDR video.
-pub(super) fn of_tags(frames: [&Frame; 2], has_model: bool) -> impl Iterator<Item = Warning> {
+/// What the metrics that are asked for make of colour.
+pub(super) struct Suitability {
+    /// Whether any turns samples into light by the pictures' tags, and whether all do.
+    pub reads_light: bool,
+    pub reads_only_light: bool,
+    has_model: bool,
+    named: Vec<(&'static ExtractorInfo, Options)>,
+}
+
+impl Suitability {
+    pub fn of(resolved: &Resolved) -> Self {
+        let mut follow = resolved
+            .instances
+            .iter()
+            .map(|instance| instance.options.has(&light::options::TRANSFER));
+        let named = resolved
+            .instances
+            .iter()
+            .filter(|instance| instance.is_named);
+        Self {
+            reads_light: follow.clone().any(|follows| follows),
+            reads_only_light: follow.all(|follows| follows),
+            has_model: !resolved.models.is_empty(),
+            named: named
+                .map(|instance| (instance.extractor, instance.options.clone()))
+                .collect(),
+        }
+    }
+}
+
+/// For a stream that is scored by the tags of its first pair.
+pub(super) fn of_change(first: [Description; 2], now: [Description; 2]) -> Option<Warning> {
+    let meaning = |description: Description| Color {
+        chroma_siting: None,
+        ..description.color
+    };
+    (first.map(meaning) != now.map(meaning)).then(|| {
+        warning!(
+            ColorTransfer,
+            "the colour tags change in mid-stream, but the metrics of light go on with the first ones; score the parts separately"
+        )
+    })
+}
+
+pub(super) fn of_tags(
+    frames: [&Frame; 2],
+    metrics: &Suitability,
+) -> impl Iterator<Item = Warning> + use<> {
+    let compares_samples = !metrics.reads_only_light;
     let transfers = different_transfers(frames)
+        .filter(|_| compares_samples)
         .map(|finding| warning!(ColorTransfer, "{finding}; the samples are scored as they are, which is right only if the tags are wrong"));
-    let hdr = hdr(frames).filter(|_| has_model && transfers.is_none());
+    let hdr = hdr(frames, metrics).filter(|_| transfers.is_none());
     [
         shapes(frames),
         interlacing(frames),
-        matrices(frames),
+        matrices(frames).filter(|_| compares_samples),
         transfers,
         hdr,
     ]
@@ -104,14 +155,28 @@ pub(super) fn different_transfers(frames: [&Frame; 2]) -> Option<String> {
     })
 }
 
-fn hdr(frames: [&Frame; 2]) -> Option<Warning> {
+fn hdr(frames: [&Frame; 2], metrics: &Suitability) -> Option<Warning> {
     let mut transfers = frames
         .into_iter()
         .filter_map(|frame| frame.description().color.transfer);
     let curve = curve(transfers.find(|transfer| matches!(transfer, Transfer::Pq | Transfer::Hlg))?);
+    let models = metrics.has_model.then_some("the VMAF models");
+    let for_sdr = metrics.named.iter().filter_map(|(extractor, options)| {
+        let mut options = options.clone();
+        options.set_stream(options.stream().described(frames.map(Frame::description)));
+        (extractor.is_for_sdr)(&options).then_some(extractor.name)
+    });
+    let mut unsuited = Vec::from_iter(models.into_iter().chain(for_sdr));
+    unsuited.dedup();
+    let (verb, whose) = match unsuited.len() {
+        0 => return None,
+        1 if !metrics.has_model => ("is", "its"),
+        _ => ("are", "their"),
+    };
     Some(warning!(
         Hdr,
-        "the video is HDR ({curve}), but the VMAF models are made for SDR, so their scores can only rank \
-         encodes of this one source. psnr and ssim compare the samples, and suit any transfer"
+        "the video is HDR ({curve}), but {} {verb} made for SDR, so {whose} scores can only rank \
+         encodes of this one source. cvvdp, delta_e_itp and pu21 are made for HDR",
+        listed_with("and", &unsuited)
     ))
 }

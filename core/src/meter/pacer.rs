@@ -5,7 +5,9 @@ use std::time::{Duration, Instant};
 
 use super::Event;
 use crate::scorer::{Role, Setup};
-use crate::{BorrowedDevice, Error, Format, Frame, FrameScores, Request, Result, Scorer};
+use crate::{
+    BorrowedDevice, Description, Error, Format, Frame, FrameScores, Request, Result, Scorer,
+};
 
 /// How long a pair may wait for the scorer. Long enough to absorb a burst, such as the one after a lock.
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
@@ -72,6 +74,11 @@ impl Pacer {
     /// Gives access to the scorer's receipt, warnings, delay and summary.
     pub fn scorer(&self) -> &Scorer {
         &self.scorer
+    }
+
+    /// Before the first pair.
+    pub fn describe(&mut self, descriptions: [Description; 2]) -> Result<()> {
+        self.scorer.describe(descriptions)
     }
 
     pub fn may_skip(&self) -> bool {

@@ -255,7 +255,7 @@ impl<T: Clone + Send + 'static> Rendition<T> {
         }
         let frames = pair.each_ref().map(|(frame, _)| frame);
         let formats @ [format, distorted] = match &mut self.preparer {
-            Some(preparer) => [preparer.plan(frames, shared.reads_chroma, &mut self.ledger)?; 2],
+            Some(preparer) => [preparer.plan(frames, shared, &mut self.ledger)?; 2],
             None => frames.map(Frame::format),
         };
         if format != distorted {
@@ -272,7 +272,13 @@ impl<T: Clone + Send + 'static> Rendition<T> {
         }
         if self.measurement.as_ref().map(Measurement::format) != Some(format) {
             let device = shared.pick_device(frames.into_iter().flat_map(Frame::device));
-            self.begin(shared, format, device)?;
+            let prepared = self.preparer.as_ref().and_then(Preparer::descriptions);
+            self.begin(
+                shared,
+                format,
+                device,
+                prepared.unwrap_or(frames.map(Frame::description)),
+            )?;
         }
         // Frames that a pipeline keeps on a device are never downloaded just to be inspected.
         let may_download = shared.settings.pairing == Pairing::Survey
@@ -328,7 +334,13 @@ impl<T: Clone + Send + 'static> Rendition<T> {
     fn inspect(&mut self, shared: &Shared, frames: [&Frame; 2], may_download: bool) {
         let descriptions = frames.map(Frame::description);
         if self.checked.replace(descriptions) != Some(descriptions) {
-            mismatches::of_tags(frames, !shared.models.is_empty())
+            let first = self
+                .measurement
+                .as_ref()
+                .and_then(|measurement| measurement.descriptions);
+            let change = first.and_then(|first| mismatches::of_change(first, descriptions));
+            mismatches::of_tags(frames, &shared.suitability)
+                .chain(change.filter(|_| shared.suitability.reads_light))
                 .for_each(|warning| self.ledger.warn(warning));
         }
         if shared.reference.is_some() {
@@ -344,6 +356,7 @@ impl<T: Clone + Send + 'static> Rendition<T> {
         shared: &mut Shared,
         format: Format,
         device: Option<BorrowedDevice>,
+        descriptions: [Description; 2],
     ) -> Result<()> {
         let earlier = self.measurement.as_ref().map(Measurement::format);
         if let Some(earlier) = earlier {
@@ -364,6 +377,7 @@ impl<T: Clone + Send + 'static> Rendition<T> {
             written?;
         }
         let mut measurement = self.take_prepared(shared, format, device)?;
+        measurement.pacer.describe(descriptions)?;
         self.ledger
             .start_gates(shared, measurement.pacer.scorer().keys())?;
         shared.outputs.open_reports()?;
@@ -387,8 +401,15 @@ impl<T: Clone + Send + 'static> Rendition<T> {
             buffering: measurement.buffering(shared),
             feature_keys: measurement.pacer.scorer().named_keys().to_vec(),
         }));
-        for warning in measurement.pacer.scorer().warnings() {
+        let scorer = measurement.pacer.scorer();
+        for warning in scorer.warnings() {
             self.ledger.warn(warning.clone());
+        }
+        for (side, assumed) in Side::BOTH
+            .into_iter()
+            .zip(scorer.assumed_colors.iter().flatten())
+        {
+            self.ledger.note_steps(side, assumed.as_slice());
         }
         self.measurement = Some(measurement);
         Ok(())

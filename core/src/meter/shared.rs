@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::mismatches::Suitability;
 use super::outputs::Outputs;
 use super::pacer::Pacer;
 use super::prepare::PreparedReference;
@@ -26,6 +27,7 @@ pub(super) struct Shared {
     pub renditions: usize,
     /// Whether any extractor reads U and V.
     pub reads_chroma: bool,
+    pub suitability: Suitability,
     sharing: Arc<Sharing>,
     /// The latest reference that a rendition has prepared, for the others.
     pub prepared_reference: Option<PreparedReference>,
@@ -92,6 +94,7 @@ impl Shared {
             is_live: false,
             reads_chroma: resolved.reads().chroma,
             renditions,
+            suitability: Suitability::of(&resolved),
             sharing: Arc::new(Sharing::new(renditions)),
             prepared_reference: None,
             reference_recorders: Recorders::default(),
@@ -150,6 +153,7 @@ impl Shared {
             sharing: (self.renditions > 1 && !may_skip).then(|| self.sharing.clone()),
             first_index: self.needed.start,
             range: self.settings.scored_range(),
+            descriptions: Default::default(),
         };
         Pacer::new(&self.settings.request, format, device, setup, may_skip)
     }

@@ -8,7 +8,7 @@ use crate::backend::gpu::Device;
 use crate::backend::{Executor, Job, Kernels};
 use crate::dispatch::{Group, Placed, Resolved};
 use crate::extractor::Finisher;
-use crate::{Backend, Format, Result};
+use crate::{Backend, DamageMap, Format, Result};
 
 /// One instance's finisher, and the values that it has made for frames not yet pulled.
 pub(super) struct Unit {
@@ -16,6 +16,9 @@ pub(super) struct Unit {
     pub instance: usize,
     pub finisher: Box<dyn Finisher>,
     pub queues: Vec<VecDeque<f64>>,
+    /// For each of those frames.
+    pub maps: VecDeque<Option<DamageMap>>,
+    map_name: String,
     sums: Range<usize>,
     every_frame: bool,
 }
@@ -36,6 +39,9 @@ pub(super) fn prepare(
                 instance,
                 queues: vec![VecDeque::new(); finisher.keys().len()],
                 finisher,
+                maps: VecDeque::new(),
+                map_name: group.extractor.name.to_owned()
+                    + &resolved.instances[instance].options.key_suffix(),
                 sums: sums.clone(),
                 every_frame,
             });
@@ -107,8 +113,13 @@ impl Lane {
             }
             self.in_flight.pop_front();
             for unit in &mut self.units {
+                let sums = &self.sums[unit.sums.clone()];
+                let map = is_scored.then(|| unit.finisher.map(sums)).flatten();
+                unit.maps.push_back(map.map(|map| DamageMap {
+                    metric: unit.map_name.clone(),
+                    ..map
+                }));
                 if is_scored || unit.every_frame {
-                    let sums = &self.sums[unit.sums.clone()];
                     unit.finisher.push(sums, &mut unit.queues);
                     if is_in_range {
                         unit.finisher.add_to_aggregates(sums);

@@ -46,6 +46,11 @@ pub struct Scorer {
     receipt: Receipt,
     reads: Reads,
     setup: Setup,
+    /// What it takes to start again, until the first pair has been described.
+    undescribed: Option<(Request, Option<BorrowedDevice>)>,
+    follows_tags: bool,
+    /// If an extractor turns samples into light: for each input, what it takes for the missing tags.
+    pub(crate) assumed_colors: Option<[Option<String>; 2]>,
     /// The pairs that are pushed and not yet pulled.
     pending: VecDeque<Role>,
     /// The index of the oldest of those.
@@ -83,6 +88,7 @@ impl Scorer {
     /// Starts work on a pair for which there is room. Subsampling and the range overrule `role`.
     pub(crate) fn submit(&mut self, [reference, distorted]: [Frame; 2], role: Role) -> Result<()> {
         self.check(&reference, &distorted)?;
+        self.describe([reference.description(), distorted.description()])?;
         self.started.get_or_insert_with(Instant::now);
         let index = self.next_pulled + self.pending.len() as u64;
         let role = if self.is_wanted(index) {

@@ -48,6 +48,7 @@ impl Scorer {
                 backend => Some(format!("the {backend} device was lost")),
             };
         }
+        successor.undescribed = None;
         successor.table.inherit_pools(&self.table);
         successor.pending = vec![Role::Omitted; self.pending.len()].into();
         (successor.next_pulled, successor.started) = (self.next_pulled, self.started);

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::DamageMap;
+
 /// The keys of a run, shared by all its frames.
 #[derive(Debug)]
 pub(super) struct Keys {
@@ -16,6 +18,7 @@ pub struct FrameScores {
     pub(super) index: u64,
     pub(super) keys: Arc<Keys>,
     pub(super) values: Vec<f64>,
+    pub(super) maps: Vec<DamageMap>,
     pub(super) is_skipped: bool,
 }
 
@@ -28,6 +31,7 @@ impl FrameScores {
             index,
             keys: Arc::new(Keys { names, first_model }),
             values,
+            maps: Vec::new(),
             is_skipped: false,
         }
     }
@@ -77,6 +81,11 @@ impl FrameScores {
         self.iter()
             .find(|(name, _)| *name == key)
             .map(|(_, value)| value)
+    }
+
+    /// Where the damage is, if [`Request::maps`](crate::Request::maps) asks for that.
+    pub fn maps(&self) -> &[DamageMap] {
+        &self.maps
     }
 
     pub(crate) fn model_key(&self) -> Option<&str> {

@@ -11,7 +11,10 @@ use crate::backend::cpu::{self, Cpu, CpuExecutor};
 use crate::backend::gpu::Program;
 use crate::backend::{Executor, InFlight, Kernels, Purpose, Sharing};
 use crate::dispatch::{Resolved, place};
-use crate::{Backend, BorrowedDevice, Format, FrameImport, Receipt, Request, Result, Threads};
+use crate::extractor::light;
+use crate::{
+    Backend, BorrowedDevice, Description, Format, FrameImport, Receipt, Request, Result, Threads,
+};
 
 /// What a meter sets for its scorers, beyond the request.
 #[derive(Clone)]
@@ -25,6 +28,8 @@ pub(crate) struct Setup {
     pub first_index: u64,
     /// The pairs that get scores. Any others are only read for their motion.
     pub range: Range<u64>,
+    /// Those of the first pair.
+    pub descriptions: [Description; 2],
 }
 
 impl Default for Setup {
@@ -35,11 +40,34 @@ impl Default for Setup {
             sharing: None,
             first_index: 0,
             range: 0..u64::MAX,
+            descriptions: Default::default(),
         }
     }
 }
 
 impl Scorer {
+    /// Takes the first pair's descriptions, and starts again if an extractor goes by them.
+    pub(crate) fn describe(&mut self, descriptions: [Description; 2]) -> Result<()> {
+        let Some((request, host)) = self.undescribed.take() else {
+            return Ok(());
+        };
+        let earlier = std::mem::replace(&mut self.setup.descriptions, descriptions);
+        if self.follows_tags && descriptions != earlier {
+            // The lanes go first, so that their memory is not needed twice.
+            self.lanes.clear();
+            let pending = std::mem::take(&mut self.pending);
+            let started = Self::start(&request, self.format, host.as_ref(), self.setup.clone());
+            let started = started.inspect_err(|failure| self.failure = Some(failure.clone()))?;
+            *self = Self {
+                undescribed: None,
+                pending,
+                next_pulled: self.next_pulled,
+                ..started
+            };
+        }
+        Ok(())
+    }
+
     pub(crate) fn start(
         request: &Request,
         format: Format,
@@ -47,6 +75,7 @@ impl Scorer {
         setup: Setup,
     ) -> Result<Self> {
         let mut resolved = Resolved::new(request)?;
+        resolved.describe(setup.descriptions, request);
         let (planned, devices) = place(request, &mut resolved, format, host)?;
 
         let cpu = match &setup.threads {
@@ -83,6 +112,7 @@ impl Scorer {
                 Some(sharing) => {
                     let purpose = Purpose {
                         format,
+                        stream: resolved.instances[0].options.stream(),
                         device: device.map(|device| Arc::as_ptr(device).addr()),
                         instances: units.iter().map(|unit| unit.instance).collect(),
                     };
@@ -102,6 +132,16 @@ impl Scorer {
             subsample: request.subsample.max(1).into(),
             warnings: std::mem::take(&mut resolved.warnings),
             reads: resolved.reads(),
+            undescribed: Some((request.clone(), host.cloned())),
+            follows_tags: resolved
+                .first_to_ask(|instance| {
+                    instance.extractor.follows_tags || instance.options.stream().adapts
+                })
+                .is_some(),
+            assumed_colors: resolved
+                .instances
+                .iter()
+                .find_map(|instance| light::assumptions(&instance.options)),
             table: Table::new(resolved, &lanes)?,
             lanes,
             planned,

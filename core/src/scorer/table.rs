@@ -127,6 +127,11 @@ impl Table {
         for column in columns {
             values.extend(lanes[column.lane].units[column.unit].queues[column.queue].pop_front());
         }
+        let units = lanes
+            .iter_mut()
+            .flat_map(|lane| &mut lane.units)
+            .filter(|_| role != Role::Omitted);
+        let maps = units.filter_map(|unit| unit.maps.pop_front()?).collect();
         if role == Role::Scored {
             self.predict(&mut values);
         } else {
@@ -139,6 +144,7 @@ impl Table {
             index,
             keys: self.keys.clone(),
             values,
+            maps,
             is_skipped: false,
         })
     }

@@ -87,6 +87,12 @@ fn check_case(suite: &Suite, case: &Case, path: &Path) -> Result<(), String> {
     Ok(())
 }
 
+pub fn note_difference(subject_path_and_oracle: [&'static str; 3], difference: f64) {
+    let mut all = LARGEST.lock().unwrap();
+    let largest = all.entry(subject_path_and_oracle).or_default();
+    *largest = largest.max(difference);
+}
+
 pub fn print_largest_differences() {
     let largest = LARGEST.lock().unwrap();
     if !largest.is_empty() {

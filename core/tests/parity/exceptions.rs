@@ -65,6 +65,8 @@ pub fn oracle(extractor: &str, case: &Case) -> (&'static str, Option<Result<Scor
         "cambi" => ("libvmaf", cambi::oracle(case)),
         "psnr_hvs" => psnr_hvs::oracle(case),
         "ssim" => ssim_without_overflow(case),
+        // Their oracles have cases of their own, in recorded.rs.
+        "delta_e_itp" | "pu21" => ("nothing", None),
         "ssimulacra2" => ("the crate", ssimulacra2::oracle(case)),
         _ => ("libvmaf", case.oracle()),
     }

@@ -5,7 +5,7 @@ use std::{env, fs};
 
 use vmaf_twin::{Chroma, FeatureSpec, Format, Layout, extractors};
 use vmaf_twin_testkit::libtest_mimic::{Failed, Trial};
-use vmaf_twin_testkit::{Picture, score};
+use vmaf_twin_testkit::{Pair, Picture, score};
 
 use crate::case::parse;
 use crate::path::{PATHS, Path};
@@ -80,6 +80,22 @@ pub fn folder() -> Option<PathBuf> {
         .map(PathBuf::from)
 }
 
+pub fn pairs(name: &str, format: Format) -> Result<Vec<Pair>, String> {
+    let folder = folder().ok_or("VMAF_TEST_CLIPS is not set")?;
+    let (width, height, depth) = (format.width(), format.height(), format.depth());
+    let read = |role| {
+        let file = folder.join(format!("{name}_{role}_{width}x{height}_420p{depth}.yuv"));
+        let bytes = fs::read(&file).map_err(|error| format!("{}: {error}", file.display()))?;
+        let frames = bytes.chunks(format.packed_size(Layout::Planar));
+        Ok::<Vec<_>, String>(
+            frames
+                .map(|bytes| Picture::from_bytes(format, bytes))
+                .collect(),
+        )
+    };
+    Ok(read("ref")?.into_iter().zip(read("dis")?).collect())
+}
+
 fn check(
     &Known {
         name,
@@ -90,18 +106,7 @@ fn check(
     }: &Known,
     path: &Path,
 ) -> Result<(), Failed> {
-    let folder = folder().ok_or("VMAF_TEST_CLIPS is not set")?;
     let format = Format::new(width, height, Chroma::Yuv420, depth)?;
-    let read = |role| {
-        let file = folder.join(format!("{name}_{role}_{width}x{height}_420p{depth}.yuv"));
-        let bytes = fs::read(&file).map_err(|error| format!("{}: {error}", file.display()))?;
-        let frames = bytes.chunks(format.packed_size(Layout::Planar));
-        Ok::<Vec<_>, String>(
-            frames
-                .map(|bytes| Picture::from_bytes(format, bytes).frame())
-                .collect(),
-        )
-    };
     let mut request = path.request();
     request.models = parse(&MODELS)?;
     let is_asked = |name: &&str| means.iter().any(|mean| mean.0 == *name);
@@ -112,7 +117,13 @@ fn check(
     if is_asked(&"v1") {
         request.models.push(V1_MODEL.parse()?);
     }
-    let (scores, summary) = score(&request, format, read("ref")?.into_iter().zip(read("dis")?))?;
+    let (scores, summary) = score(
+        &request,
+        format,
+        pairs(name, format)?
+            .iter()
+            .map(|pair| (pair.0.frame(), pair.1.frame())),
+    )?;
     path.check_receipt(&request, &summary.receipt)?;
     for &(key, expected, bound) in means {
         let mean = scores.mean(key).ok_or("a key has no score")?;

@@ -39,7 +39,9 @@ pub fn bound(case: &Case) -> Option<Bound> {
 pub fn oracle(case: &Case) -> Option<Result<Scores, String>> {
     static RUNS: Memo<Result<Scores, String>> = Memo::new();
     let format = case.clip.format;
-    (format.width().min(format.height()) >= ALL_SCALES)
+    // light.rs has the other options.
+    let is_usual = !case.features[0].contains('=') || case.features[0].contains("yuv_matrix");
+    (is_usual && format.width().min(format.height()) >= ALL_SCALES)
         .then(|| RUNS.get(case.to_string(), || scores(case)))
 }
 

@@ -38,6 +38,7 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
         cpu_only_options: &[options::HEATMAPS_PATH],
         ..Twins::COMPLETE
     }),
+    is_for_sdr: |options| !visibility::is_pq(options),
     ..ExtractorInfo::new("cambi", prepare)
 };
 

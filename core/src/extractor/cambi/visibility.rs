@@ -2,7 +2,9 @@
 
 use super::options::{CAMBI_EOTF, EOTF, MAX_LOG_CONTRAST, TVI_THRESHOLD, VIS_LUM_THRESHOLD};
 use super::params::MAX_STEPS;
+use crate::Transfer;
 use crate::extractor::Options;
+use crate::extractor::light::Encoding;
 
 const BLACK: u16 = 64;
 const WHITE: u16 = 940;
@@ -23,7 +25,7 @@ pub(super) struct Step {
 
 /// The steps that count as banding, from one level up.
 pub(super) fn steps(options: &Options) -> Vec<Step> {
-    let is_pq = [CAMBI_EOTF, EOTF].iter().any(|o| options.word(o) == "pq");
+    let is_pq = is_pq(options);
     let curve = if is_pq { pq } else { bt1886 };
     let luminance = |level: u16| curve(f64::from(level - BLACK) / f64::from(WHITE - BLACK));
     let floor = options.number(&VIS_LUM_THRESHOLD);
@@ -66,4 +68,11 @@ fn pq(signal: f64) -> f64 {
     let root = signal.powf(32.0 / 2523.0);
     let ratio = (root - 107.0 / 128.0).max(0.0) / (2413.0 / 128.0 - 2392.0 / 128.0 * root);
     10000.0 * ratio.powf(16384.0 / 2610.0)
+}
+
+pub(super) fn is_pq(options: &Options) -> bool {
+    let (stream, curves) = (options.stream(), [CAMBI_EOTF, EOTF]);
+    let follows_tags = stream.adapts && !curves.iter().any(|curve| options.is_given(curve));
+    curves.iter().any(|curve| options.word(curve) == "pq")
+        || (follows_tags && Encoding::of(options, 1).transfer == Some(Transfer::Pq))
 }

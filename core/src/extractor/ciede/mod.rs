@@ -29,6 +29,7 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
         needs: &[DeviceFeature::Int64, DeviceFeature::Float64],
         ..Twins::COMPLETE
     }),
+    is_for_sdr: |_| true,
     ..ExtractorInfo::new("ciede", prepare)
 };
 

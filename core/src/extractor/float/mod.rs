@@ -22,4 +22,4 @@ pub(super) use plane::{
     Border, CENTRED, Component, Difference, Plane, Stored, sample_unit, scored_size,
 };
 pub(super) use rescale::{Method, Rescaler, least_side, prescaled_size};
-pub(super) use sum::{fixed_sum, from_fixed};
+pub(super) use sum::{WideSum, fixed_sum, from_fixed};

@@ -26,3 +26,28 @@ pub fn fixed_sum(values: &[f32], term: impl Fn(f32) -> f32) -> i64 {
 pub fn from_fixed(sum: i64) -> f64 {
     sum as f64 / UNIT
 }
+
+/// Two sums, for terms that span too wide a range for one: their whole parts, and their fractions in 2^-32.
+#[derive(Default)]
+pub struct WideSum(pub [i64; 2]);
+
+impl WideSum {
+    /// Adds terms that are not negative, in an order that no instruction set changes.
+    #[inline(always)]
+    pub fn add(&mut self, terms: &[f32]) {
+        let mut lanes = [0.0f32; 16];
+        for chunk in terms.chunks(lanes.len()) {
+            lanes
+                .iter_mut()
+                .zip(chunk)
+                .for_each(|(lane, term)| *lane += term);
+        }
+        let sum: f64 = lanes.into_iter().map(f64::from).sum();
+        self.0[0] += sum as i64;
+        self.0[1] += ((sum - (sum as i64) as f64) * 2f64.powi(32)) as i64;
+    }
+
+    pub fn value(sums: &[i64]) -> f64 {
+        sums[0] as f64 + sums[1] as f64 / 2f64.powi(32)
+    }
+}

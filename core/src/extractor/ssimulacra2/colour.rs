@@ -1,11 +1,49 @@
 //! From YUV through linear RGB to XYB, by additions and multiplications alone.
 
+use super::YUV_MATRIX;
 use super::params::{CONES, DARK, FIFTH_ROOT_START, ROOT_OF_DARK, THIRD_ROOT_START};
-use crate::Format;
+use crate::extractor::Options;
+use crate::extractor::light::{Display, Encoding, Light};
+use crate::{ColorRange, Format, Matrix, Primaries, Result, Transfer};
+
+/// What stands for SDR's white in HDR, in cd/m², from ITU-R BT.2408.
+const REFERENCE_WHITE: f64 = 203.0;
+
+/// One picture's way to linear sRGB.
+#[derive(Clone)]
+pub(super) enum Source {
+    /// For the usual SDR video. It has VMAFx's levels, on which published scores depend.
+    Usual(YuvMatrix),
+    Other(Box<Light>),
+}
+
+impl Source {
+    pub fn new(options: &Options, side: usize, format: Format) -> Result<Self> {
+        let encoding = Encoding::of(options, side);
+        let is_srgb = encoding.primaries == Primaries::Bt709
+            && matches!(encoding.transfer, None | Some(Transfer::Srgb));
+        let full = 2 * usize::from(encoding.range == ColorRange::Full);
+        let choice = match encoding.matrix {
+            _ if options.is_given(&YUV_MATRIX) => options.number(&YUV_MATRIX) as usize,
+            Matrix::Bt709 if is_srgb => full,
+            Matrix::Bt470bg | Matrix::Smpte170m if is_srgb => 1 + full,
+            _ => {
+                let display = Display {
+                    sdr_curve: Some(Transfer::Srgb),
+                    white: REFERENCE_WHITE,
+                    interpolates: false,
+                    ..Display::REFERENCE.in_rgb(Primaries::Bt709, REFERENCE_WHITE)
+                };
+                return Ok(Self::Other(Light::new(encoding, format, display)?.into()));
+            }
+        };
+        Ok(Self::Usual(YuvMatrix::new(choice, format)))
+    }
+}
 
 /// Takes samples to R'G'B' from 0 to 1. At any depth, the limited range is the same fraction of
 /// the largest sample as at 8 bits, and grey lies at half of that sample.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct YuvMatrix {
     /// The factor and then the term that normalise luma, and the same for chroma.
     pub ranges: [f32; 4],
@@ -76,6 +114,8 @@ pub fn linear_light(value: f32) -> f32 {
 #[inline(always)]
 pub fn cone(kind: usize, [r, g, b]: [f32; 3]) -> f32 {
     let light = CONES[3 * kind] * r + CONES[3 * kind + 1] * g + CONES[3 * kind + 2] * b + DARK;
+    // Only a colour that no eye can see gives less.
+    let light = if light > DARK { light } else { DARK };
     let mut inverse = f32::from_bits(THIRD_ROOT_START - light.to_bits() / 3);
     for _ in 0..2 {
         let error = 1.0 - light * inverse * (inverse * inverse);

@@ -6,18 +6,18 @@
 use bytemuck::{Pod, Zeroable, cast_slice_mut};
 
 use super::blur::{Block, SIDE, State, ZERO, blur, transpose};
-use super::colour::{cone, linear_light, xyb};
+use super::colour::{Source, cone, linear_light, xyb};
 use super::params::{self, COARSE_UNIT, FINE_UNIT, STABILISER};
 use super::weights::needs_variances;
 use super::{ERRORS, Pyramid, SUMS_OF_SCALE};
 use crate::backend::cpu::{Samples, Work};
 use crate::extractor::float::read_colours;
+use crate::extractor::light::RUN;
 
 const MOMENTS: usize = params::MOMENTS as usize;
 /// The most strips in a band.
 const MAX_BAND: usize = 8;
-/// The pixels of a row that are converted together, and the blocks of a strip that a task compares.
-const RUN: usize = 64;
+/// The blocks of a strip that a task compares.
 const TASK_BLOCKS: usize = 8;
 
 /// One channel of a square of both pictures.
@@ -190,6 +190,10 @@ impl Scale<'_> {
             return;
         }
         let frame = [self.work.reference, self.work.distorted][side];
+        let matrix = match &self.pyramid.sources[side] {
+            Source::Usual(matrix) => matrix,
+            Source::Other(light) => return *colours = light.read(frame, run * RUN, y),
+        };
         // The matrix of a grey picture ignores what stands in for its chroma.
         let components = if frame.format.has_chroma() {
             [0, 1, 2]
@@ -198,7 +202,6 @@ impl Scale<'_> {
         };
         let picture = components.map(|component| Samples::of(frame, component));
         let yuv = read_colours::<RUN>(&picture, frame.format.chroma(), run * RUN, y);
-        let matrix = self.pyramid.matrix;
         for i in 0..RUN {
             [colours[0][i], colours[1][i], colours[2][i]] =
                 matrix.rgb([yuv[0][i], yuv[1][i], yuv[2][i]]);

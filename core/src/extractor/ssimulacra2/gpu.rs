@@ -1,5 +1,6 @@
 //! Each scale is worked through in bands of rows, since 21 whole planes would not fit a buffer.
 
+use super::colour::{Source, YuvMatrix};
 use super::params::{AHEAD, BATCH, BEHIND, COLUMN_THREADS, MOMENTS, ROW_THREADS};
 use super::weights::needs_variances;
 use super::{Pyramid, SUMS_OF_SCALE};
@@ -36,7 +37,7 @@ fn band_shape((width, height): (usize, usize), most_words: usize) -> (usize, usi
 pub(super) fn add_passes(pyramid: &Pyramid, passes: &mut Passes) {
     let Pyramid {
         format,
-        matrix,
+        sources,
         sizes,
     } = pyramid;
     let most_words = MAX_PLANE_WORDS[usize::from(passes.tuning.has_large_buffers)];
@@ -46,6 +47,12 @@ pub(super) fn add_passes(pyramid: &Pyramid, passes: &mut Passes) {
         .max();
     let ring = passes.reserve(PLANES * largest.unwrap_or(0));
     let states = passes.reserve(3 * MOMENTS as usize * 6 * sizes[0].0);
+    let inputs = sources.each_ref().map(|source| match source {
+        Source::Usual(matrix) => (*matrix, 0),
+        Source::Other(light) => (YuvMatrix::default(), light.table(passes)),
+    });
+    let matrices = inputs.map(|(matrix, _)| [matrix.ranges, matrix.gains]);
+    let matrices = passes.table(bytemuck::cast_slice(&matrices).to_vec());
     let mut source = 0;
     for (scale, &size) in sizes.iter().enumerate() {
         let halved = (sizes.get(scale + 1)).map_or(0, |next| passes.reserve(6 * next.0 * next.1));
@@ -69,8 +76,8 @@ pub(super) fn add_passes(pyramid: &Pyramid, passes: &mut Passes) {
                 halved,
                 has_chroma: format.has_chroma().into(),
                 chroma_shifts: format.chroma().shifts().into(),
-                ranges: matrix.ranges,
-                gains: matrix.gains,
+                matrices,
+                lights: inputs.map(|(_, light)| light),
             };
             let entry = if scale == 0 {
                 &convert::FIRST

@@ -16,11 +16,12 @@ mod weights;
 
 use std::collections::VecDeque;
 
+use super::light::options::{MATRIX, PRIMARIES, RANGE, TRANSFER};
 use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Reads, Twins, append};
 use crate::backend::cpu::Work;
 use crate::backend::gpu::Passes;
 use crate::{Format, OptionInfo, Result};
-use colour::YuvMatrix;
+use colour::Source;
 use params::{COARSE_UNIT, FINE_UNIT};
 use weights::{SCALES, WEIGHTS};
 
@@ -30,13 +31,13 @@ const ERRORS: usize = params::ERRORS as usize;
 const SUMS_OF_SCALE: usize = 3 * 2 * ERRORS;
 
 const YUV_MATRIX: OptionInfo = OptionInfo::int("yuv_matrix", 0, 0, 3).about(
-    "0: BT.709 at limited range. 1: BT.601 at limited range. 2, 3: the same at full range.",
+    "Overrules all tags. 0: BT.709 at limited range. 1: BT.601 at limited range. 2, 3: the same at full range.",
     "yuv_matrix=3",
 );
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
     about: "Perceived quality in colour, over several scales: 100 is the same, and it can fall below 0.",
-    options: &[YUV_MATRIX],
+    options: &[YUV_MATRIX, RANGE, MATRIX, TRANSFER, PRIMARIES],
     min_size: MIN_SIZE as u32,
     // Against the crate, on textured pictures. Where they are flat, each blur's own rounding counts for more.
     tolerance: 0.05,
@@ -44,10 +45,11 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
     features: &[FEATURE],
     reads: |_| Reads::LUMA.with_chroma(true),
     twins: Some(Twins::COMPLETE),
+    follows_tags: true,
     ..ExtractorInfo::new("ssimulacra2", prepare)
 };
 
-/// The option leaves the key as it is, so there is only ever one variant.
+/// The options leave the key as it is, so there is only ever one variant.
 fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
     let (width, height) = format.component_size(0);
     let size = |scale: usize| (width.div_ceil(1 << scale), height.div_ceil(1 << scale));
@@ -57,10 +59,11 @@ fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
     let large = (0..SCALES).filter(is_large).count();
     let scales = if large + 1 == SCALES { SCALES } else { large };
     let sizes = (0..scales).map(size).collect();
-    let matrix = YuvMatrix::new(variants[0].number(&YUV_MATRIX) as usize, format);
+    let source = |side| Source::new(variants[0], side, format);
+    let sources = [source(0)?, source(1)?];
     let pyramid = Pyramid {
         format,
-        matrix,
+        sources,
         sizes,
     };
     Ok(Extraction {
@@ -73,7 +76,7 @@ fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
 #[derive(Clone)]
 struct Pyramid {
     format: Format,
-    matrix: YuvMatrix,
+    sources: [Source; 2],
     sizes: Vec<(usize, usize)>,
 }
 

@@ -54,21 +54,12 @@ impl Encoding {
     }
 }
 
-/// The shares of red and of blue in luma, from ITU-T H.273. `None` for a matrix that is not of that form.
-pub(crate) fn luma_shares(matrix: Matrix) -> Option<(f64, f64)> {
-    match matrix {
-        Matrix::Bt709 => Some((0.2126, 0.0722)),
-        Matrix::Fcc => Some((0.30, 0.11)),
-        Matrix::Bt470bg | Matrix::Smpte170m => Some((0.299, 0.114)),
-        Matrix::Smpte240m => Some((0.212, 0.087)),
-        Matrix::Bt2020 => Some((0.2627, 0.0593)),
-        _ => None,
-    }
-}
-
 /// BT.601 has two names.
 pub(crate) fn are_the_same(first: Matrix, second: Matrix) -> bool {
-    first == second || luma_shares(first).is_some_and(|shares| Some(shares) == luma_shares(second))
+    first == second
+        || first
+            .luma_shares()
+            .is_some_and(|shares| Some(shares) == second.luma_shares())
 }
 
 /// What FFmpeg converts RGB with when it is told nothing.
@@ -188,7 +179,7 @@ fn through_rgb(from: Encoding, to: Encoding, depths: [u32; 2]) -> Result<[Affine
 }
 
 fn affine(from: Encoding, to: Encoding, depths: [u32; 2]) -> Result<Affine> {
-    let shares = |matrix: Option<Matrix>| match matrix.and_then(luma_shares) {
+    let shares = |matrix: Option<Matrix>| match matrix.and_then(Matrix::luma_shares) {
         Some(shares) => Ok(shares),
         None => bail!(
             Picture,

@@ -111,7 +111,7 @@ impl<T> Preparer<T> {
     pub fn plan(
         &mut self,
         frames: [&Frame; 2],
-        with_chroma: bool,
+        shared: &Shared,
         ledger: &mut Ledger<T>,
     ) -> Result<Format> {
         let kinds = frames.map(|frame| (frame.format(), frame.description()));
@@ -124,10 +124,16 @@ impl<T> Preparer<T> {
         };
         let cuts = self.cuts.unwrap_or_default();
         let areas = [0, 1].map(|side| Cut::area_in(cuts[side], frames[side].upright_size()));
-        let mut conversions = conversions(&self.preparation, frames)?;
-        let target = earlier.map_or_else(|| self.common_format(frames, areas[0]), Ok)?;
+        // Metrics that turn each picture into light by its own tags need no common encoding.
+        let keeps_colors = shared.suitability.reads_only_light && self.preparation.convert_color;
+        let mut conversions = match keeps_colors {
+            true => [None, None],
+            false => conversions(&self.preparation, frames)?,
+        };
+        let target =
+            earlier.map_or_else(|| self.common_format(frames, areas[0], keeps_colors), Ok)?;
         let matrices = frames.map(|frame| frame.description().color.matrix);
-        if matrices.contains(&Some(Matrix::Rgb)) && matrices.contains(&None) {
+        if !keeps_colors && matrices.contains(&Some(Matrix::Rgb)) && matrices.contains(&None) {
             ledger.warn(warning!(
                 ColorMatrix,
                 "one video is RGB, and the other does not state its colour matrix. It is taken to be \
@@ -146,7 +152,7 @@ impl<T> Preparer<T> {
                 conversions[position].take(),
                 target,
                 siting,
-                with_chroma,
+                shared.reads_chroma,
             );
             ledger.note_preparation(side, frames[position], &recipe.steps);
             Arc::new(recipe)
@@ -159,16 +165,30 @@ impl<T> Preparer<T> {
         Ok(target)
     }
 
+    /// What the frames of the latest plan will say about themselves.
+    pub fn descriptions(&self) -> Option<[Description; 2]> {
+        let plan = self.plan.as_ref()?;
+        Some([0, 1].map(|side| match &plan.recipes[side] {
+            recipe if recipe.steps.is_empty() => plan.kinds[side].1,
+            recipe => recipe.description,
+        }))
+    }
+
     /// The reference's size, and the greater depth and chroma. RGB takes the other's chroma, as it
-    /// did for the encoder.
-    fn common_format(&self, frames: [&Frame; 2], reference: Area) -> Result<Format> {
+    /// did for the encoder, unless it stays RGB.
+    fn common_format(
+        &self,
+        frames: [&Frame; 2],
+        reference: Area,
+        keeps_rgb: bool,
+    ) -> Result<Format> {
         let (width, height) = self
             .preparation
             .scale
             .unwrap_or((reference.width as u32, reference.height as u32));
         let yuv = frames
             .iter()
-            .filter(|frame| frame.description().color.matrix != Some(Matrix::Rgb));
+            .filter(|frame| keeps_rgb || frame.description().color.matrix != Some(Matrix::Rgb));
         let chroma = yuv
             .map(|frame| frame.format().chroma())
             .max_by_key(|&chroma| chroma as u8);

@@ -51,3 +51,9 @@ FN float tap_weight(uint table, int entry) { return load_float(table + 2u * uint
 
 // A term of a fixed-point sum, which `from_fixed` reads.
 FN i64 to_fixed(float value) { return i64(value * 16777216.0f); }
+
+// Adds every thread's value, which is not negative, to a `WideSum`. All threads must call it.
+FN void add_wide_sum(uint word, float value) {
+    add_group_sum(word, i64(floor(value)));
+    add_group_sum(word + 2u, i64((value - floor(value)) * 4294967296.0f));
+}
