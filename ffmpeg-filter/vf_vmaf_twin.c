@@ -36,19 +36,28 @@ typedef struct TwinContext {
     { #name, help, 0, AV_OPT_TYPE_CONST, { .i64 = value }, .flags = FLAGS, .unit = #group }
 #define FLAGS (AV_OPT_FLAG_FILTERING_PARAM | AV_OPT_FLAG_VIDEO_PARAM)
 
+#define REPORT_OPTIONS \
+    OPTION(log_path,    "file to write the report to",                              STRING, { .str = NULL }), \
+    OPTION(log_fmt,     "format of the report: xml, json, jsonl, csv or sub",       STRING, { .str = "xml" }), \
+    OPTION(pool,        "pooling of the printed score: mean, harmonic_mean, min or max", STRING, { .str = "mean" }), \
+    OPTION(n_threads,   "threads to score with; 0 takes the graph's count",         INT,    { .i64 = 0 }, 0, INT_MAX), \
+    OPTION(n_subsample, "score every n-th frame",                                   INT,    { .i64 = 1 }, 1, INT_MAX)
+
+#define FEATURE_OPTIONS \
+    OPTION(feature,     "further features, joined by |",                            STRING, { .str = NULL }), \
+    OPTION(backend,     "where to compute: auto, or a back end such as cuda; the default is VMAF_BACKEND, or auto", STRING, { .str = NULL }), \
+    OPTION(device,      "the device's index, or part of its name",                  STRING, { .str = NULL }), \
+    OPTION(fallback,    "compute on the CPU what the device cannot",                BOOL,   { .i64 = 1 }, 0, 1), \
+    OPTION(side_data,   "attach the scores to each frame as unregistered SEI too",  BOOL,   { .i64 = 0 }, 0, 1)
+
+#define WINDOW_OPTION \
+    WINDOW_OPTION,
+
 /* Options may be given without names, so the first seven keep the stock filter's order. */
 static const AVOption libvmaf_options[] = {
-    OPTION(log_path,    "file to write the report to",                              STRING, { .str = NULL }),
-    OPTION(log_fmt,     "format of the report: xml, json, jsonl, csv or sub",       STRING, { .str = "xml" }),
-    OPTION(pool,        "pooling of the printed score: mean, harmonic_mean, min or max", STRING, { .str = "mean" }),
-    OPTION(n_threads,   "threads to score with; 0 takes the graph's count",         INT,    { .i64 = 0 }, 0, INT_MAX),
-    OPTION(n_subsample, "score every n-th frame",                                   INT,    { .i64 = 1 }, 1, INT_MAX),
+    REPORT_OPTIONS,
     OPTION(model,       "models, joined by |; empty for features alone",            STRING, { .str = "version=vmaf_v0.6.1" }),
-    OPTION(feature,     "further features, joined by |",                            STRING, { .str = NULL }),
-    OPTION(backend,     "where to compute: auto, or a back end such as cuda; the default is VMAF_BACKEND, or auto", STRING, { .str = NULL }),
-    OPTION(device,      "the device's index, or part of its name",                  STRING, { .str = NULL }),
-    OPTION(fallback,    "compute on the CPU what the device cannot",                BOOL,   { .i64 = 1 }, 0, 1),
-    OPTION(side_data,   "attach the scores to each frame as unregistered SEI too",  BOOL,   { .i64 = 0 }, 0, 1),
+    FEATURE_OPTIONS,
     OPTION(pairing,     "how a distorted frame finds its reference",                INT,    { .i64 = VMAF_TWIN_BY_TIMESTAMP }, 0, VMAF_TWIN_BY_CONTENT, .unit = "pairing"),
     CHOICE(timestamp,   "by presentation time",                                     VMAF_TWIN_BY_TIMESTAMP, pairing),
     CHOICE(order,       "the n-th with the n-th",                                   VMAF_TWIN_BY_ORDER,     pairing),
@@ -67,6 +76,10 @@ static const AVOption libvmaf_options[] = {
 };
 
 FRAMESYNC_DEFINE_CLASS(libvmaf, TwinContext, sync);
+
+static const AVOption vmaf_inspect_options[] = { REPORT_OPTIONS, FEATURE_OPTIONS, WINDOW_OPTION, { NULL } };
+
+AVFILTER_DEFINE_CLASS(vmaf_inspect);
 
 static atomic_int is_interrupted;
 
@@ -209,11 +222,12 @@ static int read_with_framesync(AVFilterContext *ctx)
 
 static void close_inputs(AVFilterContext *ctx)
 {
-    ff_inlink_set_status(ctx->inputs[DISTORTED], AVERROR_EOF);
-    ff_inlink_set_status(ctx->inputs[REFERENCE], AVERROR_EOF);
+    for (unsigned input = 0; input < ctx->nb_inputs; input++)
+        ff_inlink_set_status(ctx->inputs[input], AVERROR_EOF);
 }
 
-static int read_for_content(AVFilterContext *ctx)
+/* Reads the input that the meter asks for. */
+static int read_wanted(AVFilterContext *ctx)
 {
     TwinContext *s = ctx->priv;
     const int wanted = vmaf_twin_wanted_input(s->twin);
@@ -260,7 +274,7 @@ static int activate(AVFilterContext *ctx)
         return FFMIN(ret, 0);
     }
     s->has_new_input = 0;
-    return s->options.pairing == VMAF_TWIN_BY_CONTENT ? read_for_content(ctx) : read_with_framesync(ctx);
+    return s->options.pairing == VMAF_TWIN_BY_CONTENT || s->options.no_reference ? read_wanted(ctx) : read_with_framesync(ctx);
 }
 
 static VmafTwinLink describe(AVFilterLink *link, AVRational time_base)
@@ -299,6 +313,15 @@ static int config_output(AVFilterLink *output)
     return ret;
 }
 
+static int config_only_output(AVFilterLink *output)
+{
+    TwinContext *s = output->src->priv;
+    AVFilterLink *input = output->src->inputs[DISTORTED];
+    const VmafTwinLink link = describe(input, input->time_base);
+
+    return vmaf_twin_configure(s->twin, link, link, ff_vmaf_twin_hardware());
+}
+
 static int query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **inputs, AVFilterFormatsConfig **outputs)
 {
     const TwinContext *s = ctx->priv;
@@ -309,6 +332,15 @@ static av_cold int init(AVFilterContext *ctx)
 {
     TwinContext *s = ctx->priv;
     return vmaf_twin_open(&s->twin, ctx, &s->options, ff_filter_get_nb_threads(ctx));
+}
+
+static av_cold int init_without_reference(AVFilterContext *ctx)
+{
+    TwinContext *s = ctx->priv;
+
+    /* Preparation lets it take any format, so that no scaler is put before it. */
+    s->options.no_reference = s->options.prepare = 1;
+    return init(ctx);
 }
 
 static av_cold void uninit(AVFilterContext *ctx)
@@ -357,3 +389,24 @@ typedef AVFilter Filter;
 
 DEFINE_FILTER(libvmaf, "Score a video against its reference with VMAF (vmaf-twin).");
 DEFINE_FILTER(libvmaf_cuda, "The same as libvmaf, which takes CUDA frames too (vmaf-twin).");
+
+static const AVFilterPad only_input_pad[] = {
+    { .name = "default", .type = AVMEDIA_TYPE_VIDEO },
+};
+
+static const AVFilterPad only_output_pad[] = {
+    { .name = "default", .type = AVMEDIA_TYPE_VIDEO, .config_props = config_only_output },
+};
+
+const Filter ff_vf_vmaf_inspect = {
+    PUBLIC(name)        = "vmaf_inspect",
+    PUBLIC(description) = NULL_IF_CONFIG_SMALL("Measure a video with metrics that need no reference (vmaf-twin)."),
+    PUBLIC(priv_class)  = &vmaf_inspect_class,
+    .priv_size          = sizeof(TwinContext),
+    .init               = init_without_reference,
+    .uninit             = uninit,
+    .activate           = activate,
+    FILTER_INPUTS(only_input_pad),
+    FILTER_OUTPUTS(only_output_pad),
+    FILTER_QUERY_FUNC2(query_formats),
+};

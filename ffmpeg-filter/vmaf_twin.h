@@ -38,6 +38,7 @@ typedef struct VmafTwinOptions {
     int prepare;
     char *crop;
     char *color;
+    int no_reference;
 } VmafTwinOptions;
 
 /* Storage in media/src/shape.rs. */

@@ -51,8 +51,8 @@ static AVFilterFormats *readable_formats(int with_hardware, int prepare)
 int ff_vmaf_twin_query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **inputs, AVFilterFormatsConfig **outputs, int prepare)
 {
     const AVFilterFormats *distorted = offered_formats(ctx->inputs[VMAF_TWIN_DISTORTED]);
-    const AVFilterFormats *reference = offered_formats(ctx->inputs[VMAF_TWIN_REFERENCE]);
-    AVFilterFormatsConfig *apart = inputs[VMAF_TWIN_REFERENCE];
+    const AVFilterFormats *reference = offered_formats(ctx->inputs[ctx->nb_inputs - 1]);
+    AVFilterFormatsConfig *apart = ctx->nb_inputs > 1 ? inputs[VMAF_TWIN_REFERENCE] : NULL;
     int has_hardware, ret;
 
     if (!distorted || !reference)
@@ -61,7 +61,7 @@ int ff_vmaf_twin_query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig
 
     /* Shared lists make FFmpeg convert one input to match the other, which it cannot do on a device,
      * and need not do if we prepare them. */
-    if ((has_hardware || prepare) &&
+    if (apart && (has_hardware || prepare) &&
         ((ret = ff_formats_ref(readable_formats(has_hardware, prepare), &apart->formats))      < 0 ||
          (ret = ff_formats_ref(ff_all_color_spaces(),                   &apart->color_spaces)) < 0 ||
          (ret = ff_formats_ref(ff_all_color_ranges(),                   &apart->color_ranges)) < 0))

@@ -24,7 +24,7 @@ const FORMATS: [&str; 5] = ["xml", "json", "jsonl", "csv", "sub"];
     name = "vmaf-twin",
     bin_name = "vmaf",
     version,
-    override_usage = "vmaf [OPTIONS] REFERENCE DISTORTED...\n       vmaf [OPTIONS] --reference FILE --distorted FILE\n       vmaf merge PART.json... -o ALL.json",
+    override_usage = "vmaf [OPTIONS] REFERENCE DISTORTED...\n       vmaf [OPTIONS] --reference FILE --distorted FILE\n       vmaf inspect [OPTIONS] VIDEO\n       vmaf merge PART.json... -o ALL.json",
     after_help = APPENDIX,
     max_term_width = 110,
     next_help_heading = "Input",
@@ -35,7 +35,7 @@ const FORMATS: [&str; 5] = ["xml", "json", "jsonl", "csv", "sub"];
 #[command(infer_long_args = true, args_override_self = true)]
 pub struct Args {
     /// REFERENCE DISTORTED...: any videos or pictures, which are decoded, prepared and paired with no
-    /// further flag. Or: merge PART.json...
+    /// further flag. Or: inspect VIDEO, for the metrics that need no reference. Or: merge PART.json...
     #[arg(value_name = "FILE", conflicts_with_all = ["reference", "distorted", "self_test"])]
     #[arg(required_unless_present_any = ["reference", "distorted", "self_test", "list_features", "list_devices", "generate"])]
     pub files: Vec<PathBuf>,
@@ -317,7 +317,20 @@ impl Args {
         request.subsample = self.subsample.unwrap_or(1).max(1);
         request.cpumask = self.cpumask.unwrap_or(0);
         request.gpumask = self.gpumask.unwrap_or(0);
-        Ok(request)
+        Ok(if self.inspects() {
+            request.without_reference()
+        } else {
+            request
+        })
+    }
+
+    /// Whether there is one video, and no reference.
+    pub fn inspects(&self) -> bool {
+        self.files.first().is_some_and(|word| word == "inspect")
+    }
+
+    pub fn names_features(&self) -> bool {
+        !self.feature.is_empty()
     }
 
     pub fn settings(&self) -> Result<Settings, Failure> {

@@ -86,6 +86,7 @@ fn act(args: &Args) -> Result<(), Failure> {
         _ if args.files.first().is_some_and(|word| word == "merge") => {
             merge::run(args, &args.files[1..])
         }
+        _ if args.inspects() => files::run(args, &args.files[1..]),
         _ if !args.files.is_empty() => files::run(args, &args.files),
         (_, Some(document)) => check_printed("text", manual::write(out, document)),
         _ if args.self_test => self_test::run(&args.request()?),

@@ -27,20 +27,26 @@ pub fn embed(out_dir: &Path) {
         download(&out_dir.join("model-source"))
             .inspect_err(|cause| println!("cargo::warning=the built-in models are left out, since {CRATE} cannot be downloaded: {cause}"))
     });
-    let entries = search::catalogue().filter_map(|entry| {
-        let is_intact = |file: &PathBuf| {
-            fs::read(file).is_ok_and(|bytes| format!("{:x}", Sha256::digest(bytes)) == entry.sha256)
-        };
-        let downloaded = || Some(tree.as_ref().ok()?.join(entry.path)).filter(is_intact);
-        let file = search::find(entry.path)
-            .filter(is_intact)
-            .or_else(downloaded)?;
-        Some(format!(
-            "({:?}, include_bytes!({:?})),\n",
-            entry.version,
-            file.canonicalize().ok()?
-        ))
-    });
+    let entries = search::catalogue()
+        .chain(search::parameters())
+        .filter_map(|entry| {
+            let is_intact = |file: &PathBuf| {
+                fs::read(file)
+                    .is_ok_and(|bytes| format!("{:x}", Sha256::digest(bytes)) == entry.sha256)
+            };
+            let downloaded = || {
+                entry.path.starts_with("model").then_some(())?;
+                Some(tree.as_ref().ok()?.join(entry.path)).filter(is_intact)
+            };
+            let file = search::find(entry.path)
+                .filter(is_intact)
+                .or_else(downloaded)?;
+            Some(format!(
+                "({:?}, include_bytes!({:?})),\n",
+                entry.version,
+                file.canonicalize().ok()?
+            ))
+        });
     let table = format!("&[\n{}]", entries.collect::<String>());
     fs::write(out_dir.join("models.rs"), table).expect("OUT_DIR can be written");
 }

@@ -31,6 +31,7 @@ pub struct Options {
     prepare: c_int,
     crop: *const c_char,
     color: *const c_char,
+    no_reference: c_int,
 }
 
 /// `VMAF_TWIN_BY_ORDER` and `VMAF_TWIN_BY_CONTENT`. By timestamp, it is framesync that makes the pairs.
@@ -40,6 +41,7 @@ const BY_CONTENT: c_int = 2;
 pub struct Settings {
     pub meter: meter::Settings,
     pub pool: PoolMethod,
+    pub has_reference: bool,
     pub side_data: bool,
     pub warnings: Vec<Warning>,
 }
@@ -79,7 +81,12 @@ impl Options {
         request.subsample = self.n_subsample.unsigned_abs();
 
         let mut meter = meter::Settings::default();
-        meter.request = request;
+        let has_reference = self.no_reference == 0;
+        meter.request = if has_reference {
+            request
+        } else {
+            request.without_reference()
+        };
         meter.pairing = match self.pairing {
             BY_ORDER => Pairing::Order,
             BY_CONTENT => Pairing::Content,
@@ -109,6 +116,7 @@ impl Options {
             pool: stock
                 .word("pool", text("pool", self.pool)?)
                 .unwrap_or(PoolMethod::Mean),
+            has_reference,
             side_data: self.side_data != 0,
             warnings: stock.warnings,
         })

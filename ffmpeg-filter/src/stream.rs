@@ -51,7 +51,7 @@ impl Stream {
         }
         let mut meter = Meter::new(
             wanted,
-            Some(InputInfo::default()),
+            settings.has_reference.then(InputInfo::default),
             vec![InputInfo::default()],
         )?;
         settings
@@ -66,7 +66,7 @@ impl Stream {
             by_content,
             has_started_scorer: false,
             has_fixed_pool: false,
-            has_ended: [false; 2],
+            has_ended: [!settings.has_reference, false],
         };
         stream.start_scorer()?;
         Ok(stream)

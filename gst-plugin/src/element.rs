@@ -94,6 +94,8 @@ pub struct Element {
         default = Some("auto"), blurb = "With prepare: auto, none, or the part of the reference to keep, as W:H:X:Y")]
     #[property(name = "color", member = color, type = Option<String>, get, set, construct, mutable_ready,
         default = Some("auto"), blurb = "With prepare: auto converts by the colour tags, and ignore does not")]
+    #[property(name = "no-reference", member = no_reference, type = bool, get, set = Self::set_no_reference, mutable_ready,
+        blurb = "Measure one video, on dist_sink, with metrics that need no reference")]
     pub(crate) settings: Mutex<Settings>,
     pads: [AggregatorPad; 2],
     negotiation: Negotiation,
@@ -115,6 +117,24 @@ impl Element {
         }
     }
 
+    /// The reference's pad is taken away, so that nothing waits for it and an unnamed link finds the other.
+    fn set_no_reference(&self, no_reference: bool) {
+        if std::mem::replace(
+            &mut self.settings.lock().unwrap().no_reference,
+            no_reference,
+        ) == no_reference
+        {
+            return;
+        }
+        let (element, pad) = (self.obj(), &self.pads[Side::Reference as usize]);
+        let changed = if no_reference {
+            element.remove_pad(pad)
+        } else {
+            element.add_pad(pad)
+        };
+        changed.expect("the pad comes and goes only here");
+    }
+
     fn output_pad(&self) -> &AggregatorPad {
         &self.pads[self.settings.lock().unwrap().output_side() as usize]
     }
@@ -129,13 +149,17 @@ impl Element {
 
     fn sink_caps(&self, pad: &AggregatorPad, offer: Option<&gst::CapsRef>) -> gst::Caps {
         let side = self.side(pad);
-        let prepare = self.settings.lock().unwrap().prepare;
+        let Settings {
+            prepare,
+            no_reference,
+            ..
+        } = *self.settings.lock().unwrap();
         let mut possible = picture::supported_caps(prepare);
         if pad == self.output_pad() {
             possible = self.obj().src_pad().peer_query_caps(Some(&possible));
         }
         let possible = negotiation::convertible(pad.upcast_ref(), possible, offer);
-        if prepare {
+        if prepare || no_reference {
             return negotiation::device_memory_first(&possible, offer);
         }
         if let Some(offer) = offer

@@ -135,6 +135,7 @@ pub struct Settings {
     pub prepare: bool,
     pub crop: Option<String>,
     pub color: Option<String>,
+    pub no_reference: bool,
     /// From [`crate::follow_survey`].
     pub survey: Option<Survey>,
 }
@@ -155,8 +156,8 @@ fn given(text: &Option<String>) -> Option<&str> {
 impl Settings {
     pub fn output_side(&self) -> Side {
         match self.output {
-            Output::Reference => Side::Reference,
-            Output::Distorted => Side::Distorted,
+            Output::Reference if !self.no_reference => Side::Reference,
+            _ => Side::Distorted,
         }
     }
 
@@ -199,7 +200,11 @@ impl Settings {
         request.fallback = self.fallback;
         request.threads = self.threads as usize;
         request.subsample = self.subsample;
-        Ok(request)
+        Ok(if self.no_reference {
+            request.without_reference()
+        } else {
+            request
+        })
     }
 
     pub fn for_meter(&self) -> vmaf_twin::Result<meter::Settings> {

@@ -42,10 +42,10 @@ impl Stream {
         Ok(Stream {
             meter: Meter::new(
                 settings.for_meter()?,
-                Some(InputInfo::default()),
+                (!settings.no_reference).then(InputInfo::default),
                 vec![InputInfo::default()],
             )?,
-            by_content: settings.pairing == Pairing::Content,
+            by_content: settings.pairing == Pairing::Content && !settings.no_reference,
             presenter: Presenter::new(settings, plain_pads.clone()),
             devices: Devices::new(plain_pads),
             pads,
@@ -186,11 +186,16 @@ impl Stream {
     fn step(&mut self, element: &Aggregator) -> Result<(), Halt> {
         self.update_liveness(element);
         let heads = Side::BOTH.map(|side| self.peek(side));
-        for side in Side::BOTH {
+        let has_reference = !self.presenter.settings.no_reference;
+        for side in Side::BOTH
+            .into_iter()
+            .filter(|&side| has_reference || side == Side::Distorted)
+        {
             let (pad, head) = (&self.pads[side as usize], heads[side as usize].as_ref());
             self.liveness.watch(&mut self.meter, side, pad, head)?;
         }
         match heads {
+            [_, head] if !has_reference => self.take_only(element, head)?,
             heads if self.by_content => self.take_wanted(element, heads)?,
             [Some(reference), Some(distorted)] => {
                 self.take_both(element, [reference, distorted])?
@@ -240,6 +245,16 @@ impl Stream {
                 .is_off_the_clock(timings[side.other() as usize], max_offset);
         each.filter(|(own, _)| *own == side || both_go)
             .try_for_each(|(own, input)| self.pass_unscored(element, own, input))
+    }
+
+    /// For a video that has no reference.
+    fn take_only(&mut self, element: &Aggregator, head: Option<Input>) -> Result<(), Halt> {
+        match head {
+            Some(input) if input.is_gap() => self.pass_unscored(element, Side::Distorted, input),
+            Some(input) => self.take(element, Side::Distorted, input),
+            None if self.pad(Side::Distorted).is_eos() => self.end(element),
+            None => Ok(()),
+        }
     }
 
     /// Deals with a buffer on `side` while the other pad has none.

@@ -12,7 +12,7 @@ missing_models() {
     local sum path
     while read -r sum path; do
         has_checksum "$model_cache/${path##*/}" "$sum" || echo "$sum $path"
-    done <"$root/models/SHA256SUMS"
+    done < <(grep --no-filename ' model/' "$root"/models/SHA256SUMS*)
 }
 
 # Each of these prints the model whose path under Netflix's model/ folder is $2, from the origin $1.

@@ -6,6 +6,8 @@ system_packages=(
     ca-certificates curl jq patch xz-utils
     # The core, with its CUDA and Vulkan kernels
     build-essential pkg-config clang glslc
+    # brisque's trained model
+    opencv-data
     # A Vulkan device where there is no GPU, and the layer that checks our use of it
     libvulkan1 libvulkan-dev mesa-vulkan-drivers vulkan-validationlayers
     # The element, and codecs for its pipelines

@@ -36,7 +36,7 @@ use workload::Workload;
 /// Gives the decoders once the driver has started. Most surveys end without them.
 type Awaited<'a> = dyn Fn() -> Option<Decoders> + 'a;
 
-/// `paths` has the reference first.
+/// `paths` has the reference first, if there is one.
 pub fn run(args: &Args, paths: &[PathBuf]) -> Result<(), Failure> {
     check_usage(args, paths)?;
     let mut settings = args.settings()?;
@@ -48,7 +48,7 @@ pub fn run(args: &Args, paths: &[PathBuf]) -> Result<(), Failure> {
     settings.check()?;
     let plot = args.plot.as_deref().map(OutputFile::open).transpose()?;
 
-    let side = |position: usize| Side::BOTH[position.min(1)];
+    let side = |position: usize| Side::BOTH[usize::from(position > 0 || args.inspects())];
     let mut videos = Vec::from_iter(
         paths
             .iter()
@@ -69,6 +69,9 @@ pub fn run(args: &Args, paths: &[PathBuf]) -> Result<(), Failure> {
     plan_deinterlacing(args, &mut videos)?;
     // The driver and the card's decoders start while the survey runs.
     let mut request = settings.request.clone();
+    if args.inspects() && !args.names_features() {
+        keep_suited_features(&mut request, &videos)?;
+    }
     let reads_from_the_start = !must_be_certain(args, &settings);
     let start = || {
         let decoders = hardware::choose(&mut request, &args.decoding, paths, workload)?;
@@ -88,7 +91,7 @@ pub fn run(args: &Args, paths: &[PathBuf]) -> Result<(), Failure> {
             .map_err(|cause| Status::Failed.because(format!("cannot start a thread: {cause}")))?;
         let mut chosen =
             LazyCell::new(|| choice.join().unwrap_or_else(|panic| resume_unwind(panic)));
-        let openings = Opening::of_all(&videos, args.pairing != Some(Pairing::Order))?;
+        let openings = Opening::of_all(&videos, is_surveyed(args))?;
         let awaited = || chosen.as_ref().ok().map(|(decoders, _)| decoders.clone());
         plan_pairing(args, &videos, &openings, &awaited, &mut settings)?;
         match &mut *chosen {
@@ -110,8 +113,12 @@ pub fn run(args: &Args, paths: &[PathBuf]) -> Result<(), Failure> {
         }
     };
     if let Some(position) = measured.iter().position(|one| one.results.pairs == 0) {
-        let none =
-            || Status::NoFrames.because(format!("no frames to score in {}", videos[1 + position]));
+        let none = || {
+            Status::NoFrames.because(format!(
+                "no frames to score in {}",
+                videos[videos.len() - measured.len() + position]
+            ))
+        };
         return Err(failure.unwrap_or_else(none));
     }
     let shown = show(args, &settings, &measured, &videos, plot);
@@ -123,7 +130,11 @@ pub fn run(args: &Args, paths: &[PathBuf]) -> Result<(), Failure> {
 
 fn check_usage(args: &Args, paths: &[PathBuf]) -> Result<(), Failure> {
     let fault = match paths.len() {
-        1 => "name the reference and then the distorted video: vmaf REFERENCE DISTORTED",
+        1 if args.inspects() => return Ok(()),
+        _ if args.inspects() => "name one video: vmaf inspect VIDEO",
+        1 => {
+            "name the reference and then the distorted video: vmaf REFERENCE DISTORTED. For one video alone, use vmaf inspect VIDEO"
+        }
         3.. if args.decoding.asks_for_a_part() || args.plot.is_some() => {
             "--frames, --start, --duration and --plot take one distorted video"
         }
@@ -147,6 +158,27 @@ fn name_models(request: &mut Request) -> Result<(), Failure> {
             model.set("name", &stem.unwrap_or(model.source()))?;
         }
     }
+    Ok(())
+}
+
+fn is_surveyed(args: &Args) -> bool {
+    args.pairing != Some(Pairing::Order) && !args.inspects()
+}
+
+/// Of the features that the user has not chosen, it leaves out those that a small picture would fail.
+fn keep_suited_features(request: &mut Request, videos: &[Video]) -> Result<(), Failure> {
+    let Some(format) = Opening::of_all(videos, false)?[0].format() else {
+        return Ok(());
+    };
+    let mut alone = Request::default();
+    alone.models.clear();
+    request.features.retain(|feature| {
+        alone.features = vec![feature.clone()];
+        alone
+            .plan(format, None)
+            .inspect_err(|cause| console::warning(format_args!("{cause}; it is left out")))
+            .is_ok()
+    });
     Ok(())
 }
 
@@ -187,7 +219,7 @@ fn plan_pairing(
             .because("--frames, --start and --duration need files, not pipes or URLs"));
     }
     let part = reference_frames(args, &videos[0]);
-    if args.pairing == Some(Pairing::Order) {
+    if !is_surveyed(args) {
         settings.range = part;
         return Ok(());
     }
@@ -278,7 +310,7 @@ fn show(
             .and_then(|info| info.description?.rate);
         plot::write(
             file,
-            &format!("{} against {}", videos[1].name(), videos[0].name()),
+            &Vec::from_iter(videos.iter().rev().map(Video::name)).join(" against "),
             series,
             results,
             rate,

@@ -3,7 +3,7 @@
 use std::iter;
 
 use vmaf_twin::meter::{Survey, Timing};
-use vmaf_twin::{Description, Frame, Layout};
+use vmaf_twin::{Description, Format, Frame, Layout};
 
 use super::Awaited;
 use super::video::Video;
@@ -53,6 +53,10 @@ impl Opening {
             }
         }
         Ok(openings)
+    }
+
+    pub fn format(&self) -> Option<Format> {
+        self.frames.first().map(|(frame, _)| frame.format())
     }
 
     /// What the first frame states.

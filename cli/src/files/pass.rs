@@ -29,13 +29,7 @@ pub enum Pass {
     Misaligned(Vec<Survey>),
 }
 
-fn input(position: usize) -> Input {
-    position
-        .checked_sub(1)
-        .map_or(Input::Reference, Input::Distorted)
-}
-
-/// `videos` has the reference first. `begun` is empty, or has a reading of each from its first frame.
+/// `videos` has the reference first, unless there is only one. `begun` is empty, or has a reading of each from its first frame.
 pub fn run(
     settings: &Settings,
     videos: &[Video],
@@ -44,7 +38,17 @@ pub fn run(
     is_quiet: bool,
 ) -> Result<Pass, Failure> {
     let mut infos = VecDeque::from_iter(videos.iter().map(Video::info));
-    let mut meter = Meter::new(settings.clone(), infos.pop_front(), infos.into())?;
+    let references = usize::from(videos.len() > 1);
+    let input = |position: usize| {
+        position
+            .checked_sub(references)
+            .map_or(Input::Reference, Input::Distorted)
+    };
+    let mut meter = Meter::new(
+        settings.clone(),
+        infos.pop_front_if(|_| references > 0),
+        infos.into(),
+    )?;
     let firsts =
         Vec::from_iter((0..videos.len()).map(|position| meter.first_frame_needed(input(position))));
     let mut begun = begun.into_iter();
@@ -52,7 +56,7 @@ pub fn run(
         let begun = begun.next().filter(|_| first == 0);
         begun.unwrap_or_else(|| video.read(first, Some(decoders)))
     }));
-    let mut measured = Vec::from_iter(videos[1..].iter().map(|_| Measured::default()));
+    let mut measured = Vec::from_iter(videos[references..].iter().map(|_| Measured::default()));
     let (mut progress, mut failure) = (None, None);
     while let Some(wanted) = meter.wants() {
         let position = (0..videos.len())
@@ -71,7 +75,7 @@ pub fn run(
             }
             None => meter.end(wanted)?,
         }
-        if wanted == Input::Reference {
+        if position == 0 {
             let in_part = settings
                 .range
                 .as_ref()

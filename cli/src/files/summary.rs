@@ -13,6 +13,10 @@ pub fn write(out: &mut dyn Write, all: &[Measured]) -> io::Result<()> {
     let mut add = |label: &str, text: String| lines.push((label.to_owned(), text));
     for (position, measured) in all.iter().enumerate() {
         let results = &measured.results;
+        let (label, role) = match results.reference {
+            Some(_) => ("distorted", "distorted video"),
+            None => ("video", "video"),
+        };
         if position == 0 {
             results
                 .reference
@@ -24,10 +28,10 @@ pub fn write(out: &mut dyn Write, all: &[Measured]) -> io::Result<()> {
         results
             .distorted
             .iter()
-            .for_each(|info| add("distorted", describe(info)));
+            .for_each(|info| add(label, describe(info)));
         for (role, info) in [
             ("reference", &results.reference),
-            ("distorted video", &results.distorted),
+            (role, &results.distorted),
         ] {
             let steps = info
                 .as_ref()

@@ -29,7 +29,7 @@ impl Workload {
             .map_or(0, |(width, height)| u64::from(width) * u64::from(height));
         let frames = frames.min(videos[0].limit);
         Some(Self {
-            pixels: pixels.max(scaled) as f64 * frames as f64 * (videos.len() - 1) as f64,
+            pixels: pixels.max(scaled) as f64 * frames as f64 * (videos.len() - 1).max(1) as f64,
         })
     }
 

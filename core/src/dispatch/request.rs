@@ -97,6 +97,22 @@ impl Request {
         Ok(place(self, &mut Resolved::new(self)?, format, device)?.0)
     }
 
+    /// Fits it to a single video. The default model is left out and, if nothing else is asked for, it
+    /// gets the features that need no reference and have twins.
+    pub fn without_reference(mut self) -> Self {
+        self.models.retain(|model| {
+            model.source() != ModelSpec::DEFAULT_VERSION || !model.options().is_empty()
+        });
+        if self.models.is_empty() && self.features.is_empty() {
+            let suited = crate::extractors()
+                .filter(|extractor| extractor.twins.is_some() && !extractor.needs_reference());
+            self.features = suited
+                .map(|extractor| FeatureSpec::new(extractor.name))
+                .collect();
+        }
+        self
+    }
+
     /// Names the first model or feature that reads U and V. If there is none, frames need only luma.
     pub fn chroma_reader(&self) -> Result<Option<String>> {
         let resolved = Resolved::new(self)?;

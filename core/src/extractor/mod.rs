@@ -2,6 +2,7 @@
 
 mod adm;
 mod aggregate;
+mod brisque;
 mod cambi;
 mod ciede;
 mod delta_e_itp;
@@ -16,6 +17,8 @@ mod float_vif;
 pub(crate) mod light;
 mod map;
 mod motion;
+mod natural;
+mod niqe;
 mod options;
 mod psnr;
 mod psnr_hvs;
@@ -67,6 +70,8 @@ static REGISTRY: &[&ExtractorInfo] = &[
     &ssimulacra2::INFO,
     &delta_e_itp::INFO,
     &pu21::INFO,
+    &brisque::INFO,
+    &niqe::INFO,
     #[cfg(test)]
     &test_only::PARTIAL_TWIN,
 ];
@@ -154,6 +159,12 @@ impl ExtractorInfo {
         raised
             .unwrap_or_default()
             .map(|side| side.max(self.min_size))
+    }
+
+    /// Whether it compares two videos, with its default options.
+    pub fn needs_reference(&self) -> bool {
+        Options::parse(self.name, self.options, &[])
+            .is_ok_and(|options| (self.reads)(&options).reference)
     }
 
     /// The name of its twin on a device back end, if it has one.

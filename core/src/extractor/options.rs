@@ -22,6 +22,8 @@ pub struct OptionInfo {
     /// `name=value` for a value that changes the result, then any companions that it needs.
     pub example: &'static str,
     pub(crate) effect: Effect,
+    /// For a path: whether it is read, and not written to.
+    is_read: bool,
 }
 
 /// The type, default and range of an option.
@@ -38,7 +40,7 @@ pub enum OptionKind {
     /// One of these words. The first is the default.
     #[non_exhaustive]
     Choice { words: &'static [&'static str] },
-    /// A place to write to. There is none by default.
+    /// A file or a folder. There is none by default.
     Path,
 }
 
@@ -67,6 +69,7 @@ impl OptionInfo {
             kind,
             example: "",
             effect: Effect::Silent,
+            is_read: false,
         }
     }
 
@@ -88,6 +91,11 @@ impl OptionInfo {
 
     pub(crate) const fn path(name: &'static str) -> Self {
         Self::new(name, OptionKind::Path)
+    }
+
+    pub(crate) const fn read_only(mut self) -> Self {
+        self.is_read = true;
+        self
     }
 
     /// For an option that has no alias, so that keys hold its whole name.
@@ -253,6 +261,10 @@ impl Options {
 
     pub fn path(&self) -> Option<&Path> {
         self.path.as_deref()
+    }
+
+    pub fn writes_files(&self) -> bool {
+        self.path.is_some() && self.table.iter().all(|option| !option.is_read)
     }
 
     /// The word that a choice has come to. Its [`Self::number`] is that word's position.

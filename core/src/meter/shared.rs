@@ -51,8 +51,7 @@ impl Shared {
             bail!(Request, "{subject} needs a reference, and there is none");
         }
         if renditions > 1
-            && let Some(subject) =
-                resolved.first_to_ask(|instance| instance.options.path().is_some())
+            && let Some(subject) = resolved.first_to_ask(|instance| instance.options.writes_files())
         {
             bail!(
                 Request,

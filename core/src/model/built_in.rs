@@ -5,8 +5,10 @@ mod search;
 
 use std::borrow::Cow;
 
+use sha2::{Digest, Sha256};
+
 use crate::Result;
-use crate::error::{bail, listed};
+use crate::error::{bail, error, listed};
 
 /// The models that the build could find, by version.
 static EMBEDDED: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/models.rs"));
@@ -34,4 +36,23 @@ pub(super) fn bytes(name: &str) -> Result<Cow<'static, [u8]>> {
         );
     };
     Ok(super::read(&file)?.into())
+}
+
+/// An extractor's trained parameters, by their file's stem. `remedy` says how to get them.
+pub(crate) fn parameters(name: &str, remedy: &str) -> Result<Cow<'static, [u8]>> {
+    if let Some(&(_, bytes)) = EMBEDDED.iter().find(|(version, _)| *version == name) {
+        return Ok(bytes.into());
+    }
+    let intact = search::parameters()
+        .filter(|entry| entry.version == name)
+        .find_map(|entry| {
+            let bytes = super::read(&search::find(entry.path)?).ok()?;
+            (format!("{:x}", Sha256::digest(&bytes)) == entry.sha256).then_some(bytes.into())
+        });
+    intact.ok_or_else(|| {
+        error!(
+            Model,
+            "the parameters {name} are not in this build: {remedy}"
+        )
+    })
 }

@@ -11,7 +11,7 @@ mod transform;
 use std::io::Read;
 use std::path::Path;
 
-pub(crate) use built_in::is_built_in;
+pub(crate) use built_in::{is_built_in, parameters};
 pub use predictor::{Predictor, feature_key};
 
 use crate::dispatch::ModelSource;

@@ -7,25 +7,32 @@ use crate::cache;
 /// A built-in model.
 pub struct Entry {
     pub version: &'static str,
-    /// In Netflix's tree.
+    /// In Netflix's tree, or from the system's root.
     pub path: &'static Path,
-    #[allow(dead_code, reason = "only the build script checks it")]
     pub sha256: &'static str,
 }
 
+/// The VMAF models.
 pub fn catalogue() -> impl Iterator<Item = Entry> {
-    include_str!("../../../models/SHA256SUMS")
-        .lines()
-        .filter_map(|line| {
-            let (sha256, path) = line.split_once("  ")?;
-            let path = Path::new(path);
-            let version = path.file_stem()?.to_str()?;
-            Some(Entry {
-                version,
-                path,
-                sha256,
-            })
+    entries(include_str!("../../../models/SHA256SUMS"))
+}
+
+/// The trained parameters of extractors.
+pub fn parameters() -> impl Iterator<Item = Entry> {
+    entries(include_str!("../../../models/SHA256SUMS.extractors"))
+}
+
+fn entries(list: &'static str) -> impl Iterator<Item = Entry> {
+    list.lines().filter_map(|line| {
+        let (sha256, path) = line.split_once("  ")?;
+        let path = Path::new(path);
+        let version = path.file_stem()?.to_str()?;
+        Some(Entry {
+            version,
+            path,
+            sha256,
         })
+    })
 }
 
 /// `VMAF_MODEL_DIR`, then the user's cache.
@@ -40,5 +47,6 @@ pub fn find(path: &Path) -> Option<PathBuf> {
     folders()
         .iter()
         .flat_map(|folder| endings.clone().map(move |ending| folder.join(ending)))
+        .chain(path.starts_with("usr").then(|| Path::new("/").join(path)))
         .find(|file| file.is_file())
 }

@@ -66,7 +66,7 @@ pub fn oracle(extractor: &str, case: &Case) -> (&'static str, Option<Result<Scor
         "psnr_hvs" => psnr_hvs::oracle(case),
         "ssim" => ssim_without_overflow(case),
         // Their oracles have cases of their own, in recorded.rs.
-        "delta_e_itp" | "pu21" => ("nothing", None),
+        "delta_e_itp" | "pu21" | "brisque" | "niqe" => ("nothing", None),
         "ssimulacra2" => ("the crate", ssimulacra2::oracle(case)),
         _ => ("libvmaf", case.oracle()),
     }

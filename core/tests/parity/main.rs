@@ -13,6 +13,7 @@ mod figures;
 mod float;
 mod inputs;
 mod light;
+mod natural;
 mod options;
 mod path;
 mod psnr_hvs;
@@ -47,6 +48,7 @@ fn main() -> ExitCode {
     trials.extend(cambi::trials());
     trials.extend(float::trials());
     trials.extend(light::trials());
+    trials.extend(natural::trials());
     trials.extend(speed::trials());
     trials.extend(v1::trials());
     trials.extend(small::trials());

@@ -20,17 +20,17 @@ mod columns {
 
 /// The planes of ring.h.
 const PLANES: usize = 6 + 3 * MOMENTS as usize;
-/// The most words in one of them. With the first, 2160p fits the 128 MiB that Vulkan promises. The
-/// second is for speed where buffers may be larger: a band has a thread for each row, and no more.
-const MAX_PLANE_WORDS: [usize; 2] = [680_000, 2_200_000];
+/// The most words in one of them. With it, 2160p fits the 128 MiB that Vulkan promises. Larger bands
+/// are also slower, since fewer pairs can then be in flight.
+const MAX_PLANE_WORDS: usize = 680_000;
 /// The rows of the band before that the blur still reads.
 const KEPT_ROWS: usize = (AHEAD + BEHIND) as usize;
 
 /// The rows of a band, which are even, and the words of a plane of the ring.
-fn band_shape((width, height): (usize, usize), most_words: usize) -> (usize, usize) {
+fn band_shape((width, height): (usize, usize)) -> (usize, usize) {
     // Rows are blurred in whole batches, and read one batch ahead.
     let pitch = (width + (AHEAD + BATCH) as usize).next_multiple_of(BATCH as usize);
-    let rows = (most_words / pitch - KEPT_ROWS).min(height + 1) / 2 * 2;
+    let rows = (MAX_PLANE_WORDS / pitch - KEPT_ROWS).min(height + 1) / 2 * 2;
     (rows, pitch * (rows + KEPT_ROWS))
 }
 
@@ -40,11 +40,7 @@ pub(super) fn add_passes(pyramid: &Pyramid, passes: &mut Passes) {
         sources,
         sizes,
     } = pyramid;
-    let most_words = MAX_PLANE_WORDS[usize::from(passes.tuning.has_large_buffers)];
-    let largest = sizes
-        .iter()
-        .map(|&size| band_shape(size, most_words).1)
-        .max();
+    let largest = sizes.iter().map(|&size| band_shape(size).1).max();
     let ring = passes.reserve(PLANES * largest.unwrap_or(0));
     let states = passes.reserve(3 * MOMENTS as usize * 6 * sizes[0].0);
     let inputs = sources.each_ref().map(|source| match source {
@@ -56,7 +52,7 @@ pub(super) fn add_passes(pyramid: &Pyramid, passes: &mut Passes) {
     let mut source = 0;
     for (scale, &size) in sizes.iter().enumerate() {
         let halved = (sizes.get(scale + 1)).map_or(0, |next| passes.reserve(6 * next.0 * next.1));
-        let (band, plane_words) = band_shape(size, most_words);
+        let (band, plane_words) = band_shape(size);
         let [width, height, ring_rows, plane_words] =
             [size.0, size.1, band + KEPT_ROWS, plane_words].map(|value| value as i32);
         let has_variances = (0..3)
