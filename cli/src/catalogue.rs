@@ -128,8 +128,8 @@ fn keys(extractor: &ExtractorInfo, options: &str) -> Result<Vec<String>> {
     scorer.finish()?;
     scorer.pull()?;
     let summary = scorer.summary();
-    let of_frames = summary.metrics.into_iter().map(|(key, _)| key);
-    Ok(of_frames
-        .chain(summary.aggregates.into_iter().map(|(key, _)| key))
-        .collect())
+    let of_frames = summary.metrics.iter().map(|(key, _)| key);
+    let of_stream = summary.aggregates.iter().map(|(key, _)| key);
+    let others = of_stream.filter(|key| summary.get(key).is_none());
+    Ok(of_frames.chain(others).cloned().collect())
 }

@@ -34,7 +34,7 @@ pub fn write_result(
 ) -> io::Result<()> {
     let all_metrics = !request.features.is_empty() || !request.predict;
     for (key, pooled) in &results.metrics {
-        let mean = precision.display(pooled.mean);
+        let mean = precision.display(results.own_pooling(key).unwrap_or(pooled.mean));
         match all_series.iter().find(|series| series.key == *key) {
             Some(series) => {
                 writeln!(out, "{}: {mean}", series.label)?;
@@ -48,7 +48,9 @@ pub fn write_result(
         }
     }
     for (key, value) in &results.aggregates {
-        writeln!(out, "{key}: {}", precision.display(*value))?;
+        if results.get(key).is_none() {
+            writeln!(out, "{key}: {}", precision.display(*value))?;
+        }
     }
     writeln!(
         out,

@@ -124,6 +124,12 @@ impl Filter {
                 Precision::Legacy.display(pooled.get(self.settings.pool))
             ));
         }
+        for (key, _) in &results.metrics {
+            if let Some(value) = results.own_pooling(key) {
+                let value = Precision::Legacy.display(value);
+                self.log.info(&format!("{key}: {value}"));
+            }
+        }
         Ok(())
     }
 }

@@ -132,13 +132,16 @@ impl Composer {
     ) -> Option<gst::Structure> {
         let fields = receipt_fields(results.receipt.as_ref()?);
         let score = results.score().map(|pooled| pooled.get(method));
-        let pooled = results
-            .metrics
-            .iter()
-            .map(|(key, pooled)| (key.as_str(), pooled.get(method)));
+        let pooled = results.metrics.iter().map(|(key, pooled)| {
+            let own = results
+                .own_pooling(key)
+                .filter(|_| method == PoolMethod::Mean);
+            (key.as_str(), own.unwrap_or(pooled.get(method)))
+        });
         let aggregates = results
             .aggregates
             .iter()
+            .filter(|(key, _)| results.get(key).is_none())
             .map(|(key, value)| (key.as_str(), *value));
         let mut message = self.compose(fields, "pooled", times, score, pooled.chain(aggregates));
         set_members(&mut message, json!(results.counts));

@@ -22,7 +22,8 @@ pub fn merge_into_the_whole(backend: Backend) {
         "mpeg2.ts raw.h264 --subsample 3",
         "variable.mkv open.ts --pairing order",
     ] {
-        let arguments = format!("{pair} --feature psnr=enable_apsnr=true --backend {backend}");
+        let arguments =
+            format!("{pair} --feature psnr=enable_apsnr=true --feature xpsnr --backend {backend}");
         let whole = studio.report(&arguments);
         // One part starts just before a key frame, at a frame that is coded after it.
         let cuts = [0, 47, rng.usize(80..100), rng.usize(120..149)].map(|cut| cut.to_string());

@@ -42,7 +42,8 @@ pub fn write(out: &mut dyn Write, all: &[Measured]) -> io::Result<()> {
                 .for_each(|steps| add("prepared", format!("the {role} was {}", steps.join(", "))));
         }
         for (key, pooled) in shown_metrics(measured) {
-            add(key, scores(pooled));
+            let result = results.own_pooling(key).unwrap_or(pooled.mean);
+            add(key, scores(result, pooled));
             let bound = |ending| {
                 results
                     .get(&format!("{key}_ci_p95_{ending}"))
@@ -55,6 +56,7 @@ pub fn write(out: &mut dyn Write, all: &[Measured]) -> io::Result<()> {
         results
             .aggregates
             .iter()
+            .filter(|(key, _)| results.get(key).is_none())
             .for_each(|(key, value)| add(key, number(*value, *value)));
         let moments = measured
             .moments
@@ -136,7 +138,7 @@ fn describe(info: &InputInfo) -> String {
     )
 }
 
-fn scores(pooled: &Pooled) -> String {
+fn scores(result: f64, pooled: &Pooled) -> String {
     let mut spread = vec![("min", pooled.min)];
     spread.extend(
         pooled
@@ -150,11 +152,7 @@ fn scores(pooled: &Pooled) -> String {
             .iter()
             .map(|&(name, value)| format!("{name} {}", number(value, pooled.max))),
     );
-    format!(
-        "{}  ({})",
-        number(pooled.mean, pooled.max),
-        spread.join(", ")
-    )
+    format!("{}  ({})", number(result, pooled.max), spread.join(", "))
 }
 
 /// Scores such as SSIM's differ only in later digits.

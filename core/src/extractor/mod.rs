@@ -2,6 +2,7 @@
 
 mod adm;
 mod aggregate;
+mod artifacts;
 mod brisque;
 mod cambi;
 mod ciede;
@@ -24,6 +25,7 @@ mod psnr;
 mod psnr_hvs;
 mod pu21;
 mod reads;
+mod siti;
 mod speed;
 mod ssim;
 mod ssimulacra2;
@@ -31,6 +33,7 @@ mod stream;
 #[cfg(test)]
 mod test_only;
 mod vif;
+mod xpsnr;
 
 use std::collections::VecDeque;
 use std::sync::LazyLock;
@@ -72,6 +75,9 @@ static REGISTRY: &[&ExtractorInfo] = &[
     &pu21::INFO,
     &brisque::INFO,
     &niqe::INFO,
+    &xpsnr::INFO,
+    &siti::INFO,
+    &artifacts::INFO,
     #[cfg(test)]
     &test_only::PARTIAL_TWIN,
 ];
@@ -287,13 +293,19 @@ pub(crate) trait Finisher: Send {
         None
     }
 
+    /// Takes the place of [`Self::push`] for a frame that is not scored. The placeholders are never
+    /// read, but keep all queues aligned by frame.
+    fn skip(&mut self, queues: &mut [VecDeque<f64>]) {
+        append(queues, std::iter::repeat(f64::NAN));
+    }
+
     /// Appends the values that waited for a later frame. Any frame after this starts a stream.
     fn end(&mut self, _queues: &mut [VecDeque<f64>]) {}
 
-    /// Takes the sums of a frame that counts towards [`Self::aggregates`].
+    /// Takes again the sums that were pushed last, if their frame counts towards [`Self::aggregates`].
     fn add_to_aggregates(&mut self, _sums: &[i64]) {}
 
-    /// Values for the whole stream.
+    /// Values for the whole stream. One under a key of [`Self::keys`] is that key's own pooling.
     fn aggregates(&self) -> Vec<(String, Aggregate)> {
         Vec::new()
     }

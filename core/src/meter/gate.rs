@@ -24,7 +24,8 @@ const STATISTICS: [&str; 8] = [
 pub struct Gate {
     /// `None` for the first model's score.
     key: Option<String>,
-    statistic: &'static str,
+    /// `None` for the metric's own pooling, or else the mean.
+    statistic: Option<&'static str>,
     limit: f64,
     is_upper: bool,
 }
@@ -47,7 +48,8 @@ pub struct GateResult {
 
 impl Gate {
     /// Fails under a value, given as `[KEY.][STATISTIC=]VALUE`: `90`, `p1=70` or `psnr_y.min=30`. The key
-    /// defaults to the first model's, and the statistic to `mean`.
+    /// defaults to the first model's, and the statistic to the metric's [own pooling](Results::own_pooling), or
+    /// else to `mean`.
     pub fn at_least(text: &str) -> Result<Self> {
         let number = |text: &str| {
             text.trim()
@@ -72,7 +74,7 @@ impl Gate {
         let key = if statistic.is_some() { key } else { subject };
         Ok(Self {
             key: (!key.is_empty()).then(|| key.to_owned()),
-            statistic: statistic.unwrap_or("mean"),
+            statistic,
             limit,
             is_upper: false,
         })
@@ -146,21 +148,23 @@ impl Watch {
             is_upper,
             ..
         } = self.gate;
+        let own = results
+            .own_pooling(&self.key)
+            .filter(|_| statistic.is_none());
+        let statistic = statistic.unwrap_or("mean");
+        let subject = match own {
+            Some(_) => self.key.clone(),
+            None => format!("{}.{statistic}", self.key),
+        };
         let named = results
             .get(&self.key)
             .map(|pooled| pooled.named())
             .unwrap_or_default();
-        let value = named
-            .into_iter()
-            .find(|(name, _)| name == statistic)
-            .map(|(_, value)| value);
+        let pooled = named.into_iter().find(|(name, _)| name == statistic);
+        let value = own.or(pooled.map(|(_, value)| value));
         let (_, worst_frame, worst_time) = self.worst.unwrap_or_default();
         GateResult {
-            rule: format!(
-                "{}.{statistic} {} {limit}",
-                self.key,
-                if is_upper { "<=" } else { ">=" }
-            ),
+            rule: format!("{subject} {} {limit}", if is_upper { "<=" } else { ">=" }),
             passed: value.is_some_and(|value| {
                 if is_upper {
                     value <= limit

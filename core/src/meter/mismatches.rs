@@ -21,17 +21,20 @@ pub(super) struct Suitability {
 
 impl Suitability {
     pub fn of(resolved: &Resolved) -> Self {
-        let mut follow = resolved
-            .instances
-            .iter()
-            .map(|instance| instance.options.has(&light::options::TRANSFER));
+        let have = |option| {
+            resolved
+                .instances
+                .iter()
+                .map(move |instance| instance.options.has(option))
+        };
         let named = resolved
             .instances
             .iter()
             .filter(|instance| instance.is_named);
         Self {
-            reads_light: follow.clone().any(|follows| follows),
-            reads_only_light: follow.all(|follows| follows),
+            reads_light: have(&light::options::TRANSFER).any(|has| has),
+            // One that has no matrix reads only luma, and needs YUV.
+            reads_only_light: have(&light::options::MATRIX).all(|has| has),
             has_model: !resolved.models.is_empty(),
             named: named
                 .map(|instance| (instance.extractor, instance.options.clone()))

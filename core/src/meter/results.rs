@@ -16,7 +16,8 @@ pub struct Results {
     pub complete: Option<bool>,
     /// Each key with its pooled values, in the order of the frames' scores.
     pub metrics: Vec<(String, Pooled)>,
-    /// Values that exist only for the whole stream, such as `apsnr_y`.
+    /// Values that exist only for the whole stream, such as `apsnr_y`, and the results of metrics
+    /// that have [their own pooling](Self::own_pooling).
     pub aggregates: Vec<(String, f64)>,
     /// The pairs, with those that subsampling left out.
     pub pairs: u64,
@@ -69,6 +70,14 @@ impl Results {
     pub fn get(&self, key: &str) -> Option<&Pooled> {
         let found = self.metrics.iter().find(|(name, _)| name == key);
         found.map(|(_, pooled)| pooled)
+    }
+
+    /// The result for a key of [`Self::metrics`] whose metric has its own way of pooling, such as
+    /// `xpsnr_y`. It takes the place of the mean.
+    pub fn own_pooling(&self, key: &str) -> Option<f64> {
+        self.get(key)?;
+        let found = self.aggregates.iter().find(|(name, _)| name == key);
+        found.map(|(_, value)| *value)
     }
 
     /// The pooled values of the first model's score.

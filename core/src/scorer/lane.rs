@@ -125,10 +125,7 @@ impl Lane {
                         unit.finisher.add_to_aggregates(sums);
                     }
                 } else {
-                    // Push a placeholder, which is never read, so that all queues stay aligned by frame.
-                    unit.queues
-                        .iter_mut()
-                        .for_each(|queue| queue.push_back(f64::NAN));
+                    unit.finisher.skip(&mut unit.queues);
                 }
             }
         }

@@ -152,7 +152,7 @@ pub struct Summary {
     pub fps: f64,
     /// Each key with its pooled values, in the order of the frames' scores. Empty with no frame.
     pub metrics: Vec<(String, Pooled)>,
-    /// Values that exist only for the whole stream, such as `apsnr_y`.
+    /// Values for the whole stream, as in [`Results::aggregates`](crate::meter::Results::aggregates).
     pub aggregates: Vec<(String, f64)>,
     /// What ran where.
     pub receipt: Receipt,

@@ -1,6 +1,7 @@
 //! The meter, through its public API alone.
 
 mod inputs;
+mod own_pooling;
 mod ranges;
 mod released;
 mod reports;
@@ -20,6 +21,7 @@ fn main() -> ExitCode {
             Ok(())
         })
     }));
+    trials.extend(own_pooling::trials());
     trials.extend(ranges::trials());
     trials.extend(sharing::trials());
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()

@@ -14,13 +14,14 @@ use crate::rig::{bits, features_only, frames_of, read_one, run, run_one, small, 
 const FRAMES: usize = 13;
 
 /// The options that reach across frames, and values that JSON has no number for.
-const ACROSS_FRAMES: [&str; 6] = [
+const ACROSS_FRAMES: [&str; 7] = [
     "motion=motion_five_frame_window=true:motion_moving_average=true",
     "motion_v2=motion_moving_average=true",
     "float_motion=motion_add_uv=true",
     "psnr=enable_apsnr=true",
     "speed_temporal=speed_use_ref_diff=true",
     "ciede",
+    "xpsnr=frame_rate=60",
 ];
 
 pub fn trials() -> Vec<Trial> {

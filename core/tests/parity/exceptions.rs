@@ -30,6 +30,7 @@ pub fn more_cases(extractor: &str) -> Vec<Case> {
     match extractor {
         "speed_chroma" | "speed_temporal" => speed::more_cases(extractor),
         "ssimulacra2" => ssimulacra2::more_cases(),
+        "xpsnr" => crate::xpsnr::more_cases(),
         _ => Vec::new(),
     }
 }
@@ -67,6 +68,7 @@ pub fn oracle(extractor: &str, case: &Case) -> (&'static str, Option<Result<Scor
         "ssim" => ssim_without_overflow(case),
         // Their oracles have cases of their own, in recorded.rs.
         "delta_e_itp" | "pu21" | "brisque" | "niqe" => ("nothing", None),
+        "xpsnr" | "siti" | "artifacts" => ("nothing", None),
         "ssimulacra2" => ("the crate", ssimulacra2::oracle(case)),
         _ => ("libvmaf", case.oracle()),
     }

@@ -7,6 +7,7 @@
 mod cambi;
 mod case;
 mod compare;
+mod content;
 mod drift;
 mod exceptions;
 mod figures;
@@ -24,6 +25,7 @@ mod ssimulacra2;
 mod suites;
 mod sweep;
 mod v1;
+mod xpsnr;
 
 use std::process::ExitCode;
 
@@ -49,6 +51,8 @@ fn main() -> ExitCode {
     trials.extend(float::trials());
     trials.extend(light::trials());
     trials.extend(natural::trials());
+    trials.extend(xpsnr::trials());
+    trials.extend(content::trials());
     trials.extend(speed::trials());
     trials.extend(v1::trials());
     trials.extend(small::trials());

@@ -118,6 +118,8 @@ pub fn all() -> Vec<Row> {
         };
         let program = match work {
             "ssimulacra2" => Program::Libjxl,
+            "xpsnr" => Program::Libavfilter,
+            "siti" | "artifacts" => Program::Core,
             "ssim" | "motion_v2" => Program::Core,
             _ => Program::Libvmaf,
         };

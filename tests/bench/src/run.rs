@@ -20,6 +20,8 @@ pub enum Program {
     Libvmaf,
     /// Its `ssimulacra2` tool.
     Libjxl,
+    /// FFmpeg's filter that has the name of the work.
+    Libavfilter,
     Element,
     Filter,
 }
@@ -56,7 +58,7 @@ pub struct Measurement {
 impl fmt::Display for Run {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self.program {
-            Program::Core | Program::Libvmaf | Program::Libjxl => "",
+            Program::Core | Program::Libvmaf | Program::Libjxl | Program::Libavfilter => "",
             Program::Element => "element, ",
             Program::Filter => "filter, ",
         })?;
@@ -93,6 +95,7 @@ impl Run {
             ),
             Program::Libvmaf => self.of_runner(&mut Command::new(&options.peer), options, files),
             Program::Libjxl => self.of_libjxl(options, files),
+            Program::Libavfilter => self.of_libavfilter(options, files).map(Some),
             Program::Element | Program::Filter => {
                 // A host must be told the number of frames, and the core's rate gives one that takes as long.
                 let Some(core) = Self {
@@ -206,6 +209,31 @@ impl Run {
             peak_kib: None,
             first_score: 0.0,
         }))
+    }
+
+    /// The clip is repeated from memory. The time of a run with no repeat is taken off, which leaves
+    /// out FFmpeg's start and its reading of the files.
+    fn of_libavfilter(self, options: &Options, files: &[PathBuf; 2]) -> Result<Measurement> {
+        let seconds = |repeats: usize| -> Result<f64> {
+            let mut command = ffmpeg(options);
+            command.args(["-filter_complex_threads", &self.threads.to_string()]);
+            for file in files {
+                command.args(self.clip.raw_input().split(' ')).arg(file);
+            }
+            let repeat = format!("loop=loop={repeats}:size={}", self.clip.frames);
+            let graph = format!("[0]{repeat}[r];[1]{repeat}[d];[r][d]{}", self.work);
+            let start = Instant::now();
+            succeed(command.args(["-lavfi", &graph, "-f", "null", "-"]))?;
+            Ok(start.elapsed().as_secs_f64())
+        };
+        let once = seconds(0)?;
+        let repeats = (4.0 * options.seconds / once).ceil().max(8.0) as usize;
+        let frames = repeats as f64 * self.clip.frames as f64;
+        Ok(Measurement {
+            frames_per_second: frames / (seconds(repeats)? - once),
+            peak_kib: None,
+            first_score: 0.0,
+        })
     }
 
     fn gst_launch(

@@ -68,6 +68,7 @@ pub fn markdown(outcomes: &[Outcome]) -> String {
         let against = match row.against.program {
             Program::Libvmaf => "libvmaf".to_owned(),
             Program::Libjxl => "libjxl".to_owned(),
+            Program::Libavfilter => "FFmpeg".to_owned(),
             _ => format!("our {}", row.against),
         };
         let [ours, theirs] = rates.map(|rate| format!("{rate:.*}", usize::from(rate < 100.0)));

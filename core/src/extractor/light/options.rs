@@ -103,6 +103,13 @@ impl Encoding {
     }
 }
 
+/// For an extractor that reads only the distorted picture's luma. Preparation converts RGB for it.
+pub fn lack_of_luma(extractor: &str, options: &Options) -> Option<String> {
+    (Encoding::of(options, 1).matrix == Matrix::Rgb).then(|| {
+        format!("the video is RGB, so {extractor} takes green for luma; convert it to YUV first")
+    })
+}
+
 /// For an extractor that has these options: what it takes for each picture's missing tags, in words.
 pub fn assumptions(options: &Options) -> Option<[Option<String>; 2]> {
     let of_side = |side| {
