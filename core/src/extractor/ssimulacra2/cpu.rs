@@ -3,10 +3,13 @@
 //! A scale goes through a ring of strips, each one block high. Threads share out first the strips
 //! of a band, to convert them and blur their rows, then its columns, to blur and compare those.
 
+use std::ops::Range;
+
 use bytemuck::{Pod, Zeroable, cast_slice_mut};
 
 use super::blur::{Block, SIDE, State, ZERO, blur, transpose};
 use super::colour::{Source, cone, linear_light, xyb};
+use super::map::{self, Grid};
 use super::params::{self, COARSE_UNIT, FINE_UNIT, STABILISER};
 use super::weights::needs_variances;
 use super::{ERRORS, Pyramid, SUMS_OF_SCALE};
@@ -264,7 +267,11 @@ impl Scale<'_> {
                 let Some(square) = squares[1] else { continue };
                 let rows = SIDE.min(self.height - strip as usize * SIDE);
                 let has_variances = self.moments(channel) == MOMENTS;
-                let columns = column_errors(&square.values, &blurred, rows, has_variances);
+                let columns = column_errors(&square.values, &blurred, 0..rows, has_variances);
+                if let Some(grid) = self.pyramid.grids.get(self.index) {
+                    let corner = (block * SIDE, strip as usize * SIDE);
+                    self.add_to_map(grid, corner, channel, &square.values, &blurred);
+                }
                 for (total, columns) in totals.iter_mut().zip(&columns) {
                     *total +=
                         f64::from(columns.iter().take(self.width - block * SIDE).sum::<f32>());
@@ -281,6 +288,31 @@ impl Scale<'_> {
                 self.index * SUMS_OF_SCALE + channel * 2 * ERRORS,
                 parts.as_flattened(),
             );
+        }
+    }
+
+    /// For a square with this top left corner. It is kept out of the loops, since few frames need a map.
+    #[inline(never)]
+    fn add_to_map(
+        &self,
+        grid: &Grid,
+        (left, top): (usize, usize),
+        channel: usize,
+        values: &[Block; 2],
+        blurred: &[Block; MOMENTS],
+    ) {
+        let weights = map::weights(channel, self.index);
+        for y in 0..SIDE.min(self.height - top) {
+            let errors = column_errors(values, blurred, y..y + 1, self.moments(channel) == MOMENTS);
+            for x in 0..SIDE.min(self.width - left) {
+                let weighted: f32 = weights
+                    .iter()
+                    .zip(&errors)
+                    .map(|(weight, errors)| weight * errors[x])
+                    .sum();
+                self.work
+                    .add(grid.sum_at(left + x, top + y), &[weighted as i64]);
+            }
         }
     }
 }
@@ -327,13 +359,13 @@ fn halve([upper, lower]: &[Colours; 2], halved: &mut Colours, half: usize) {
 fn column_errors(
     [a, b]: &[Block; 2],
     blurred: &[Block; MOMENTS],
-    rows: usize,
+    rows: Range<usize>,
     has_variances: bool,
 ) -> [[f32; SIDE]; ERRORS] {
     let [mean_a, mean_b, aa, bb, ab] = blurred;
     let positive = |value: f32| if value > 0.0 { value } else { 0.0 };
     let mut sums = [[0.0; SIDE]; ERRORS];
-    for y in 0..rows.min(SIDE) {
+    for y in rows.start..rows.end.min(SIDE) {
         let mut errors = [[0.0; SIDE]; ERRORS / 2];
         if has_variances {
             for x in 0..SIDE {

@@ -3,7 +3,7 @@
 use super::colour::{Source, YuvMatrix};
 use super::params::{AHEAD, BATCH, BEHIND, COLUMN_THREADS, MOMENTS, ROW_THREADS};
 use super::weights::needs_variances;
-use super::{Pyramid, SUMS_OF_SCALE};
+use super::{Pyramid, SUMS_OF_SCALE, map};
 use crate::backend::gpu::Passes;
 
 mod convert {
@@ -39,6 +39,7 @@ pub(super) fn add_passes(pyramid: &Pyramid, passes: &mut Passes) {
         format,
         sources,
         sizes,
+        grids,
     } = pyramid;
     let largest = sizes.iter().map(|&size| band_shape(size).1).max();
     let ring = passes.reserve(PLANES * largest.unwrap_or(0));
@@ -58,6 +59,9 @@ pub(super) fn add_passes(pyramid: &Pyramid, passes: &mut Passes) {
         let has_variances = (0..3)
             .map(|channel| u32::from(needs_variances(channel, scale)) << channel)
             .sum();
+        let grid = grids.get(scale);
+        let weights = [0, 1, 2].map(|channel| map::weights(channel, scale));
+        let map_weights = grid.map_or(0, |_| passes.table(bytemuck::cast_slice(&weights).to_vec()));
         for top in (0..height).step_by(band) {
             let bottom = height.min(top + band as i32);
             let count = (bottom - top) as usize;
@@ -110,8 +114,13 @@ pub(super) fn add_passes(pyramid: &Pyramid, passes: &mut Passes) {
                 has_variances,
                 states,
                 sums,
+                map: grid.map_or(0, |grid| passes.sum(grid.first_sum)),
+                map_side: grid.map_or(0, |grid| grid.side as i32),
+                map_columns: grid.map_or(0, |grid| grid.columns as i32),
+                map_weights,
             };
-            passes.add(&columns::COLUMNS, (size.0, 3), (COLUMN_THREADS, 1), params);
+            let entry = grid.map_or(&columns::COLUMNS, |_| &columns::COLUMNS_AND_MAP);
+            passes.add(entry, (size.0, 3), (COLUMN_THREADS, 1), params);
         }
         source = halved;
     }

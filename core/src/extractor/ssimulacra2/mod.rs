@@ -11,6 +11,7 @@ mod blur;
 mod colour;
 mod cpu;
 mod gpu;
+mod map;
 mod params;
 mod weights;
 
@@ -20,8 +21,9 @@ use super::light::options::{MATRIX, PRIMARIES, RANGE, TRANSFER};
 use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Reads, Twins, append};
 use crate::backend::cpu::Work;
 use crate::backend::gpu::Passes;
-use crate::{Format, OptionInfo, Result};
+use crate::{DamageMap, Format, OptionInfo, Result};
 use colour::Source;
+use map::Grid;
 use params::{COARSE_UNIT, FINE_UNIT};
 use weights::{SCALES, WEIGHTS};
 
@@ -58,12 +60,18 @@ fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
     // weights to the wrong channels, so such pictures are scored as VMAFx scores them.
     let large = (0..SCALES).filter(is_large).count();
     let scales = if large + 1 == SCALES { SCALES } else { large };
-    let sizes = (0..scales).map(size).collect();
+    let sizes = Vec::from_iter((0..scales).map(size));
+    let wants_map = variants[0].stream().wants_map;
     let source = |side| Source::new(variants[0], side, format);
     let sources = [source(0)?, source(1)?];
     let pyramid = Pyramid {
         format,
         sources,
+        grids: if wants_map {
+            Grid::of_scales(&sizes)
+        } else {
+            Vec::new()
+        },
         sizes,
     };
     Ok(Extraction {
@@ -78,11 +86,15 @@ struct Pyramid {
     format: Format,
     sources: [Source; 2],
     sizes: Vec<(usize, usize)>,
+    /// One for each scale if a map is wanted. Their sums follow the others.
+    grids: Vec<Grid>,
 }
 
 impl Kernel for Pyramid {
     fn sums(&self) -> usize {
-        self.sizes.len() * SUMS_OF_SCALE
+        self.grids
+            .last()
+            .map_or(self.sizes.len() * SUMS_OF_SCALE, Grid::end)
     }
 
     fn scratch_words(&self) -> usize {
@@ -105,7 +117,12 @@ impl Finisher for Pyramid {
 
     fn push(&mut self, sums: &[i64], queues: &mut [VecDeque<f64>]) {
         let mut total = 0.0;
-        for (index, &[coarse, fine]) in sums.as_chunks().0.iter().enumerate() {
+        for (index, &[coarse, fine]) in sums[..self.sizes.len() * SUMS_OF_SCALE]
+            .as_chunks()
+            .0
+            .iter()
+            .enumerate()
+        {
             let (scale, channel, error) = (index / ERRORS / 3, index / ERRORS % 3, index % ERRORS);
             let (width, height) = self.sizes[scale];
             let sum = (coarse as f64 + fine as f64 / f64::from(FINE_UNIT)) / f64::from(COARSE_UNIT);
@@ -118,5 +135,9 @@ impl Finisher for Pyramid {
             total += WEIGHTS[channel][scale][error] * norm;
         }
         append(queues, [weights::score(total)]);
+    }
+
+    fn map(&self, sums: &[i64]) -> Option<DamageMap> {
+        (!self.grids.is_empty()).then(|| map::of_sums(self, sums))
     }
 }

@@ -41,6 +41,9 @@ pub const ERRORS: i32 = 6;
 pub const COARSE_UNIT: f32 = 268435456.0;
 pub const FINE_UNIT: f32 = 274877906944.0;
 
+/// The map's errors are added up in multiples of one over this.
+pub const MAP_UNIT: f32 = 16777216.0;
+
 /// The columns that a device thread blurs at a time.
 pub const BATCH: i32 = 16;
 /// The threads in a group that converts colours or blurs columns, and in one that blurs rows.
