@@ -51,7 +51,7 @@ typedef struct TwinContext {
     OPTION(side_data,   "attach the scores to each frame as unregistered SEI too",  BOOL,   { .i64 = 0 }, 0, 1)
 
 #define WINDOW_OPTION \
-    WINDOW_OPTION,
+    OPTION(window,      "log the scores and counts of each stretch of this many seconds", DOUBLE, { .dbl = 0 }, 0, 3600)
 
 /* Options may be given without names, so the first seven keep the stock filter's order. */
 static const AVOption libvmaf_options[] = {
@@ -63,7 +63,7 @@ static const AVOption libvmaf_options[] = {
     CHOICE(order,       "the n-th with the n-th",                                   VMAF_TWIN_BY_ORDER,     pairing),
     CHOICE(content,     "by the pictures, whatever their delay",                    VMAF_TWIN_BY_CONTENT,   pairing),
     OPTION(max_offset,  "largest delay that pairing by content searches, in seconds", DOUBLE, { .dbl = 2 }, 0, 60),
-    OPTION(window,      "log the scores and counts of each stretch of this many seconds", DOUBLE, { .dbl = 0 }, 0, 3600),
+    WINDOW_OPTION,
     OPTION(threshold,   "log when a window's mean falls below this, and when it recovers", DOUBLE, { .dbl = 0 }, -DBL_MAX, DBL_MAX),
     OPTION(overload,    "what happens when scoring cannot keep up",                 INT,    { .i64 = 0 }, 0, 1, .unit = "overload"),
     CHOICE(auto,        "block, since a filter cannot tell that its inputs are live", 0, overload),

@@ -4,6 +4,7 @@ mod bad_input;
 mod command;
 mod damage;
 mod kinds;
+mod metrics;
 mod parts;
 mod pipelines;
 #[path = "../ffmpeg/scene.rs"]
@@ -79,6 +80,11 @@ fn main() -> ExitCode {
         Backend::Cuda,
         segments::leave_a_short_clip_to_the_cpu,
     ));
+    all.push(trial(
+        "metrics::a_metric_without_a_twin_goes_on",
+        Backend::Vulkan,
+        metrics::a_metric_without_a_twin_goes_on,
+    ));
     all.extend(trials![
         bad_input::each_fault_names_its_file_and_cause,
         bad_input::damage_part_way_keeps_the_scores_so_far,
@@ -91,6 +97,10 @@ fn main() -> ExitCode {
         damage::gates_fail_what_is_short_black_or_frozen,
         damage::long_stretches_pull_every_front_end_down,
         damage::slides_pair_in_every_front_end,
+        metrics::hdr_has_one_warning_for_metrics_of_sdr,
+        metrics::light_follows_the_tags_in_every_front_end,
+        metrics::one_video_is_measured_in_every_front_end,
+        metrics::rgb_is_not_taken_through_yuv,
         parts::times_choose_frames,
         pipelines::mismatches_are_named_without_prepare,
         pipelines::the_element_takes_packed_formats,

@@ -15,7 +15,9 @@ from vmaf.core.noref_feature_extractor import NiqeNorefFeatureExtractor as Extra
 pictures = clip.read()
 file = Path(os.environ["VMAF_MODEL_DIR"]) / "other_models/niqe_v0.1.pkl"
 model = pickle.loads(file.read_bytes())["model_dict"]
-order = [Extractor.ATOM_FEATURES.index(name.split("feature_")[1].removesuffix("_scores")) for name in model["feature_names"]]
+order = [
+    Extractor.ATOM_FEATURES.index(name.split("feature_")[1].removesuffix("_scores")) for name in model["feature_names"]
+]
 scores = []
 for _, distorted in pictures.pairs:
     luma = distorted[0] / 2 ** (pictures.depth - 8)
