@@ -4,6 +4,7 @@ mod adm;
 mod aggregate;
 mod artifacts;
 mod brisque;
+mod butteraugli;
 mod cambi;
 mod ciede;
 mod delta_e_itp;
@@ -71,6 +72,7 @@ static REGISTRY: &[&ExtractorInfo] = &[
     &speed::CHROMA_INFO,
     &speed::TEMPORAL_INFO,
     &ssimulacra2::INFO,
+    &butteraugli::INFO,
     &delta_e_itp::INFO,
     &pu21::INFO,
     &brisque::INFO,

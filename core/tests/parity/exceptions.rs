@@ -5,12 +5,12 @@ use vmaf_twin_testkit::{Bound, Scores};
 
 use crate::case::Case;
 use crate::path::SCALAR;
-use crate::{cambi, float, psnr_hvs, speed, ssimulacra2, v1};
+use crate::{butteraugli, cambi, float, psnr_hvs, speed, ssimulacra2, v1};
 
 /// The frames of the 2160p case. The costliest, whose frames do not depend on each other, get one.
 pub fn frames_at_2160p(subject: &str) -> usize {
     match subject {
-        "float_vif" | "float_ms_ssim" | "float_models" | "ssimulacra2" => 1,
+        "float_vif" | "float_ms_ssim" | "float_models" | "ssimulacra2" | "butteraugli" => 1,
         _ => 3,
     }
 }
@@ -31,6 +31,7 @@ pub fn more_cases(extractor: &str) -> Vec<Case> {
         "speed_chroma" | "speed_temporal" => speed::more_cases(extractor),
         "ssimulacra2" => ssimulacra2::more_cases(),
         "xpsnr" => crate::xpsnr::more_cases(),
+        "butteraugli" => butteraugli::more_cases(),
         _ => Vec::new(),
     }
 }
@@ -63,6 +64,7 @@ pub fn oracle_bound(subject: &str, case: &Case, key: &str) -> Option<Bound> {
 pub fn oracle(extractor: &str, case: &Case) -> (&'static str, Option<Result<Scores, String>>) {
     match extractor {
         "motion_v2" => ("motion", Some(motion_under_v2_keys(case))),
+        "butteraugli" => ("the crate", butteraugli::oracle(case)),
         "cambi" => ("libvmaf", cambi::oracle(case)),
         "psnr_hvs" => psnr_hvs::oracle(case),
         "ssim" => ssim_without_overflow(case),

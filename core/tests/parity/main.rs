@@ -4,6 +4,7 @@
 //! held against our scalar code. The tests come from the registry, so whatever is added there is
 //! covered. Their names are `subject::group::path`.
 
+mod butteraugli;
 mod cambi;
 mod case;
 mod compare;
@@ -47,6 +48,7 @@ fn main() -> ExitCode {
         );
     }
     trials.extend(options::trials());
+    trials.extend(butteraugli::trials());
     trials.extend(cambi::trials());
     trials.extend(float::trials());
     trials.extend(light::trials());

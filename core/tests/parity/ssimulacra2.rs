@@ -56,15 +56,20 @@ fn scores(case: &Case) -> Result<Scores, String> {
         (scores.frames).push((index as u64, vec![("ssimulacra2".to_owned(), value)]));
         values.push(value);
     }
+    scores
+        .pooled
+        .push(("ssimulacra2".to_owned(), pooled(&values)));
+    Ok(scores)
+}
+
+pub fn pooled(values: &[f64]) -> [f64; 4] {
     let mean = |term: fn(&f64) -> f64| values.iter().map(term).sum::<f64>() / values.len() as f64;
-    let pooled = [
+    [
         values.iter().copied().fold(f64::MAX, f64::min),
         values.iter().copied().fold(f64::MIN, f64::max),
         mean(|value| *value),
         1.0 / mean(|value| 1.0 / (value + 1.0)) - 1.0,
-    ];
-    scores.pooled.push(("ssimulacra2".to_owned(), pooled));
-    Ok(scores)
+    ]
 }
 
 pub fn linear(picture: &Picture, matrix: usize) -> LinearRgb {

@@ -117,9 +117,9 @@ pub fn all() -> Vec<Row> {
             ..core(Place::Cpu, clip(1080, 3), 1)
         };
         let program = match work {
-            "ssimulacra2" => Program::Libjxl,
             "xpsnr" => Program::Libavfilter,
             "siti" | "artifacts" => Program::Core,
+            "ssimulacra2" | "butteraugli" => Program::Libjxl,
             "ssim" | "motion_v2" => Program::Core,
             _ => Program::Libvmaf,
         };

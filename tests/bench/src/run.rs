@@ -18,7 +18,7 @@ pub const WITH_NEG: &str = "vmaf_v0.6.1+vmaf_v0.6.1neg";
 pub enum Program {
     Core,
     Libvmaf,
-    /// Its `ssimulacra2` tool.
+    /// Its tools `ssimulacra2` and `butteraugli_main`.
     Libjxl,
     /// FFmpeg's filter that has the name of the work.
     Libavfilter,
@@ -199,8 +199,12 @@ impl Run {
                 [header.into_bytes(), std::fs::read(picture)?].concat(),
             )?;
         }
+        let tool = match self.work {
+            "butteraugli" => "butteraugli_main",
+            other => other,
+        };
         let start = Instant::now();
-        if let Err(cause) = succeed(Command::new("ssimulacra2").args(pictures)) {
+        if let Err(cause) = succeed(Command::new(tool).args(pictures)) {
             eprintln!("{cause:#}; Debian 13 has the tool in libjxl-devtools");
             return Ok(None);
         }

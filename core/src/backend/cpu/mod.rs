@@ -18,7 +18,7 @@ use rayon::prelude::*;
 pub(crate) use samples::{ROWS_AHEAD, Samples, reflect};
 use simd::Isa;
 pub use threads::Threads;
-pub(crate) use workspace::Workspace;
+pub(crate) use workspace::{Room, Workspace};
 
 use super::{MAX_HISTORY, MAX_TOGETHER};
 use crate::frame::HostFrame;

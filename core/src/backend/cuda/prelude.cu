@@ -46,6 +46,7 @@ struct Kernel {
     static FN float abs(float x) { return __builtin_fabsf(x); }
     static FN float sqrt(float x) { return __nvvm_sqrt_approx_ftz_f(x); }
     static FN double sqrt(double x) { return __builtin_sqrt(x); }
+    static FN float fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
     static FN double fma(double a, double b, double c) { return __builtin_fma(a, b, c); }
     static FN float floor(float x) { return __builtin_floorf(x); }
     static FN float log2(float x) { return __nvvm_lg2_approx_ftz_f(x); }
