@@ -35,8 +35,12 @@ impl Cells {
         }
     }
 
+    pub fn rows(self) -> usize {
+        self.size.1.div_ceil(CELL)
+    }
+
     pub fn count(self) -> usize {
-        self.columns * self.size.1.div_ceil(CELL)
+        self.columns * self.rows()
     }
 
     /// How many pixels a cell has.

@@ -15,6 +15,7 @@ mod figures;
 mod float;
 mod inputs;
 mod light;
+mod maps;
 mod natural;
 mod options;
 mod path;
@@ -55,6 +56,7 @@ fn main() -> ExitCode {
     trials.extend(natural::trials());
     trials.extend(xpsnr::trials());
     trials.extend(content::trials());
+    trials.extend(maps::trials());
     trials.extend(speed::trials());
     trials.extend(v1::trials());
     trials.extend(small::trials());

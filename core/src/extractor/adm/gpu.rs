@@ -1,5 +1,9 @@
-use super::params::{ROW_SUMS, SCALES, Scale, Sums, TILE_HEIGHT, TILE_WIDTH};
+use super::losses::FIRST_CELL;
+use super::params::{
+    COARSE_MAP_SHIFT, MAP_WORDS, ROW_SUMS, SCALES, Scale, Sums, TILE_HEIGHT, TILE_WIDTH,
+};
 use crate::backend::gpu::Passes;
+use crate::extractor::map::Cells;
 
 mod scale {
     include!(concat!(env!("OUT_DIR"), "/adm_scale.rs"));
@@ -8,11 +12,19 @@ mod total {
     include!(concat!(env!("OUT_DIR"), "/adm_total.rs"));
 }
 
-pub(super) fn add_passes(scales: &[Scale; SCALES], passes: &mut Passes) {
+pub(super) fn add_passes(scales: &[Scale; SCALES], cells: Option<Cells>, passes: &mut Passes) {
     const { assert!(ROW_SUMS as usize == Sums::COUNT) };
-    let rows = scales
-        .each_ref()
-        .map(|scale| passes.reserve(2 * Sums::COUNT * scale.scored.rows.len()));
+    let rows = scales.each_ref().map(|scale| {
+        let words = 2 * Sums::COUNT * scale.scored.rows.len();
+        let Some(cells) = cells else {
+            return passes.reserve(words);
+        };
+        let shift = COARSE_MAP_SHIFT[scale.index.saturating_sub(1)];
+        let [columns, rows, index] = [cells.columns, cells.rows(), scale.index].map(|n| n as u32);
+        let mut table = vec![passes.sum(FIRST_CELL), columns, rows, index, shift];
+        table.resize(MAP_WORDS as usize + words, 0);
+        passes.table(table) + MAP_WORDS
+    });
     let mut source = 0;
     for scale in scales {
         let (scored, computed) = (&scale.scored, &scale.computed);
@@ -42,10 +54,11 @@ pub(super) fn add_passes(scales: &[Scale; SCALES], passes: &mut Passes) {
             low_band,
             rows: rows[scale.index],
         };
-        let entry = if scale.is_finest() {
-            &scale::FINEST
-        } else {
-            &scale::COARSER
+        let entry = match (scale.is_finest(), cells) {
+            (true, None) => &scale::FINEST,
+            (false, None) => &scale::COARSER,
+            (true, Some(_)) => &scale::FINEST_MAPPED,
+            (false, Some(_)) => &scale::COARSER_MAPPED,
         };
         passes.add(
             entry,

@@ -9,6 +9,7 @@
 mod gpu;
 #[cfg(test)]
 mod hard_cases;
+mod losses;
 pub(super) mod options;
 mod params;
 #[cfg(test)]
@@ -20,6 +21,7 @@ mod simd;
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use super::map::{Cells, DamageMap};
 use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins};
 use super::{append, keys_with_ratio_parts};
 use crate::backend::MAX_TOGETHER;
@@ -27,6 +29,7 @@ use crate::backend::cpu::simd::{Vector, Vectorised};
 use crate::backend::cpu::{Samples, Work};
 use crate::backend::gpu::Passes;
 use crate::{Format, Result};
+use losses::{FIRST_CELL, Losses};
 pub(super) use params::{Area, SCALES, Scale};
 use params::{Sums, Variant};
 
@@ -69,30 +72,38 @@ fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
             .map(variant)
             .collect()
     });
+    let cells = (variants[0].stream().wants_map).then(|| Cells::of(format));
     let finisher = |(variant, &options): (usize, &&Options)| {
         Box::new(Ratios {
             variant,
             scales: scales.clone(),
             options: options.clone(),
             format,
+            cells,
         }) as _
     };
     let finishers = variants.iter().enumerate().map(finisher).collect();
     Ok(Extraction {
-        kernel: Box::new(Adm { scales, format }),
+        kernel: Box::new(Adm {
+            scales,
+            format,
+            cells,
+        }),
         finishers,
     })
 }
 
-/// Its sums are one [`Sums`] for each scale.
+/// Its sums are one [`Sums`] for each scale, and then any maps.
 struct Adm {
     scales: [Scale; SCALES],
     format: Format,
+    cells: Option<Cells>,
 }
 
 impl Kernel for Adm {
     fn sums(&self) -> usize {
-        SCALES * Sums::COUNT
+        let variants = self.scales[SCALES - 1].variants.len();
+        FIRST_CELL + variants * self.cells.map_or(0, |cells| cells.count())
     }
 
     fn scratch_words(&self) -> usize {
@@ -104,7 +115,7 @@ impl Kernel for Adm {
     }
 
     fn add_passes(&self, passes: &mut Passes) {
-        gpu::add_passes(&self.scales, passes);
+        gpu::add_passes(&self.scales, self.cells, passes);
     }
 
     fn run_on_cpu(&self, work: &Work, scratch: &mut [u32]) {
@@ -127,6 +138,7 @@ impl Kernel for Adm {
                     rows,
                     low_band,
                     sums,
+                    losses: self.cells.map(|cells| Losses { works, cells }),
                 });
                 for (work, sums) in works.iter().zip(sums.chunks(1)) {
                     work.add(scale.index * Sums::COUNT, bytemuck::cast_slice(sums));
@@ -176,6 +188,7 @@ struct Strip<'a> {
     low_band: &'a mut [i32],
     /// For each distorted picture.
     sums: &'a mut [Sums],
+    losses: Option<Losses<'a>>,
 }
 
 impl Vectorised for Strip<'_> {
@@ -196,6 +209,7 @@ struct Ratios {
     scales: [Scale; SCALES],
     options: Options,
     format: Format,
+    cells: Option<Cells>,
 }
 
 impl Ratios {
@@ -244,8 +258,14 @@ impl Finisher for Ratios {
         )
     }
 
+    fn map(&self, sums: &[i64]) -> Option<DamageMap> {
+        let cells = self.cells?;
+        let own = &sums[FIRST_CELL + self.variant * cells.count()..];
+        Some(cells.map(|cell| own[cell] as f32 / losses::UNIT))
+    }
+
     fn push(&mut self, sums: &[i64], queues: &mut [VecDeque<f64>]) {
-        let sums: &[Sums] = bytemuck::cast_slice(sums);
+        let sums: &[Sums] = bytemuck::cast_slice(&sums[..FIRST_CELL]);
         let norms = self
             .scales
             .each_ref()

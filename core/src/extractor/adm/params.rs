@@ -44,6 +44,13 @@ pub const TILE_WIDTH: u32 = 61;
 pub const TILE_HEIGHT: u32 = 14;
 pub const ROW_SUMS: i32 = 15;
 
+/// The bits that bring a weighted coefficient to the map's 16 fraction bits: in each band of the finest
+/// scale, and at each of the other scales.
+pub const FINE_MAP_SHIFT: [u32; 3] = [11, 11, 13];
+pub(super) const COARSE_MAP_SHIFT: [u32; 3] = [9, 7, 6];
+/// With a map, the words before a scale's rows on a device, for what its parameters have no room for.
+pub const MAP_WORDS: u32 = 6;
+
 /// Sums of cubes in the horizontal, vertical and diagonal bands: of one row, or of one scale.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]

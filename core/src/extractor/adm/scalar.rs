@@ -3,11 +3,12 @@
 //! On the harshest patterns some of libvmaf's 16-bit and 32-bit intermediates wrap. Its scores
 //! are the standard, so the same ones wrap here.
 
+use super::losses::{Losses, Position};
 use super::params::*;
 use super::{Input, Strip};
 
 /// The horizontal, vertical and diagonal coefficients at one position.
-type Bands = [i32; 3];
+pub(super) type Bands = [i32; 3];
 
 fn round_off(value: i64, bits: u32) -> i64 {
     (value + (1 << bits >> 1)) >> bits
@@ -99,14 +100,14 @@ pub(super) fn decouple(reference: Bands, distorted: Bands, gain_limit: f64) -> [
 
 /// The kept or the added part at one position, weighted by sensitivity.
 #[derive(Clone, Copy, Default)]
-struct Weighted {
-    magnitudes: Bands,
+pub(super) struct Weighted {
+    pub magnitudes: Bands,
     /// What it adds to the other part's threshold: here, and at each of the eight neighbours.
     own_mask: i32,
     neighbour_mask: i32,
 }
 
-fn weigh(scale: &Scale, part: Bands, weights: Bands) -> Weighted {
+pub(super) fn weigh(scale: &Scale, part: Bands, weights: Bands) -> Weighted {
     let mut weighted = Weighted::default();
     for band in 0..3 {
         let (value, own, neighbour);
@@ -133,16 +134,20 @@ fn weigh(scale: &Scale, part: Bands, weights: Bands) -> Weighted {
     weighted
 }
 
-/// The cube of what a weighted coefficient has above the threshold.
-fn visible_cube(scale: &Scale, band: usize, magnitude: i32, threshold: i32) -> i64 {
-    let [square_shift, cube_shift, _] = scale.visible_shifts[band];
+/// What a weighted coefficient has above the threshold.
+pub(super) fn excess(scale: &Scale, band: usize, magnitude: i32, threshold: i32) -> i64 {
     let threshold = threshold
         << if scale.is_finest() {
             FINE_THRESHOLD_SHIFT[band]
         } else {
             0
         };
-    let excess = i64::from(magnitude.wrapping_sub(threshold).max(0));
+    i64::from(magnitude.wrapping_sub(threshold).max(0))
+}
+
+fn visible_cube(scale: &Scale, band: usize, magnitude: i32, threshold: i32) -> i64 {
+    let [square_shift, cube_shift, _] = scale.visible_shifts[band];
+    let excess = excess(scale, band, magnitude, threshold);
     let square = round_off(excess * excess, square_shift) as i32;
     round_off(i64::from(square) * excess, cube_shift)
 }
@@ -180,12 +185,22 @@ pub(super) fn run(strip: Strip) {
     }
     for (side, sums) in (1..).zip(strip.sums) {
         let pair = Vec::from_iter(lines.iter().map(|row| [&row[0][..], &row[side]]));
-        *sums = compare(scale, strip.rows.clone(), &pair);
+        *sums = compare(
+            scale,
+            strip.rows.clone(),
+            &pair,
+            strip.losses.zip(Some(side - 1)),
+        );
     }
 }
 
-/// `lines` has both pictures' coefficients, with one more on each side.
-fn compare(scale: &Scale, rows: std::ops::Range<usize>, lines: &[[&[(i32, Bands)]; 2]]) -> Sums {
+/// `lines` has both pictures' coefficients, with one more on each side. `losses` comes with the pair's number.
+fn compare(
+    scale: &Scale,
+    rows: std::ops::Range<usize>,
+    lines: &[[&[(i32, Bands)]; 2]],
+    losses: Option<(Losses, usize)>,
+) -> Sums {
     let parts_of = |variant: &Variant| -> Vec<Vec<[Weighted; 2]>> {
         let position = |(reference, distorted): (&(_, Bands), &(_, Bands))| {
             let parts = decouple(reference.1, distorted.1, variant.gain_limit);
@@ -206,7 +221,7 @@ fn compare(scale: &Scale, rows: std::ops::Range<usize>, lines: &[[&[(i32, Bands)
             for (sum, coefficient) in row.detail.iter_mut().zip(lines[i][0][j].1) {
                 *sum = sum.wrapping_add(detail_cube(scale, coefficient));
             }
-            for (visible, parts) in row.visible.iter_mut().zip(&variants) {
+            for (variant, (visible, parts)) in row.visible.iter_mut().zip(&variants).enumerate() {
                 for (part, other) in [(0, 1), (1, 0)] {
                     let around = parts[i - 1..=i + 1]
                         .iter()
@@ -216,6 +231,14 @@ fn compare(scale: &Scale, rows: std::ops::Range<usize>, lines: &[[&[(i32, Bands)
                         .fold(here.own_mask - here.neighbour_mask, |sum, parts| {
                             sum.wrapping_add(parts[other].neighbour_mask)
                         });
+                    if let (0, Some((losses, pair))) = (part, losses) {
+                        let position = Position {
+                            reference: lines[i][0][j].1,
+                            kept: parts[i][j][part].magnitudes,
+                            threshold,
+                        };
+                        losses.add(scale, [pair, variant], [x, y], position);
+                    }
                     for (band, sum) in visible[part].iter_mut().enumerate() {
                         let magnitude = parts[i][j][part].magnitudes[band];
                         *sum = sum.wrapping_add(visible_cube(scale, band, magnitude, threshold));

@@ -1,8 +1,9 @@
 use super::params::{
     CONTRAST_BITS, CONTRAST_HEIGHT, CONTRAST_SPAN, DIGIT_BITS, LEVELS_HEIGHT, LEVELS_WIDTH,
-    MODE_GROUPS_ACROSS, MODE_PIXELS, Measurement, POOL_PIXELS, RECIPROCALS, SCALES,
+    MAP_CELLS, MODE_GROUPS_ACROSS, MODE_PIXELS, Measurement, POOL_PIXELS, RECIPROCALS, SCALES,
 };
 use crate::backend::gpu::Passes;
+use crate::extractor::map::Cells;
 
 mod levels {
     include!(concat!(env!("OUT_DIR"), "/cambi_levels.rs"));
@@ -12,6 +13,9 @@ mod mode {
 }
 mod contrast {
     include!(concat!(env!("OUT_DIR"), "/cambi_contrast.rs"));
+}
+mod map {
+    include!(concat!(env!("OUT_DIR"), "/cambi_map.rs"));
 }
 mod pool {
     include!(concat!(env!("OUT_DIR"), "/cambi_pool.rs"));
@@ -35,6 +39,7 @@ fn padded((width, height): (usize, usize)) -> usize {
 pub(super) fn add_passes<'a>(
     passes: &mut Passes,
     measurements: impl Iterator<Item = &'a Measurement> + Clone,
+    first_sum: usize,
 ) {
     let pixels = |measurement: &Measurement| measurement.scale_sizes().map(padded).iter().sum();
     let pixels: usize = measurements.clone().map(pixels).max().unwrap_or(0);
@@ -46,11 +51,12 @@ pub(super) fn add_passes<'a>(
         searches: passes.reserve(2 * SCALES as usize),
     };
     for (index, measurement) in measurements.enumerate() {
-        let sums = passes.sum(index * SCALES as usize);
+        let sums = passes.sum(first_sum + index * SCALES as usize);
         add_levels(passes, measurement, &buffers);
         add_modes(passes, measurement, &buffers);
         add_contrasts(passes, measurement, &buffers);
         add_pooling(passes, measurement, &buffers, sums);
+        add_map(passes, measurement, &buffers);
     }
 }
 
@@ -135,4 +141,24 @@ fn add_pooling(passes: &mut Passes, measurement: &Measurement, buffers: &Buffers
         passes.add(&pool::CHOOSE, (1, area.1), tile, params);
     }
     passes.add(&pool::TOTAL, area, tile, params);
+}
+
+fn add_map(passes: &mut Passes, measurement: &Measurement, buffers: &Buffers) {
+    let Some((format, first)) = measurement.map else {
+        return;
+    };
+    let ((width, height), cells) = (measurement.scale_sizes()[0], Cells::of(format));
+    let params = map::Params {
+        width: width as i32,
+        height: height as i32,
+        contrasts: buffers.contrasts,
+        picture_size: [format.width() as i32, format.height() as i32],
+        cells: passes.sum(first),
+    };
+    passes.add(
+        &map::MAP,
+        (cells.columns, cells.rows()),
+        (MAP_CELLS, 1),
+        params,
+    );
 }

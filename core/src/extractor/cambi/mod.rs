@@ -16,6 +16,7 @@ use std::collections::VecDeque;
 use heatmaps::Heatmaps;
 use params::{Measurement, SCALES};
 
+use super::map::{Cells, DamageMap};
 use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Reads, Twins, append};
 use crate::backend::cpu::Work;
 use crate::backend::gpu::Passes;
@@ -44,10 +45,13 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
 
 fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
     let (mut tasks, mut finishers) = (Vec::new(), Vec::new());
-    for options in variants {
-        let measurements = Measurement::all(options, format)?;
+    let wants_map = variants[0].stream().wants_map;
+    let map_sums = usize::from(wants_map) * Cells::of(format).count();
+    for (variant, options) in variants.iter().enumerate() {
+        let mut measurements = Measurement::all(options, format)?;
+        measurements[0].map = wants_map.then_some((format, variant * map_sums));
         let mut folder = options.path();
-        let first_sum = tasks.len() * SCALES as usize;
+        let first_sum = variants.len() * map_sums + tasks.len() * SCALES as usize;
         for measurement in &measurements {
             let create = |folder| Heatmaps::create(folder, measurement);
             tasks.push((measurement.clone(), folder.take().map(create).transpose()?));
@@ -59,23 +63,29 @@ fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
         }) as _);
     }
     Ok(Extraction {
-        kernel: Box::new(Contrasts(tasks)),
+        kernel: Box::new(Contrasts {
+            tasks,
+            first_sum: variants.len() * map_sums,
+        }),
         finishers,
     })
 }
 
-/// Its sums are those of the pooled contrasts, at each scale of each measurement.
-struct Contrasts(Vec<(Measurement, Option<Heatmaps>)>);
+/// Its sums are any maps, and then those of the pooled contrasts, at each scale of each measurement.
+struct Contrasts {
+    tasks: Vec<(Measurement, Option<Heatmaps>)>,
+    first_sum: usize,
+}
 
 impl Contrasts {
     fn measurements(&self) -> impl Iterator<Item = &Measurement> + Clone {
-        self.0.iter().map(|(measurement, _)| measurement)
+        self.tasks.iter().map(|(measurement, _)| measurement)
     }
 }
 
 impl Kernel for Contrasts {
     fn sums(&self) -> usize {
-        self.0.len() * SCALES as usize
+        self.first_sum + self.tasks.len() * SCALES as usize
     }
 
     fn scratch_words(&self) -> usize {
@@ -83,16 +93,16 @@ impl Kernel for Contrasts {
     }
 
     fn run_on_cpu(&self, work: &Work, mut scratch: &mut [u32]) {
-        for (index, (measurement, heatmaps)) in self.0.iter().enumerate() {
+        for (index, (measurement, heatmaps)) in self.tasks.iter().enumerate() {
             let own;
             (own, scratch) = scratch.split_at_mut(cpu::scratch_words(measurement));
             let sums = cpu::run(work, measurement, heatmaps.as_ref(), own);
-            work.add(index * SCALES as usize, &sums);
+            work.add(self.first_sum + index * SCALES as usize, &sums);
         }
     }
 
     fn add_passes(&self, passes: &mut Passes) {
-        gpu::add_passes(passes, self.measurements());
+        gpu::add_passes(passes, self.measurements(), self.first_sum);
     }
 }
 
@@ -110,6 +120,13 @@ impl Finisher for Banding {
 
     fn takes_suffix(&self, key: usize) -> bool {
         key == 0
+    }
+
+    fn map(&self, sums: &[i64]) -> Option<DamageMap> {
+        let distorted = &self.measurements[0];
+        let (format, first) = distorted.map?;
+        let unit = distorted.unit() * distorted.window.pow(2) as f32;
+        Some(Cells::of(format).map(|cell| sums[first + cell] as f32 / unit))
     }
 
     fn push(&mut self, sums: &[i64], queues: &mut [VecDeque<f64>]) {

@@ -1,3 +1,4 @@
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use super::options::{self, DEFAULT_TOPK};
@@ -29,6 +30,7 @@ pub const MODE_GROUPS_ACROSS: i32 = 16;
 pub const CONTRAST_SPAN: i32 = 128;
 pub const CONTRAST_HEIGHT: i32 = 32;
 pub const POOL_PIXELS: i32 = 8192;
+pub(super) const MAP_CELLS: u32 = 64;
 
 /// One over each count of pixels in a window. libvmaf's table went through nine decimal digits,
 /// which moves some entries by their last bit.
@@ -55,6 +57,8 @@ pub(super) struct Measurement {
     pub window: usize,
     pub steps: Vec<Step>,
     pooled_share: f64,
+    /// The format of the picture and the first sum of its map, if it has one.
+    pub map: Option<(Format, usize)>,
 }
 
 impl Measurement {
@@ -103,6 +107,7 @@ impl Measurement {
                 window,
                 steps: visibility::steps(options),
                 pooled_share,
+                map: None,
             })
         };
         let count = 1 + usize::from(options.flag(&options::FULL_REF));
@@ -154,6 +159,11 @@ impl Measurement {
         let weighted = means.fold(0.0, |finer, mean| 2.0 * finer + mean);
         weighted / f64::from(self.unit()) / (self.window * self.window) as f64
     }
+}
+
+/// The columns or rows of a scale of that `size` that a cell of the map touches.
+pub(super) fn covered(cell: usize, picture_size: usize, size: usize) -> Range<usize> {
+    8 * cell * size / picture_size..(8 * (cell + 1) * size).div_ceil(picture_size).min(size)
 }
 
 fn check_sizes(encoded: (usize, usize), source: (usize, usize)) -> Result<()> {

@@ -1,6 +1,7 @@
 use std::sync::LazyLock;
 
 use super::Vif;
+use super::losses::FIRST_CELL;
 use super::params::{
     EPSILON, LOG_FRACTIONS, LOG_LINES, MATRIX_SIDE, STEP_HEIGHT, Sums, TILE_WIDTH, product_shift,
 };
@@ -69,12 +70,18 @@ pub(super) fn information_params(gain_limits: &[f64], passes: &mut Passes) -> Pa
 }
 
 pub(super) fn add_passes(vif: &Vif, passes: &mut Passes) {
-    let common = information_params(&vif.gain_limits, passes);
+    let mut common = information_params(&vif.gain_limits, passes);
+    if let Some(cells) = vif.cells {
+        common.cells = passes.sum(FIRST_CELL);
+        common.cell_counts = [cells.columns as i32, cells.count() as i32];
+    }
+    // The kernel for tensor cores makes no map.
+    let uses_matrices = passes.tuning.has_matrix_units && vif.cells.is_none();
     let mut source = 0;
     for (index, scale) in vif.scales.iter().enumerate() {
         let shrunk = passes.reserve(scale.shrunk_pixels());
         let size = (scale.width, scale.height);
-        let (step, enough) = match passes.tuning.has_matrix_units {
+        let (step, enough) = match uses_matrices {
             true => ((MATRIX_SIDE, 4 * MATRIX_SIDE), ENOUGH_MATRIX_GROUPS),
             false => ((TILE_WIDTH, STEP_HEIGHT), ENOUGH_GROUPS),
         };
@@ -90,9 +97,10 @@ pub(super) fn add_passes(vif: &Vif, passes: &mut Passes) {
             source,
             shrunk,
             sums: passes.sum(index * Sums::COUNT),
+            scale: index as i32,
             ..common
         };
-        if passes.tuning.has_matrix_units {
+        if uses_matrices {
             use matrices::*;
             let entry = [&SCALE0, &SCALE1, &SCALE2, &SCALE3][index];
             passes.add(
@@ -102,7 +110,10 @@ pub(super) fn add_passes(vif: &Vif, passes: &mut Passes) {
                 bytemuck::cast(params),
             );
         } else {
-            let entry = [&SCALE0, &SCALE1, &SCALE2, &SCALE3][index];
+            let entry = match vif.cells {
+                None => [&SCALE0, &SCALE1, &SCALE2, &SCALE3][index],
+                Some(_) => [&MAPPED0, &MAPPED1, &MAPPED2, &MAPPED3][index],
+            };
             passes.add(entry, size, (step.0, steps * step.1), params);
         }
         source = shrunk;

@@ -7,6 +7,7 @@
 mod gpu;
 #[cfg(test)]
 mod hard_cases;
+mod losses;
 pub(super) mod options;
 mod params;
 #[cfg(test)]
@@ -16,6 +17,7 @@ mod simd;
 
 use std::collections::VecDeque;
 
+use super::map::{Cells, DamageMap};
 use super::{Extraction, ExtractorInfo, Feature, Finisher, Kernel, Options, Twins};
 use super::{append, keys_with_ratio_parts};
 use crate::backend::MAX_TOGETHER;
@@ -23,6 +25,7 @@ use crate::backend::cpu::simd::{Vector, Vectorised};
 use crate::backend::cpu::{Samples, Work};
 use crate::backend::gpu::Passes;
 use crate::{Format, Result};
+use losses::{FIRST_CELL, Losses};
 use params::{LOG_UNIT, SCALES, Scale, Sums};
 
 pub(super) const INFO: ExtractorInfo = ExtractorInfo {
@@ -57,6 +60,7 @@ const STRIP: usize = 72;
 fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
     let skips = |options: &&Options| options.flag(&options::SKIP_SCALE0);
     let scales = Scale::all(format, variants.iter().all(skips));
+    let cells = (variants[0].stream().wants_map).then(|| Cells::of(format));
     let finisher = |(variant, options): (usize, &&Options)| {
         Box::new(Ratios {
             variant,
@@ -65,6 +69,7 @@ fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
                 .map(|scale| (scale.width * scale.height) as i64),
             skip_first: skips(options),
             debug: options.flag(&options::DEBUG),
+            cells,
         }) as _
     };
     let finishers = variants.iter().enumerate().map(finisher).collect();
@@ -76,20 +81,22 @@ fn prepare(variants: &[&Options], format: Format) -> Result<Extraction> {
         kernel: Box::new(Vif {
             scales,
             gain_limits,
+            cells,
         }),
         finishers,
     })
 }
 
-/// Its sums are one [`Sums`] for each scale.
+/// Its sums are one [`Sums`] for each scale, and then any maps.
 struct Vif {
     scales: [Scale; SCALES],
     gain_limits: Vec<f64>,
+    cells: Option<Cells>,
 }
 
 impl Kernel for Vif {
     fn sums(&self) -> usize {
-        SCALES * Sums::COUNT
+        FIRST_CELL + self.gain_limits.len() * self.cells.map_or(0, |cells| cells.count())
     }
 
     fn scratch_words(&self) -> usize {
@@ -116,6 +123,12 @@ impl Kernel for Vif {
             let (shrunk, rest) = scratch.split_at_mut(count * scale.shrunk_pixels());
             let size = (scale.width / 2, scale.height / 2);
             let share = STRIP / 2 * count * size.0;
+            let losses = self.cells.map(|cells| Losses {
+                works,
+                cells,
+                scale: index,
+                gain_limits: &self.gain_limits,
+            });
             cpu.each_strip_into(0..scale.height, STRIP, shrunk, share, |rows, shrunk| {
                 let sums = &mut [Sums::default(); MAX_TOGETHER][..works.len()];
                 cpu.isa.run(Strip {
@@ -125,6 +138,7 @@ impl Kernel for Vif {
                     rows,
                     shrunk,
                     sums,
+                    losses,
                 });
                 for (work, sums) in works.iter().zip(sums.chunks(1)) {
                     work.add(index * Sums::COUNT, bytemuck::cast_slice(sums));
@@ -150,6 +164,7 @@ struct Strip<'a> {
     shrunk: &'a mut [u16],
     /// For each distorted picture.
     sums: &'a mut [Sums],
+    losses: Option<Losses<'a>>,
 }
 
 impl Vectorised for Strip<'_> {
@@ -170,6 +185,7 @@ struct Ratios {
     pixels: [i64; SCALES],
     skip_first: bool,
     debug: bool,
+    cells: Option<Cells>,
 }
 
 impl Finisher for Ratios {
@@ -177,8 +193,14 @@ impl Finisher for Ratios {
         keys_with_ratio_parts(INFO.features, self.debug, "integer_vif")
     }
 
+    fn map(&self, sums: &[i64]) -> Option<DamageMap> {
+        let cells = self.cells?;
+        let own = &sums[FIRST_CELL + self.variant * cells.count()..];
+        Some(cells.map(|cell| own[cell] as f32 / (LOG_UNIT as usize * cells.pixels(cell)) as f32))
+    }
+
     fn push(&mut self, sums: &[i64], queues: &mut [VecDeque<f64>]) {
-        let sums: &[Sums] = bytemuck::cast_slice(sums);
+        let sums: &[Sums] = bytemuck::cast_slice(&sums[..FIRST_CELL]);
         let parts: [[f32; 2]; SCALES] = std::array::from_fn(|scale| {
             let Sums {
                 textured,

@@ -37,6 +37,7 @@ pub(super) fn run(
         rows,
         shrunk,
         sums,
+        losses,
     }: Strip,
 ) {
     let (width, radius) = (scale.width, scale.window.len() as isize / 2);
@@ -72,13 +73,16 @@ pub(super) fn run(
         let reference = covariances(0, 0);
         for (side, sums) in (1..).zip(&mut *sums) {
             let (distorted, both) = (covariances(side, side), covariances(0, side));
-            for x in 0..width {
-                add_pixel(
-                    sums,
-                    [reference[x], distorted[x].max(0), both[x]],
-                    gain_limits,
+            let moments = (0..width).map(|x| [reference[x], distorted[x].max(0), both[x]]);
+            if let Some(losses) = losses {
+                losses.add(
+                    side - 1,
+                    0,
+                    rows.start + row,
+                    &Vec::from_iter(moments.clone()),
                 );
             }
+            moments.for_each(|pixel| add_pixel(sums, pixel, gain_limits));
         }
     }
 }

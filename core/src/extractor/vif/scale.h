@@ -19,6 +19,10 @@ struct Params {
     uint source;
     uint shrunk;
     uint sums;
+    // The first map's sums, how many cells it has in a row and in all, and the scale's number.
+    uint cells;
+    int cell_counts[2];
+    int scale;
 };
 PARAMS
 

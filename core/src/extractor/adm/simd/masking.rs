@@ -6,6 +6,7 @@ use bytemuck::Zeroable;
 
 use super::{Bands, Line, SPAN, vectors};
 use crate::backend::cpu::simd::{MAX_LANES, Vector};
+use crate::extractor::adm::losses::Position;
 use crate::extractor::adm::params::*;
 
 /// Room before the neighbours' masks, for the one to the left of the first.
@@ -73,6 +74,19 @@ impl Weighted {
         if let Some(position) = beyond_right_edge {
             masks[position] = masks[position - 1];
         }
+    }
+}
+
+/// What the map needs of one position, from the kept part and three rows of the added one.
+pub fn position(reference: &Bands, kept: &Weighted, maskers: [&Weighted; 3], x: usize) -> Position {
+    let around = maskers
+        .iter()
+        .flat_map(|row| &row.neighbour_mask[MARGIN + x - 1..][..3]);
+    let own = maskers[1].own_mask[x].wrapping_sub(maskers[1].neighbour_mask[MARGIN + x]);
+    Position {
+        reference: [1, 2, 3].map(|band| reference[band][x]),
+        kept: [0, 1, 2].map(|band| kept.magnitudes[band][x]),
+        threshold: around.fold(own, |sum, &mask| sum.wrapping_add(mask)),
     }
 }
 

@@ -56,6 +56,7 @@ fn run_tiles<V: Vector, const FINEST: bool>(strip: Strip) {
         rows,
         low_band,
         sums,
+        losses,
     } = strip;
     let (mut reference, pictures) = (Wavelet::new(scale, input, 0), 1 + sums.len());
     let start = |side| Distorted {
@@ -75,6 +76,8 @@ fn run_tiles<V: Vector, const FINEST: bool>(strip: Strip) {
     let bands = &mut Aligned([[[0; SPAN + MAX_LANES]; 4]; 2]).0;
     let scored_mask = &mut Aligned([0; SPAN + MAX_LANES]).0;
     let mut details = [[0; 3]; STRIP];
+    // A map also needs the reference's bands of the row above.
+    let mut for_map = losses.map(|losses| (losses, Box::new(bands[0])));
 
     let columns = &scale.computed.columns;
     for left in columns.clone().step_by(SPAN - 2) {
@@ -98,6 +101,9 @@ fn run_tiles<V: Vector, const FINEST: bool>(strip: Strip) {
             let is_needed = [above, y, below].iter().any(is_scored);
             if !is_needed && !rows.contains(&y) {
                 continue;
+            }
+            if let Some((_, earlier)) = &mut for_map {
+                **earlier = bands[0];
             }
             for side in 0..pictures {
                 let (wavelet, own) = match side {
@@ -146,6 +152,13 @@ fn run_tiles<V: Vector, const FINEST: bool>(strip: Strip) {
                 let visible = &mut row_sums[step - 2].visible[..scale.variants.len()];
                 for (variant, sums) in visible.iter_mut().enumerate() {
                     let row = |age: usize| &weighted[(step + 3 - age) % 3][variant];
+                    if let Some((losses, reference)) = &for_map {
+                        let maskers = [&row(2)[1], &row(1)[1], &row(0)[1]];
+                        for x in scored.clone() {
+                            let position = masking::position(reference, &row(1)[0], maskers, x);
+                            losses.add(scale, [side - 1, variant], [left + x - 1, above], position);
+                        }
+                    }
                     for (part, sums) in sums.iter_mut().enumerate() {
                         let maskers = [&row(2)[1 - part], &row(1)[1 - part], &row(0)[1 - part]];
                         masking::add_visible::<V, FINEST>(

@@ -6,8 +6,10 @@ mod levels;
 use contrast::{HISTOGRAM_WORDS, TILE};
 
 use super::heatmaps::Heatmaps;
-use super::params::{Measurement, SCALES};
+use super::params::{Measurement, SCALES, covered};
+use crate::Format;
 use crate::backend::cpu::Work;
+use crate::extractor::map::Cells;
 
 const CACHE_LINE_WORDS: usize = 16;
 const MAX_TILES: usize = 16384usize.div_ceil(TILE);
@@ -66,15 +68,22 @@ pub(super) fn run(
                 levels,
                 width,
                 left,
-                keeps_zeros: heatmaps.is_some(),
+                keeps_zeros: heatmaps.is_some() || measurement.map.is_some(),
             };
             *length = cpu.isa.compile(
                 #[inline(always)]
                 || tile.contrasts(histograms, out),
             );
         });
+        let at =
+            |x: usize, y: usize| f32::from_bits(contrasts[x / TILE * share + y * TILE + x % TILE]);
+        if let Some(map) = measurement.map {
+            let unit = measurement.unit();
+            add_to_map(work, map, scale, sizes[scale], |x, y| {
+                (at(x, y) * unit) as u32
+            });
+        }
         if let Some(heatmaps) = heatmaps {
-            let at = |x, y| f32::from_bits(contrasts[x / TILE * share + y * TILE + x % TILE]);
             let pixels = (0..width * height).map(|index| at(index % width, index / width));
             work.report(heatmaps.write(scale, work.frame, pixels));
         }
@@ -90,6 +99,37 @@ pub(super) fn run(
             || sum_of_largest(&mut contrasts[..end], count, measurement.unit()),
         )
     })
+}
+
+/// Adds each cell's mean contrast at one scale, with that scale's weight in the score.
+fn add_to_map(
+    work: &Work,
+    (format, first): (Format, usize),
+    scale: usize,
+    (width, height): (usize, usize),
+    contrast: impl Fn(usize, usize) -> u32 + Sync,
+) {
+    let (cells, picture) = (Cells::of(format), format.component_size(0));
+    work.cpu.each_strip(0..cells.rows(), 8, |strip| {
+        for row in strip {
+            let rows = covered(row, picture.1, height);
+            for column in 0..cells.columns {
+                let columns = covered(column, picture.0, width);
+                let of_row = |y| {
+                    columns
+                        .clone()
+                        .map(|x| i64::from(contrast(x, y)))
+                        .sum::<i64>()
+                };
+                let mean =
+                    rows.clone().map(of_row).sum::<i64>() / (rows.len() * columns.len()) as i64;
+                work.add(
+                    first + row * cells.columns + column,
+                    &[mean << (SCALES as usize - 1 - scale)],
+                );
+            }
+        }
+    });
 }
 
 /// Takes the bits of contrasts, which are in the order of their values, and sums in fixed point.

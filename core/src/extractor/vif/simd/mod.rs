@@ -52,6 +52,7 @@ fn run_tiles<V: Vector, const WIDE: bool, const PAIRS: usize>(strip: Strip) {
         rows,
         shrunk,
         sums,
+        losses,
     } = strip;
     let (radius, most_blocks, shrunk_width) = (PAIRS - 1, SPAN / 4 / V::LANES, scale.width / 2);
     // Constants, where they can be.
@@ -135,6 +136,14 @@ fn run_tiles<V: Vector, const WIDE: bool, const PAIRS: usize>(strip: Strip) {
                         rows::distorted::<V, PAIRS>(lines, width, kept, pending, &mut own);
                     }
                     own.add_to(&mut sums[index - 1]);
+                    if let Some(losses) = &losses {
+                        let each_row = filtered.lines.iter().zip(kept.chunks_exact(most_blocks));
+                        for (y, (lines, kept)) in (rows.start + first_row..rows.end).zip(each_row) {
+                            rows::for_map::<V, PAIRS>(lines, width, kept, |x, moments| {
+                                losses.add(index - 1, left + x, y, moments);
+                            });
+                        }
+                    }
                 }
             }
         }

@@ -3,7 +3,7 @@
 use super::filter::{Taps, flipped_start};
 use super::information::{DistortedSums, Pending, ReferenceSums};
 use super::{Block, Line, blocks};
-use crate::backend::cpu::simd::Vector;
+use crate::backend::cpu::simd::{MAX_LANES, Vector};
 
 /// The reference's means, and its variances where it is textured.
 pub type ReferenceBlock<V> = [Block<V>; 2];
@@ -89,6 +89,28 @@ pub fn distorted<V: Vector, const PAIRS: usize>(
         }
     }
     sums.add_kept(&mut pending[..count]);
+}
+
+/// Gives each block's first column, and the two variances and the covariance of its pixels. It finds
+/// them again, so that [`distorted`] does nothing for a map.
+#[inline(always)]
+pub fn for_map<V: Vector, const PAIRS: usize>(
+    lines: &[Line; 5],
+    width: usize,
+    kept: &[ReferenceBlock<V>],
+    take: impl Fn(usize, &[[i32; 3]]),
+) {
+    for (x, &[reference_means, reference]) in blocks::<V>(width).zip(kept) {
+        let [means, distorted] = variances::<V, PAIRS>(lines, x, width);
+        let both = moments::<V, PAIRS>(&lines[3..], x, [reference_means, means]);
+        let all = [reference, distorted, both];
+        let lanes: &[i32] = bytemuck::cast_slice(&all);
+        let pixels: [_; 4 * MAX_LANES] = std::array::from_fn(|column| {
+            let lane = column / 4 % V::LANES;
+            [0, 1, 2].map(|moment| lanes[(4 * moment + column % 4) * V::LANES + lane])
+        });
+        take(x, &pixels[..(4 * V::LANES).min(width - x)]);
+    }
 }
 
 #[inline(always)]
