@@ -13,7 +13,17 @@ pub(crate) struct Renditions<T> {
 pub(crate) struct Rendition<T> {
     pub references: History<T>,
     pub distorted: History<T>,
+    pairs: u32,
     costliest_import: FrameImport,
+}
+
+impl<T> Rendition<T> {
+    /// Counts a pair, and returns its age: how many came before it since the history was forgotten.
+    pub fn next_age(&mut self) -> u32 {
+        let age = self.pairs;
+        self.pairs = age.wrapping_add(1);
+        age
+    }
 }
 
 impl<T: Clone> Renditions<T> {
@@ -29,6 +39,7 @@ impl<T: Clone> Renditions<T> {
             self.all.push(Rendition {
                 references: History::new(self.reads.earlier_references),
                 distorted: History::new(self.reads.earlier_distorted.into()),
+                pairs: 0,
                 costliest_import: FrameImport::Direct,
             });
         }
@@ -50,6 +61,7 @@ impl<T: Clone> Renditions<T> {
         let own = self.get(rendition);
         own.references.clear();
         own.distorted.clear();
+        own.pairs = 0;
     }
 }
 

@@ -164,6 +164,10 @@ impl Kernels {
         sums
     }
 
+    pub fn keep_state(&self) -> bool {
+        self.reads.remembered > 0
+    }
+
     pub fn sums(&self) -> usize {
         self.entries.last().map_or(0, |entry| entry.sums.end)
     }
@@ -190,7 +194,8 @@ pub(crate) trait Executor: Send {
         Err(error!(Device, "these kernels make no picture"))
     }
 
-    /// Releases a rendition's earlier frames. All its jobs must have been collected first.
+    /// Releases a rendition's earlier frames, and gives its next pair the age zero. All its jobs must
+    /// have been collected first.
     fn forget_history(&mut self, rendition: usize);
 
     /// The most expensive kind of frame copy that has been made for a rendition.

@@ -253,6 +253,15 @@ pub(crate) trait Kernel: Send + Sync {
 
     fn run_on_cpu(&self, work: &Work, scratch: &mut [u32]);
 
+    /// The 32-bit words that it keeps from pair to pair on the CPU, if it has [`Reads::remembered`].
+    fn state_words(&self) -> usize {
+        0
+    }
+
+    /// Runs for one pair at a time, in order, and also for pairs that are not scored. A scored one
+    /// has the `scratch` that [`Self::run_on_cpu`] gets next. `state` means nothing at age zero.
+    fn update_state_on_cpu(&self, _work: &Work, _state: &mut [u32], _scratch: Option<&mut [u32]>) {}
+
     /// As [`Self::scratch_words`], for [`Self::run_together_on_cpu`].
     fn scratch_words_together(&self, _pairs: usize) -> usize {
         self.scratch_words()

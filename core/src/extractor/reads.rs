@@ -12,6 +12,8 @@ pub(crate) struct Reads {
     pub earlier_references: usize,
     /// The distorted frame before the current one.
     pub earlier_distorted: bool,
+    /// How many earlier pairs bear on it through its own state, for which no frame is kept.
+    pub remembered: usize,
 }
 
 impl Reads {
@@ -22,6 +24,7 @@ impl Reads {
         chroma: false,
         earlier_references: 0,
         earlier_distorted: false,
+        remembered: 0,
     };
 
     /// Y of the current reference, and of this many before it.
@@ -45,6 +48,7 @@ impl Reads {
             chroma: self.chroma || other.chroma,
             earlier_references: self.earlier_references.max(other.earlier_references),
             earlier_distorted: self.earlier_distorted || other.earlier_distorted,
+            remembered: self.remembered.max(other.remembered),
         }
     }
 
@@ -57,6 +61,6 @@ impl Reads {
     /// smoothed over neighbours on both sides, whose own motion looks back as far again.
     pub fn context(self) -> (usize, usize) {
         let history = self.earlier_references.max(self.earlier_distorted.into());
-        (2 * history, history)
+        (self.remembered.max(2 * history), history)
     }
 }

@@ -89,10 +89,9 @@ impl Scorer {
             if units.is_empty() {
                 continue;
             }
-            let renditions = setup
-                .sharing
-                .as_ref()
-                .map_or(1, |sharing| sharing.renditions);
+            // An executor has the state of one stream only.
+            let sharing = setup.sharing.as_ref().filter(|_| !kernels.keep_state());
+            let renditions = sharing.map_or(1, |sharing| sharing.renditions);
             let start = |kernels: Kernels| -> Result<Box<dyn Executor>> {
                 let Some(device) = device else {
                     let executor = CpuExecutor::for_renditions(
@@ -108,7 +107,7 @@ impl Scorer {
                     .clone()
                     .executor(program.with_slots(setup.in_flight, renditions), cpu.clone())
             };
-            let executor = match &setup.sharing {
+            let executor = match sharing {
                 Some(sharing) => {
                     let purpose = Purpose {
                         format,

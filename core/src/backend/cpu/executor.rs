@@ -10,9 +10,10 @@ use std::sync::{Arc, OnceLock};
 use arrayvec::ArrayVec;
 
 use super::pair_threads::PairThreads;
+use super::state::{Handover, Relay};
 use super::{Cpu, Work};
 use crate::backend::{
-    Demand, Executor, InFlight, Job, Kernels, MAX_HISTORY, MAX_TOGETHER, Renditions,
+    Demand, Executor, InFlight, Job, KernelEntry, Kernels, MAX_HISTORY, MAX_TOGETHER, Renditions,
 };
 use crate::error::{bail, error};
 use crate::frame::HostFrame;
@@ -25,6 +26,8 @@ const FEW_THREADS: usize = 4;
 const BYTES_FOR_MANY: usize = 1 << 30;
 /// That starts only after this many pairs for each thread, since it leaves threads idle at the end.
 const PAIRS_BEFORE_WHOLE: usize = 2;
+/// Pairs update the kernels' state one at a time, so more of them would only take memory.
+const PAIRS_WITH_STATE: usize = 3;
 
 /// The memory of the pairs of one task. Slots are reused, to avoid allocating for each frame.
 #[derive(Default)]
@@ -48,6 +51,7 @@ pub(crate) struct CpuExecutor {
     /// From this task on, one thread does all of a task, which saves the waits between its passes.
     first_whole_task: u64,
     kernels: Arc<Kernels>,
+    state: Option<Relay>,
     renditions: Renditions<HostFrame>,
     free: Vec<Slot>,
     /// The tasks in flight, oldest first, each with its outcome once that has come.
@@ -76,6 +80,7 @@ impl CpuExecutor {
         let many = threads + threads.div_ceil(4);
         let takes_whole_tasks = matches!(in_flight, InFlight::Many)
             && threads > FEW_THREADS
+            && !kernels.keep_state()
             && 4 * words.sum::<usize>() * many <= BYTES_FOR_MANY;
         let tasks = match in_flight {
             _ if takes_whole_tasks => many,
@@ -83,10 +88,13 @@ impl CpuExecutor {
             // A pair must be able to wait for those of the other renditions.
             _ if cpu.pool.is_none() => renditions.min(2),
             _ if threads <= FEW_THREADS => 2,
+            _ if kernels.keep_state() => PAIRS_WITH_STATE,
             _ => 1 + MAX_DEFAULT_LAG.min(threads / 2),
         };
-        let pair_threads =
-            (threads > FEW_THREADS && !takes_whole_tasks).then(|| PairThreads::new(tasks));
+        // A pool worker must not wait for the state: the pair that has it may be lower on its stack.
+        let waits_for_state = kernels.keep_state() && cpu.pool.is_some();
+        let pair_threads = (waits_for_state || threads > FEW_THREADS && !takes_whole_tasks)
+            .then(|| PairThreads::new(tasks));
         let (sender, receiver) = sync_channel(tasks * renditions);
         Ok(Self {
             pair_threads: pair_threads.transpose()?,
@@ -98,6 +106,7 @@ impl CpuExecutor {
             cpu,
             lag: tasks * renditions - 1,
             renditions: Renditions::new(kernels.reads),
+            state: Relay::new(&kernels)?,
             kernels: Arc::new(kernels),
             free: Vec::new(),
             outcomes: VecDeque::new(),
@@ -142,6 +151,7 @@ impl CpuExecutor {
             earlier_distorted,
             demand: job.demand(),
             frame: job.index,
+            age: rendition.next_age(),
         })
     }
 
@@ -164,31 +174,53 @@ struct HostJob {
     earlier_distorted: HostFrame,
     demand: Demand,
     frame: u64,
+    age: u32,
 }
 
-fn compute(cpu: &Cpu, kernels: &Kernels, jobs: &[HostJob], slot: &mut Slot) {
+fn compute(
+    cpu: &Cpu,
+    kernels: &Kernels,
+    jobs: &[HostJob],
+    state: Option<Handover>,
+    slot: &mut Slot,
+) {
     let Slot {
         sums,
         scratch,
         failure,
         ..
     } = slot;
-    let run = |index: usize, scratch: &mut [Vec<u32>]| {
-        let entry = &kernels.entries[index];
-        let wanted = jobs
-            .iter()
-            .enumerate()
-            .filter(|(_, job)| entry.schedule.meets(job.demand));
-        let works = ArrayVec::<_, MAX_TOGETHER>::from_iter(wanted.map(|(place, job)| Work {
+    let work = |place: usize, entry: &KernelEntry| {
+        let job: &HostJob = &jobs[place];
+        Work {
             cpu,
             reference: &job.reference,
             distorted: &job.distorted,
             earlier: &job.earlier,
             frame: job.frame,
+            age: job.age,
             earlier_distorted: &job.earlier_distorted,
             sums: &sums[place * kernels.sums()..][entry.sums.clone()],
             failure,
-        }));
+        }
+    };
+    if let Some(state) = state {
+        state.update(|states| {
+            for ((entry, state), scratch) in kernels.entries.iter().zip(states).zip(&mut *scratch) {
+                let scratch = entry
+                    .schedule
+                    .meets(jobs[0].demand)
+                    .then_some(&mut scratch[..]);
+                entry
+                    .kernel
+                    .update_state_on_cpu(&work(0, entry), state, scratch);
+            }
+        });
+    }
+    let run = |index: usize, scratch: &mut [Vec<u32>]| {
+        let entry = &kernels.entries[index];
+        let wanted = (0..jobs.len()).filter(|&place| entry.schedule.meets(jobs[place].demand));
+        let works = ArrayVec::<_, MAX_TOGETHER>::from_iter(wanted.map(|place| work(place, entry)));
         if !works.is_empty() {
             entry.kernel.run_together_on_cpu(&works, &mut scratch[0]);
         }
@@ -225,9 +257,10 @@ impl Executor for CpuExecutor {
         let (mut cpu, kernels, sender) =
             (self.cpu.clone(), self.kernels.clone(), self.sender.clone());
         cpu.pool.take_if(|_| number >= self.first_whole_task);
+        let state = self.state.as_mut().map(Relay::next_pair);
         let task = move || {
             let outcome = catch_unwind(AssertUnwindSafe(move || {
-                compute(&cpu, &kernels, &jobs, &mut slot);
+                compute(&cpu, &kernels, &jobs, state, &mut slot);
                 slot
             }));
             // The frames are dropped by now. The executor outlives its jobs, so this cannot fail.

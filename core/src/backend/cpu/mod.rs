@@ -4,6 +4,7 @@ mod executor;
 mod pair_threads;
 mod samples;
 pub(crate) mod simd;
+mod state;
 mod threads;
 mod workspace;
 
@@ -149,6 +150,8 @@ pub(crate) struct Work<'a> {
     pub earlier: &'a [HostFrame; MAX_HISTORY],
     /// The pair's position in the stream.
     pub frame: u64,
+    /// How many pairs the kernels have seen since the stream began or was interrupted.
+    pub age: u32,
     pub earlier_distorted: &'a HostFrame,
     sums: &'a [AtomicI64],
     failure: &'a OnceLock<Error>,

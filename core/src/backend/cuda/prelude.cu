@@ -21,6 +21,7 @@ typedef unsigned long long u64;
 #define THREAD int(__nvvm_read_ptx_sreg_tid_x() & (GROUP_SIZE - 1))
 #define GROUP_X int(__nvvm_read_ptx_sreg_ctaid_x())
 #define GROUP_Y int(__nvvm_read_ptx_sreg_ctaid_y())
+#define AGE pictures.age
 
 // `Picture` in queue.rs.
 struct Picture {
@@ -31,8 +32,15 @@ struct Picture {
     uint max;
 };
 
+struct alignas(16) Words {
+    uint at[4];
+};
+
+// `Inputs` in queue.rs.
 struct Pictures {
     Picture all[5];
+    Words *state;
+    uint age;
 };
 
 struct Kernel {
@@ -82,6 +90,9 @@ struct Kernel {
     };
     FN Four load_four(uint word) { return *(const Four *)(arena + word); }
     FN void store_four(uint word, Four values) { *(Four *)(arena + word) = values; }
+
+    FN Words load_state(uint entry) { return pictures.state[entry]; }
+    FN void store_state(uint entry, Words words) { pictures.state[entry] = words; }
 
     FN void add_to_arena(uint word, i64 value) { __nvvm_atom_add_gen_ll((i64 *)(arena + word), value); }
 

@@ -39,6 +39,14 @@ impl Components {
     }
 }
 
+/// `Pictures` in prelude.cu.
+#[repr(C)]
+struct Inputs {
+    pictures: [Components; PICTURES],
+    state: sys::CUdeviceptr,
+    age: u32,
+}
+
 pub(super) struct CudaSurface {
     layout: Layout,
     staging: Pinned,
@@ -74,6 +82,8 @@ pub(super) struct CudaQueue {
     feed: Stream,
     fed: Event,
     slots: Vec<Slot>,
+    /// The state, if there is any, and an event that follows its latest use.
+    state: Option<(DeviceMemory, Event)>,
 }
 
 // SAFETY: the passes' functions belong to the context, which any thread may use.
@@ -92,6 +102,10 @@ impl CudaQueue {
             slots: (0..program.slots)
                 .map(|_| Slot::new(&context, &program))
                 .collect::<Result<_>>()?,
+            state: match program.state_words {
+                0 => None,
+                words => Some((context.memory(4 * words)?, context.event()?)),
+            },
             context,
             program,
         })
@@ -164,6 +178,11 @@ impl Queue for CudaQueue {
                 Picture::Uploaded(surface) | Picture::Copied(surface, _) => surface.picture,
             };
         }
+        let mut inputs = Inputs {
+            pictures,
+            state: self.state.as_ref().map_or(0, |(memory, _)| memory.raw),
+            age: submission.age,
+        };
         let _current = Current::push(context)?;
         // SAFETY: the executor keeps the pictures, untouched, until the slot's event has passed.
         // The arguments are the three of prelude.cu.
@@ -202,8 +221,15 @@ impl Queue for CudaQueue {
             call!(context, cuStreamWaitEvent(stream, self.fed.raw, 0))?;
             for (index, launch) in self.program.launches(submission.demand) {
                 let params = launch.params.as_ptr() as *mut c_void;
-                let arguments = &mut [params, (&raw mut pictures).cast(), (&raw mut arena).cast()];
+                let arguments = &mut [params, (&raw mut inputs).cast(), (&raw mut arena).cast()];
+                let state = self.state.as_ref().filter(|_| launch.uses_state);
+                if let Some((_, used)) = state {
+                    call!(context, cuStreamWaitEvent(stream, used.raw, 0))?;
+                }
                 self.passes[index].start(context, stream, arguments)?;
+                if let Some((_, used)) = state {
+                    call!(context, cuEventRecord(used.raw, stream))?;
+                }
             }
             call!(
                 context,

@@ -93,6 +93,7 @@ impl<Q: Queue> GpuExecutor<Q> {
             pictures: [reference, distorted, one_back, two_back, earlier_distorted],
             new,
             demand: job.demand(),
+            age: rendition.next_age(),
         };
         for picture in &submission.pictures {
             self.renditions.note_import(job.rendition, picture.import());

@@ -99,6 +99,8 @@ pub(crate) struct Submission<S> {
     /// The positions of the pictures that come with this pair. Their surfaces are still to be filled.
     pub new: Range<usize>,
     pub demand: Demand,
+    /// How many pairs came before it since the stream began or was interrupted.
+    pub age: u32,
 }
 
 impl<S> Submission<S> {
@@ -113,11 +115,12 @@ impl<S> Clone for Submission<S> {
             pictures: self.pictures.clone(),
             new: self.new.clone(),
             demand: self.demand,
+            age: self.age,
         }
     }
 }
 
-/// One program on one device, with an arena for each of its [`Program::slots`].
+/// One program on one device, with its state, and an arena for each of its [`Program::slots`].
 /// Dropping it waits for the work in flight.
 pub(crate) trait Queue: Send + 'static {
     type Surface: Surface;

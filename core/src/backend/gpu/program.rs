@@ -2,6 +2,7 @@
 //!
 //! Each pair in flight has an arena of 32-bit words. It starts with the kernels' 64-bit sums, which
 //! are cleared before the pair and read back after it, and goes on with what the kernels reserve.
+//! What kernels keep from pair to pair is in the state, a buffer of which all pairs have the same.
 
 use std::collections::BTreeSet;
 use std::ffi::CStr;
@@ -55,6 +56,8 @@ pub(crate) struct Launch {
     /// A launch may read what launches of earlier stages wrote.
     pub stage: usize,
     pub schedule: Schedule,
+    /// Whether it uses the state, so that it must follow the same launch of the pair before.
+    pub uses_state: bool,
 }
 
 #[derive(Clone)]
@@ -64,6 +67,7 @@ pub(crate) struct Program {
     pub launches: Vec<Launch>,
     pub sums: usize,
     pub arena_words: usize,
+    pub state_words: usize,
     /// Words that an arena starts with, each with its position. All the others start as zero.
     pub tables: Vec<(usize, Vec<u32>)>,
     pub reads: Reads,
@@ -81,6 +85,7 @@ impl Program {
             launches: Vec::new(),
             sums: kernels.sums(),
             arena_words: 2 * kernels.sums(),
+            state_words: 0,
             tables: Vec::new(),
             reads: Reads {
                 chroma: kernels.reads.chroma && format.has_chroma(),
@@ -166,9 +171,9 @@ impl Program {
             .collect()
     }
 
-    /// Refuses a device whose kernels could not address all of the arena.
+    /// Refuses a device whose kernels could not address all of the arena, or of the state.
     pub fn check_size(&self, device: &DeviceInfo) -> Result<()> {
-        if 4 * self.arena_words as u64 > device.max_buffer_bytes {
+        if 4 * self.arena_words.max(self.state_words) as u64 > device.max_buffer_bytes {
             bail!(
                 Unavailable,
                 "so many extractors at {} need a larger buffer than {} has",
@@ -225,6 +230,22 @@ impl Passes<'_> {
         u32::try_from(first).unwrap_or(32)
     }
 
+    /// Reserves entries of four words in the state, and returns the first. They hold anything at age zero.
+    pub fn reserve_state(&mut self, entries: usize) -> u32 {
+        let first = self.program.state_words / 4;
+        self.program.state_words += 4 * entries;
+        // No device takes a program whose state is this large, so any entry will do.
+        u32::try_from(first).unwrap_or(0)
+    }
+
+    /// Lets the pass that was added last use the state. It then runs for one pair at a time, in
+    /// order, and also for pairs that are not scored.
+    pub fn give_state_to_last(&mut self) {
+        if let Some(launch) = self.program.launches.last_mut() {
+            (launch.uses_state, launch.schedule.every_frame) = (true, true);
+        }
+    }
+
     /// Puts constant words into the arena and returns the first.
     pub fn table(&mut self, words: Vec<u32>) -> u32 {
         let first = self.reserve(words.len());
@@ -250,6 +271,7 @@ impl Passes<'_> {
             params: bytemuck::cast_slice(&[params]).to_vec(),
             stage: self.stage,
             schedule: self.schedule,
+            uses_state: false,
         });
         self.stage += 1;
     }

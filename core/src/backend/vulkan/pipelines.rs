@@ -15,10 +15,11 @@ use crate::backend::gpu::{PICTURES, Program};
 pub const SHARED_BYTES: u32 = 32 << 10;
 pub const GROUP_SIZE: u32 = 256;
 
-/// The prelude's bindings, each with its count: the arena, then the pictures' components.
-pub const BINDINGS: [(vk::DescriptorType, u32); 2] = [
+/// The prelude's bindings, each with its count: the arena, the pictures' components, and the state.
+pub const BINDINGS: [(vk::DescriptorType, u32); 3] = [
     (vk::DescriptorType::STORAGE_BUFFER, 1),
     (vk::DescriptorType::SAMPLED_IMAGE, 3 * PICTURES as u32),
+    (vk::DescriptorType::STORAGE_BUFFER, 1),
 ];
 const PUSH_CONSTANT_BYTES: u32 = 128;
 
@@ -65,7 +66,7 @@ impl Context {
     fn make_layouts(&self, known: &mut Pipelines) -> Result<()> {
         let stage = vk::ShaderStageFlags::COMPUTE;
         if known.set_layout == vk::DescriptorSetLayout::null() {
-            let bindings = [0, 1].map(|binding| {
+            let bindings = [0, 1, 2].map(|binding| {
                 let (kind, count) = BINDINGS[binding as usize];
                 let description = vk::DescriptorSetLayoutBinding::default().binding(binding);
                 description

@@ -16,18 +16,20 @@
 // glslc drops `precise` from the copies that it makes of a loop's body, so the driver must unroll these.
 #define UNROLL_PRECISE
 #define NO_UNROLL [[dont_unroll]]
-// `pictures` starts with the largest sample, and four bits for each picture's count of unused low bits.
+// `pictures` has the largest sample, four bits for each picture's count of unused low bits, and the age.
 #define PARAMS layout(push_constant, std430) uniform Push { uvec4 pictures; Params p; };
 
 #define THREAD int(gl_LocalInvocationIndex)
 #define GROUP_X int(gl_WorkGroupID.x)
 #define GROUP_Y int(gl_WorkGroupID.y)
+#define AGE pictures[2]
 
 layout(local_size_x = GROUP_SIZE) in;
 layout(binding = 0, std430) buffer Arena { uint arena[]; };
 layout(binding = 0, std430) buffer ArenaOfFours { vec4 fours[]; };
 // Three for each picture. Each view shows its component as red.
 layout(binding = 1) uniform texture2D components[15];
+layout(binding = 2, std430) buffer State { uvec4 state_entries[]; };
 
 float reciprocal(float x) { return 1.0 / x; }
 i64 wide_product(int a, int b) { return i64(a) * i64(b); }
@@ -41,6 +43,12 @@ struct Four {
 };
 Four load_four(uint word) { return Four(fours[word >> 2]); }
 void store_four(uint word, Four values) { fours[word >> 2] = values.at; }
+
+struct Words {
+    uvec4 at;
+};
+Words load_state(uint entry) { return Words(state_entries[entry]); }
+void store_state(uint entry, Words words) { state_entries[entry] = words.at; }
 
 void add_to_arena(uint word, i64 value) {
     uint low = uint(value);

@@ -37,6 +37,7 @@ struct Slot {
 
 pub(super) struct VulkanQueue {
     slots: Vec<Slot>,
+    _state: Option<Buffer>,
     /// The pairs that are not yet submitted.
     waiting: Vec<Pair>,
     context: Arc<Context>,
@@ -50,11 +51,15 @@ pub(super) struct VulkanQueue {
 impl VulkanQueue {
     pub fn new(context: Arc<Context>, program: Program) -> Result<Self> {
         let compiled = context.compile(&program)?;
+        let state =
+            (program.state_words > 0).then(|| context.storage_buffer(4 * program.state_words));
+        let state = state.transpose()?;
         let slots = (0..program.slots)
-            .map(|_| Slot::new(&context, &program, &compiled))
+            .map(|_| Slot::new(&context, &program, &compiled, state.as_ref()))
             .collect::<Result<_>>()?;
         Ok(Self {
             slots,
+            _state: state,
             waiting: Vec::new(),
             importer: Importer::new(context.clone()),
             context,
@@ -183,6 +188,9 @@ impl VulkanQueue {
                     .iter()
                     .filter(|(_, pair)| launch.schedule.meets(pair.demand))
                 {
+                    if launch.uses_state {
+                        commands.barrier(KERNEL, KERNEL);
+                    }
                     self.dispatch(commands, launch, pair);
                 }
             }
@@ -204,7 +212,7 @@ impl VulkanQueue {
         let shifts = pair.pictures.iter().rfold(0, |shifts, picture| {
             shifts << 4 | format.placement(picture.layout(), 0).shift
         });
-        let pictures = [format.max_sample(), shifts, 0, 0];
+        let pictures = [format.max_sample(), shifts, pair.age, 0];
         // SAFETY: the caller vouches for the state. The constants are laid out as the prelude's.
         unsafe {
             device.cmd_bind_descriptor_sets(
@@ -230,7 +238,12 @@ impl VulkanQueue {
 }
 
 impl Slot {
-    fn new(context: &Arc<Context>, program: &Program, compiled: &Compiled) -> Result<Self> {
+    fn new(
+        context: &Arc<Context>,
+        program: &Program,
+        compiled: &Compiled,
+        state: Option<&Buffer>,
+    ) -> Result<Self> {
         let device = &context.device;
         let sizes = BINDINGS.map(|(ty, descriptor_count)| vk::DescriptorPoolSize {
             ty,
@@ -269,16 +282,25 @@ impl Slot {
         };
 
         let arena = slot.arena.handle.raw;
-        let whole = [vk::DescriptorBufferInfo::default()
-            .buffer(arena)
-            .range(vk::WHOLE_SIZE)];
+        // With no state, the arena is bound in its place.
+        let [whole, state] = [arena, state.map_or(arena, |state| state.handle.raw)].map(|buffer| {
+            [vk::DescriptorBufferInfo::default()
+                .buffer(buffer)
+                .range(vk::WHOLE_SIZE)]
+        });
         let write = vk::WriteDescriptorSet::default()
             .dst_set(descriptors)
             .descriptor_type(BINDINGS[0].0);
         slot.commands.begin()?;
         // SAFETY: it is recording, and the tables lie inside the arena.
         unsafe {
-            device.update_descriptor_sets(&[write.buffer_info(&whole)], &[]);
+            device.update_descriptor_sets(
+                &[
+                    write.buffer_info(&whole),
+                    write.dst_binding(2).buffer_info(&state),
+                ],
+                &[],
+            );
             device.cmd_fill_buffer(slot.commands.raw, arena, 0, vk::WHOLE_SIZE, 0);
             slot.commands.barrier(COPY, COPY);
             for (first, words) in &program.tables {
