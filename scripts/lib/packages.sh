@@ -8,6 +8,8 @@ system_packages=(
     build-essential pkg-config clang glslc
     # brisque's trained model
     opencv-data
+    # The download of cvvdp's calibration
+    python3-pip
     # A Vulkan device where there is no GPU, and the layer that checks our use of it
     libvulkan1 libvulkan-dev mesa-vulkan-drivers vulkan-validationlayers
     # The element, and codecs for its pipelines

@@ -39,6 +39,11 @@ pub fn option_clips(extractor: &ExtractorInfo, option: &str) -> Vec<Clip> {
         // Only faint details lie below the floor.
         (_, "speed_nn_floor") => for_speed(Banded, Noise),
         ("speed_chroma" | "speed_temporal", _) => for_speed(Natural, Sharpened),
+        // Small errors cost about the same at any rate, and with any primaries.
+        ("cvvdp", _) => vec![
+            made((131, 77), 10, Natural, 11),
+            made((66, 50), 8, Noise, 7),
+        ],
         ("ssimulacra2", _) => vec![made((131, 117), 10, Natural, 3)],
         _ => vec![
             made((256, 144), 8, Natural, 7),

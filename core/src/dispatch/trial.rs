@@ -43,12 +43,13 @@ fn program(group: &Group, format: Format, tuning: Tuning) -> Result<Program> {
     Ok(Program::new(&kernels, format, tuning).with_slots(InFlight::Exactly(1), 1))
 }
 
-/// Whether such pictures give reliable values, with all the kernels of `wanted`.
+/// Whether such pictures give values as reliable as those of `wanted`, with all its kernels.
 fn stands_for(group: &Group, format: Format, tuning: Tuning, wanted: &Program) -> bool {
+    let caveat = group.extractor.caveat;
     let is_sound = group.options.iter().all(|options| {
         let least = group.extractor.smallest(options, format.chroma());
         least.iter().all(|&side| side <= format.width())
-            && (group.extractor.caveat)(options, format).is_none()
+            && caveat(options, format).is_none_or(|own| Some(own) == caveat(options, wanted.format))
     });
     is_sound
         && program(group, format, tuning)

@@ -24,6 +24,12 @@ pub(crate) enum Aggregate {
     },
     /// A mean that leaves some frames out.
     Mean(Mean),
+    /// ColorVideoVDP's score for the root of the frames' mean squared distortion.
+    Jod {
+        /// The factor and the exponent that take a distortion to JOD.
+        curve: [f64; 2],
+        squares: Mean,
+    },
 }
 
 impl Aggregate {
@@ -46,6 +52,9 @@ impl Aggregate {
                 root => 10.0 * (peak_error / (root * root)).log10(),
             },
             Self::Mean(mean) => mean.value(),
+            Self::Jod { curve, squares } => {
+                super::cvvdp::jod_of_mean_square(curve, squares.value())
+            }
         }
     }
 
@@ -71,6 +80,7 @@ impl Aggregate {
                 roots.merge(more);
             }
             (Self::Mean(mean), Self::Mean(more)) => mean.merge(more),
+            (Self::Jod { squares, .. }, Self::Jod { squares: more, .. }) => squares.merge(more),
             // A key has one kind of sums, unless a report was edited.
             _ => {}
         }

@@ -7,6 +7,7 @@ mod brisque;
 mod butteraugli;
 mod cambi;
 mod ciede;
+mod cvvdp;
 mod delta_e_itp;
 pub(crate) mod fingerprint;
 mod float;
@@ -73,6 +74,7 @@ static REGISTRY: &[&ExtractorInfo] = &[
     &speed::TEMPORAL_INFO,
     &ssimulacra2::INFO,
     &butteraugli::INFO,
+    &cvvdp::INFO,
     &delta_e_itp::INFO,
     &pu21::INFO,
     &brisque::INFO,

@@ -15,6 +15,9 @@ pub(crate) struct Stream {
 }
 
 impl Stream {
+    /// No extractor that remembers a length of time takes more frames a second.
+    pub const MAX_RATE: u32 = 1000;
+
     /// Pairs come at the lower of the two rates.
     pub fn described(self, descriptions: [Description; 2]) -> Self {
         let rates = descriptions

@@ -13,8 +13,10 @@ use crate::backend::cpu::Cpu;
 use crate::backend::{InFlight, Sharing};
 use crate::dispatch::Resolved;
 use crate::error::bail;
+use crate::extractor::Stream;
 use crate::scorer::Setup;
 use crate::{BackendChoice, BorrowedDevice, Format, Result, Threads};
+use crate::{Description, Ratio};
 
 pub(super) struct Shared {
     pub settings: Settings,
@@ -32,6 +34,23 @@ pub(super) struct Shared {
     /// The latest reference that a rendition has prepared, for the others.
     pub prepared_reference: Option<PreparedReference>,
     pub reference_recorders: Recorders,
+}
+
+/// How many pairs around a range bear on its values. That can depend on the frames' rate, and no frame
+/// has come yet, so this allows for any rate up to the one that the host states.
+fn widest_context(settings: &Settings, reference: &Option<InputInfo>) -> Result<(usize, usize)> {
+    if settings.range.is_none() {
+        return Ok((0, 0));
+    }
+    let stated = reference.as_ref().and_then(|info| info.description?.rate);
+    let description = Description {
+        rate: stated.or(Ratio::new(Stream::MAX_RATE, 1)),
+        ..Description::default()
+    };
+    let mut resolved = Resolved::new(&settings.request)?;
+    let with_no_rate = resolved.reads();
+    resolved.describe([description; 2], &settings.request);
+    Ok(resolved.reads().and(with_no_rate).context())
 }
 
 impl Shared {
@@ -81,7 +100,10 @@ impl Shared {
             sha256: bound.model.sha256.clone(),
             options: spec.options(),
         });
-        let (range, (before, after)) = (settings.scored_range(), resolved.reads().context());
+        let (range, (before, after)) = (
+            settings.scored_range(),
+            widest_context(&settings, &reference)?,
+        );
         Ok(Self {
             models: models.collect(),
             // One more pair shows whether the stream goes on after the range.

@@ -7,7 +7,7 @@ use crate::cache;
 /// A built-in model.
 pub struct Entry {
     pub version: &'static str,
-    /// In Netflix's tree, or from the system's root.
+    /// In Netflix's tree, in cvvdp's wheel, or from the system's root.
     pub path: &'static Path,
     pub sha256: &'static str,
 }

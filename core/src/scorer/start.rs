@@ -26,7 +26,7 @@ pub(crate) struct Setup {
     pub sharing: Option<Arc<Sharing>>,
     /// The index of the first pair that is pushed.
     pub first_index: u64,
-    /// The pairs that get scores. Any others are only read for their motion.
+    /// The pairs that get scores. Any others are only read for their bearing on those.
     pub range: Range<u64>,
     /// Those of the first pair.
     pub descriptions: [Description; 2],

@@ -7,6 +7,7 @@ mod released;
 mod reports;
 mod rig;
 mod sharing;
+mod state;
 
 use std::process::ExitCode;
 
@@ -24,6 +25,7 @@ fn main() -> ExitCode {
     trials.extend(own_pooling::trials());
     trials.extend(ranges::trials());
     trials.extend(sharing::trials());
+    trials.extend(state::trials());
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 

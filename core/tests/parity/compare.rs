@@ -44,7 +44,10 @@ fn check_case(suite: &Suite, case: &Case, path: &Path) -> Result<(), String> {
             other => Err(format!("{:?} does not say '{expected}'", other.err())),
         };
     }
-    let (ours, receipt) = case.run(path)?;
+    let (ours, receipt) = match case.run(path) {
+        Err(message) if exceptions::may_refuse(suite, path, &message) => return Ok(()),
+        outcome => outcome?,
+    };
     if let Some(extractor) = suite.extractor
         && let Some(twin) = extractor.twin(path.backend)
         && !receipt

@@ -1,11 +1,12 @@
 //! Where the gate treats an extractor unlike the others.
 
-use vmaf_twin::OptionInfo;
-use vmaf_twin_testkit::{Bound, Scores};
+use vmaf_twin::{Chroma, OptionInfo};
+use vmaf_twin_testkit::{Bound, Content, Scores, clip};
 
 use crate::case::Case;
-use crate::path::SCALAR;
-use crate::{butteraugli, cambi, float, psnr_hvs, speed, ssimulacra2, v1};
+use crate::path::{Path, SCALAR};
+use crate::suites::Suite;
+use crate::{butteraugli, cambi, cvvdp, float, psnr_hvs, speed, ssimulacra2, v1};
 
 /// The frames of the 2160p case. The costliest, whose frames do not depend on each other, get one.
 pub fn frames_at_2160p(subject: &str) -> usize {
@@ -19,6 +20,7 @@ pub fn frames_at_2160p(subject: &str) -> usize {
 pub fn fitted(extractor: &str, case: Case) -> Case {
     match extractor {
         "cambi" => cambi::fitted(case),
+        "cvvdp" => cvvdp::fitted(case),
         "speed_chroma" | "speed_temporal" => speed::fitted(extractor, case),
         "ssimulacra2" => ssimulacra2::fitted(case),
         _ => case,
@@ -34,6 +36,21 @@ pub fn more_cases(extractor: &str) -> Vec<Case> {
         "butteraugli" => butteraugli::more_cases(),
         _ => Vec::new(),
     }
+}
+
+/// Whether a twin refuses large pictures for want of memory, on a device whose buffers are the smallest
+/// that Vulkan allows. Any other device must score them.
+pub fn may_refuse(suite: &Suite, path: &Path, message: &str) -> bool {
+    let is_lavapipe = || {
+        let small = Case::new(clip((8, 8), Chroma::Yuv420, 8, Content::Natural)).feature("psnr");
+        small
+            .run(path)
+            .is_ok_and(|(_, receipt)| receipt.device.contains("llvmpipe"))
+    };
+    suite.subject() == "cvvdp"
+        && ["1080p", "2160p"].contains(&suite.group)
+        && message.contains("cannot run")
+        && is_lavapipe()
 }
 
 /// Whether libvmaf takes an option into its keys and never applies it.
@@ -69,7 +86,7 @@ pub fn oracle(extractor: &str, case: &Case) -> (&'static str, Option<Result<Scor
         "psnr_hvs" => psnr_hvs::oracle(case),
         "ssim" => ssim_without_overflow(case),
         // Their oracles have cases of their own, in recorded.rs.
-        "delta_e_itp" | "pu21" | "brisque" | "niqe" => ("nothing", None),
+        "cvvdp" | "delta_e_itp" | "pu21" | "brisque" | "niqe" => ("nothing", None),
         "xpsnr" | "siti" | "artifacts" => ("nothing", None),
         "ssimulacra2" => ("the crate", ssimulacra2::oracle(case)),
         _ => ("libvmaf", case.oracle()),

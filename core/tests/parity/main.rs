@@ -9,6 +9,7 @@ mod cambi;
 mod case;
 mod compare;
 mod content;
+mod cvvdp;
 mod drift;
 mod exceptions;
 mod figures;
@@ -57,6 +58,7 @@ fn main() -> ExitCode {
     trials.extend(xpsnr::trials());
     trials.extend(content::trials());
     trials.extend(maps::trials());
+    trials.extend(cvvdp::trials());
     trials.extend(speed::trials());
     trials.extend(v1::trials());
     trials.extend(small::trials());

@@ -120,6 +120,7 @@ pub fn all() -> Vec<Row> {
             "xpsnr" => Program::Libavfilter,
             "siti" | "artifacts" => Program::Core,
             "ssimulacra2" | "butteraugli" => Program::Libjxl,
+            "cvvdp" => Program::ColorVideoVdp,
             "ssim" | "motion_v2" => Program::Core,
             _ => Program::Libvmaf,
         };

@@ -22,6 +22,8 @@ pub enum Program {
     Libjxl,
     /// FFmpeg's filter that has the name of the work.
     Libavfilter,
+    /// Its authors' Python package.
+    ColorVideoVdp,
     Element,
     Filter,
 }
@@ -58,7 +60,11 @@ pub struct Measurement {
 impl fmt::Display for Run {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self.program {
-            Program::Core | Program::Libvmaf | Program::Libjxl | Program::Libavfilter => "",
+            Program::Core
+            | Program::Libvmaf
+            | Program::Libjxl
+            | Program::Libavfilter
+            | Program::ColorVideoVdp => "",
             Program::Element => "element, ",
             Program::Filter => "filter, ",
         })?;
@@ -96,6 +102,11 @@ impl Run {
             Program::Libvmaf => self.of_runner(&mut Command::new(&options.peer), options, files),
             Program::Libjxl => self.of_libjxl(options, files),
             Program::Libavfilter => self.of_libavfilter(options, files).map(Some),
+            Program::ColorVideoVdp => self.of_runner(
+                Command::new("python3").args(["-c", include_str!("../peer/time_cvvdp.py")]),
+                options,
+                files,
+            ),
             Program::Element | Program::Filter => {
                 // A host must be told the number of frames, and the core's rate gives one that takes as long.
                 let Some(core) = Self {

@@ -69,6 +69,7 @@ pub fn markdown(outcomes: &[Outcome]) -> String {
             Program::Libvmaf => "libvmaf".to_owned(),
             Program::Libjxl => "libjxl".to_owned(),
             Program::Libavfilter => "FFmpeg".to_owned(),
+            Program::ColorVideoVdp => "its authors' code".to_owned(),
             _ => format!("our {}", row.against),
         };
         let [ours, theirs] = rates.map(|rate| format!("{rate:.*}", usize::from(rate < 100.0)));

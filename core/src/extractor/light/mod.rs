@@ -38,6 +38,8 @@ pub(super) struct Display {
     pub from_xyz: Square,
     /// Whether chroma is interpolated between the centres of its samples. Otherwise it is repeated.
     pub interpolates: bool,
+    /// Whether samples beyond the limited range are cut off at once. Otherwise only R', G' and B' are.
+    pub clips_samples: bool,
 }
 
 impl Display {
@@ -50,6 +52,7 @@ impl Display {
         offset: 0.0,
         from_xyz: [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]],
         interpolates: true,
+        clips_samples: false,
     };
 
     /// The same, but it gives linear RGB of these primaries, in multiples of `unit`.
@@ -66,6 +69,8 @@ pub(super) struct Light {
     display: Display,
     /// The samples that stand for zero.
     zeros: [f32; 3],
+    /// If samples are cut off: one step of 8 bits in their own. Otherwise zero.
+    clipping_step: u16,
     to_signal: [[f32; 3]; 3],
     curve: Curve,
     /// For HLG: the shares of R, G and B in luminance, and the gain that this gives all three.
@@ -137,6 +142,9 @@ impl Light {
         Ok(Self {
             format,
             display,
+            clipping_step: u16::from(
+                display.clips_samples && encoding.range == ColorRange::Limited,
+            ) << (format.depth() - 8),
             zeros: levels.map(|(zero, _)| zero as f32),
             to_signal: matrix
                 .map(|row| [0, 1, 2].map(|plane| (row[plane] / levels[plane].1) as f32)),
@@ -149,7 +157,7 @@ impl Light {
     /// The pixels of row `y` from an even column on. Those past the edge have no meaning.
     #[inline(always)]
     pub fn read(&self, frame: &HostFrame, x: usize, y: usize) -> Run {
-        let mut samples = samples::read(frame, x, y, self.display.interpolates);
+        let mut samples = samples::read(frame, x, y, self.display.interpolates, self.clipping_step);
         for (plane, zero) in samples.iter_mut().zip(self.zeros) {
             plane.iter_mut().for_each(|sample| *sample -= zero);
         }
@@ -205,7 +213,7 @@ impl Light {
             width as u32,
             height as u32,
             gains,
-            0,
+            self.clipping_step.into(),
         ];
         let rows = (0..3).map(|row| (self.to_signal[row], self.zeros[row]));
         let rows = rows

@@ -6,17 +6,22 @@ use crate::frame::HostFrame;
 
 /// From an even column on. Interpolated chroma has sixteenths, so it is exact.
 #[inline(always)]
-pub fn read(frame: &HostFrame, x: usize, y: usize, interpolates: bool) -> Run {
+pub fn read(frame: &HostFrame, x: usize, y: usize, interpolates: bool, clipping_step: u16) -> Run {
     let (across, down) = frame.format.chroma().shifts();
     let mut run = [[0.0; RUN]; 3];
     let planes = if frame.format.has_chroma() { 3 } else { 1 };
     for (component, out) in run[..planes].iter_mut().enumerate() {
         let (samples, mut rows) = (Samples::of(frame, component), [[0; RUN]; 2]);
+        let most = match clipping_step {
+            0 => u16::MAX,
+            step => step * if component == 0 { 235 } else { 240 },
+        };
+        let value = |sample: u16| f32::from(sample.max(16 * clipping_step).min(most));
         if component == 0 || across == 0 {
             samples.read(x, y, &mut rows[0][..RUN.min(samples.width - x)]);
             out.iter_mut()
                 .zip(rows[0])
-                .for_each(|(out, sample)| *out = sample.into());
+                .for_each(|(out, sample)| *out = value(sample));
             continue;
         }
         let (left, own) = (x / 2, y >> down);
@@ -36,7 +41,7 @@ pub fn read(frame: &HostFrame, x: usize, y: usize, interpolates: bool) -> Run {
         }
         let mut columns = [0.0; RUN / 2 + 2];
         for (i, column) in columns.iter_mut().enumerate() {
-            *column = 0.75 * f32::from(rows[0][i]) + 0.25 * f32::from(rows[1][i]);
+            *column = 0.75 * value(rows[0][i]) + 0.25 * value(rows[1][i]);
         }
         let far = if interpolates { 0.25 } else { 0.0 };
         for (i, pair) in out.as_chunks_mut().0.iter_mut().enumerate() {

@@ -22,12 +22,15 @@ FN float mixed(Four weights, Colour colour) {
 }
 
 #ifdef PICTURES
-CONSTANT uint LIGHT_CHROMA = 28u, LIGHT_GAINS = 34u, LIGHT_CURVE = 36u;
+CONSTANT uint LIGHT_CHROMA = 28u, LIGHT_GAINS = 34u, LIGHT_CLIPPING = 35u, LIGHT_CURVE = 36u;
 
-// `pixel` for a side that is not a constant.
-#define side_pixel(side, component, x, y) ((side) == REFERENCE ? pixel(REFERENCE, component, x, y) : pixel(DISTORTED, component, x, y))
+// `pixel` for a side that is not a constant, within the limits of `samples_at`.
+#define side_pixel(side, component, x, y) \
+    clamp((side) == REFERENCE ? pixel(REFERENCE, component, x, y) : pixel(DISTORTED, component, x, y), least, (component) == 0 ? most_luma : most_chroma)
 
 FN Colour samples_at(uint light, int side, int x, int y) {
+    uint unit = arena[light + LIGHT_CLIPPING], least = 16u * unit;
+    uint most_luma = unit == 0u ? 65535u : 235u * unit, most_chroma = unit == 0u ? 65535u : 240u * unit;
     Colour samples = {float(side_pixel(side, 0, x, y)), 0.0f, 0.0f};
     uint chroma = light + LIGHT_CHROMA;
     if (arena[chroma] == 0u) return samples;
