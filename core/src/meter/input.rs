@@ -14,13 +14,24 @@ pub enum Input {
     Reference,
     /// A distorted input, by its position in the meter's list.
     Distorted(usize),
+    /// The reference, for the distorted input at this position alone. It lets a host pace each one as
+    /// in a run of its own. Those that get clones of a frame in turn still share the work on it.
+    ReferenceOf(usize),
 }
 
 impl Input {
+    /// One side of the pairs of the distorted input at this position.
+    pub fn of(position: usize, side: Side) -> Self {
+        match side {
+            Side::Reference => Self::ReferenceOf(position),
+            Side::Distorted => Self::Distorted(position),
+        }
+    }
+
     /// Its side in any pair.
     pub fn side(self) -> Side {
         match self {
-            Self::Reference => Side::Reference,
+            Self::Reference | Self::ReferenceOf(_) => Side::Reference,
             Self::Distorted(_) => Side::Distorted,
         }
     }

@@ -4,7 +4,7 @@ use super::pacer::Pacer;
 use super::stall::StallDetector;
 use super::time::{Decision, by_timestamp};
 use super::{Buffering, Event, Input, Meter, Pairing, Side, Timing};
-use crate::{BorrowedDevice, Format, Result};
+use crate::{BorrowedDevice, Format, Result, Warning};
 
 /// For hosts that schedule frames themselves.
 impl<T: Clone + Send + 'static> Meter<T> {
@@ -74,36 +74,59 @@ impl<T: Clone + Send + 'static> Meter<T> {
         tag: T,
     ) -> Result<()> {
         let input = input.into();
-        let origin = self.number(input, timing, tag)?;
-        self.for_input(input, |rendition, shared| {
-            rendition.add_unmatched(shared, input.side(), origin.clone(), None)
+        self.is_finished = false;
+        self.for_input(input, |rendition, state, shared| {
+            rendition.add_unmatched(
+                shared,
+                input.side(),
+                state.number(timing, tag.clone()),
+                None,
+            )
         })
+    }
+
+    /// As [`wants`](Self::wants), for the pairs of the distorted input at this position alone.
+    pub fn wanted_by(&self, position: usize) -> Option<Side> {
+        let rendition = self.renditions.get(position)?;
+        (rendition.pairer.wants()).filter(|_| !rendition.is_satisfied(&self.shared))
+    }
+
+    /// As [`is_exhausted`](Self::is_exhausted), for the distorted input at this position alone.
+    pub fn is_exhausted_for(&self, position: usize) -> bool {
+        (self.renditions.get(position)).is_none_or(|rendition| rendition.pairer.is_exhausted())
+    }
+
+    /// As [`warn`](Self::warn), for the distorted input at this position alone.
+    pub fn warn_about(&mut self, position: usize, warning: Warning) {
+        if let Some(rendition) = self.renditions.get_mut(position) {
+            rendition.ledger.warn(warning);
+        }
     }
 
     /// Says that an input is alive: a frame with this timing has come, or is waiting to be read.
     pub fn note_activity(&mut self, input: impl Into<Input>, timing: Timing) {
-        if let Ok(state) = self.state(input.into()) {
+        // An input that the meter lacks has nothing to note.
+        let _ = self.for_input(input.into(), |_, state, _| {
             state.stall = Some(StallDetector::after(timing));
-        }
+            Ok(())
+        });
     }
 
     /// Raises [`Event::Stalled`], once, if an input has had no [activity](Self::note_activity) for a
     /// second, or for three frames if that is longer. Returns whether it is stalled.
     pub fn check_stall(&mut self, input: impl Into<Input>) -> Result<bool> {
-        let input = input.into();
-        let stall = self
-            .state(input)?
-            .stall
-            .get_or_insert_with(|| StallDetector::after(Timing::default()));
-        let (is_new, is_stalled) = (stall.has_just_stalled(), stall.pause().is_some());
-        if is_new {
-            let event = Event::Stalled {
-                input: input.side(),
-            };
-            self.for_input(input, |rendition, shared| {
-                rendition.add_event(shared, event.clone())
-            })?;
-        }
+        let (input, mut is_stalled) = (input.into(), false);
+        self.for_input(input, |rendition, state, shared| {
+            let stall = state
+                .stall
+                .get_or_insert_with(|| StallDetector::after(Timing::default()));
+            if stall.has_just_stalled() {
+                let input = input.side();
+                rendition.add_event(shared, Event::Stalled { input })?;
+            }
+            is_stalled |= stall.pause().is_some();
+            Ok(())
+        })?;
         Ok(is_stalled)
     }
 
@@ -117,6 +140,6 @@ impl<T: Clone + Send + 'static> Meter<T> {
         self.shared.prepared_reference = None;
         self.shared.outputs.restart();
         self.states
-            .fill_with(|| super::InputState::new(&self.shared));
+            .fill_with(|| super::InputState::both(&self.shared));
     }
 }

@@ -45,7 +45,7 @@ pub use time::Timing;
 pub use windows::{Statistics, Window};
 
 use crate::backend::cpu::Cpu;
-use crate::error::{bail, error};
+use crate::error::bail;
 use crate::memory::Headroom;
 use crate::{Frame, Result, Warning};
 use pacer::Pacer;
@@ -86,8 +86,8 @@ pub struct Meter<T = ()> {
     shared: Shared,
     /// One for each distorted input.
     renditions: Vec<Rendition<T>>,
-    /// The reference's, then each distorted input's.
-    states: Vec<InputState>,
+    /// Both sides of each rendition.
+    states: Vec<[InputState; 2]>,
     /// From a finish until the next frame.
     is_finished: bool,
     headroom: Headroom,
@@ -105,10 +105,20 @@ struct InputState {
 }
 
 impl InputState {
-    fn new(shared: &Shared) -> Self {
-        Self {
+    fn both(shared: &Shared) -> [Self; 2] {
+        Side::BOTH.map(|_| Self {
             next_number: shared.needed.start,
             stall: None,
+        })
+    }
+
+    fn number<T>(&mut self, timing: Timing, tag: T) -> Origin<T> {
+        let number = timing.number.unwrap_or(self.next_number);
+        self.next_number = number.saturating_add(1);
+        Origin {
+            number,
+            timing,
+            tag,
         }
     }
 }
@@ -128,8 +138,8 @@ impl<T: Clone + Send + 'static> Meter<T> {
             renditions: renditions
                 .map(|(position, info)| Rendition::new(&shared, position, info))
                 .collect(),
-            states: (0..=shared.renditions)
-                .map(|_| InputState::new(&shared))
+            states: (0..shared.renditions)
+                .map(|_| InputState::both(&shared))
                 .collect(),
             headroom: Headroom::default(),
             shared,
@@ -189,25 +199,21 @@ impl<T: Clone + Send + 'static> Meter<T> {
             "for the frames that wait to be scored",
         )?;
         let input = input.into();
-        let origin = self.number(input, timing, tag)?;
-        log::trace!("{} frame {} has come", input.side(), origin.number);
-        let pause = self
-            .state(input)?
-            .stall
-            .as_ref()
-            .and_then(StallDetector::pause);
-        self.for_input(input, |rendition, shared| {
-            if let Some(pause) = pause {
+        self.is_finished = false;
+        self.for_input(input, |rendition, state, shared| {
+            let origin = state.number(timing, tag.clone());
+            log::trace!("{} frame {} has come", input.side(), origin.number);
+            if let Some(pause) = state.stall.as_ref().and_then(StallDetector::pause) {
                 rendition.pairer.note_pause(input.side(), pause);
             }
-            rendition.push(shared, input.side(), frame.clone(), origin.clone())
+            rendition.push(shared, input.side(), frame.clone(), origin)
         })
     }
 
     /// Says that an input has no more frames.
     pub fn end(&mut self, input: impl Into<Input>) -> Result<()> {
         let input = input.into();
-        self.for_input(input, |rendition, shared| {
+        self.for_input(input, |rendition, _, shared| {
             rendition.end(shared, input.side())
         })
     }
@@ -217,7 +223,7 @@ impl<T: Clone + Send + 'static> Meter<T> {
     pub fn end_unread(&mut self, input: impl Into<Input>, frames: Option<u64>) -> Result<()> {
         let input = input.into();
         self.end(input)?;
-        self.for_input(input, |rendition, shared| {
+        self.for_input(input, |rendition, _, shared| {
             rendition.note_unread(shared, input.side(), frames);
             Ok(())
         })
@@ -247,7 +253,7 @@ impl<T: Clone + Send + 'static> Meter<T> {
     /// What the reports will say of an input, for what the host learns of it late.
     pub fn info_mut(&mut self, input: impl Into<Input>) -> Option<&mut InputInfo> {
         match input.into() {
-            Input::Reference => self.shared.reference.as_mut(),
+            Input::Reference | Input::ReferenceOf(_) => self.shared.reference.as_mut(),
             Input::Distorted(position) => {
                 Some(&mut self.renditions.get_mut(position)?.ledger.distorted)
             }
@@ -350,37 +356,24 @@ impl<T: Clone + Send + 'static> Meter<T> {
         written.and(logged)
     }
 
-    fn state(&mut self, input: Input) -> Result<&mut InputState> {
-        let state = match input {
-            Input::Reference => self.shared.reference.as_ref().and(self.states.first_mut()),
-            Input::Distorted(position) => self.states[1..].get_mut(position),
-        };
-        state.ok_or_else(|| error!(Request, "this meter has no input {input:?}"))
-    }
-
-    fn number(&mut self, input: Input, timing: Timing, tag: T) -> Result<Origin<T>> {
-        let state = self.state(input)?;
-        let number = timing.number.unwrap_or(state.next_number);
-        state.next_number = number.saturating_add(1);
-        self.is_finished = false;
-        Ok(Origin {
-            number,
-            timing,
-            tag,
-        })
-    }
-
     /// Does something for each rendition that an input bears on.
     fn for_input(
         &mut self,
         input: Input,
-        mut work: impl FnMut(&mut Rendition<T>, &mut Shared) -> Result<()>,
+        mut work: impl FnMut(&mut Rendition<T>, &mut InputState, &mut Shared) -> Result<()>,
     ) -> Result<()> {
-        self.state(input)?;
-        match input {
-            Input::Reference => self.for_all(work),
-            Input::Distorted(position) => work(&mut self.renditions[position], &mut self.shared),
+        let (side, count) = (input.side(), self.renditions.len());
+        let (first, last) = match input {
+            Input::Reference => (0, count - 1),
+            Input::Distorted(position) | Input::ReferenceOf(position) => (position, position),
+        };
+        if last >= count || (side == Side::Reference && self.shared.reference.is_none()) {
+            bail!(Request, "this meter has no input {input:?}");
         }
+        (first..=last).try_for_each(|position| {
+            let state = &mut self.states[position][side as usize];
+            work(&mut self.renditions[position], state, &mut self.shared)
+        })
     }
 
     fn for_all(
