@@ -9,6 +9,7 @@ use super::super::params::{MAX_CHROMA, RED_GREEN_UNIT, YELLOW_VIOLET_UNIT};
 use super::math::{ROUNDER, greater, lesser};
 use super::pyramid::PLANES;
 use crate::backend::cpu::Work;
+use crate::backend::cpu::simd::prefetch;
 use crate::extractor::light::{RUN, Run};
 
 const STRIP: usize = 8;
@@ -85,6 +86,8 @@ pub fn filter(cvvdp: &Cvvdp, work: &Work, history: &mut [u32], finest: Option<&m
                     for (index, ring) in history.chunks_exact_mut(frames).enumerate() {
                         let (row, side, x) =
                             (index / runs / 2, index / runs % 2, index % runs * RUN);
+                        // For speed the history is on its way while the samples are turned into light.
+                        prefetch(ring.as_flattened().as_flattened());
                         let frame = [work.reference, work.distorted][side];
                         let now = pack(&cvvdp.lights[side].read(frame, x, strip * STRIP + row));
                         if let Some(output) = &mut output {
