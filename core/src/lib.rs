@@ -31,6 +31,7 @@
 
 mod backend;
 mod cache;
+pub mod comparison;
 mod dispatch;
 mod error;
 mod extractor;
@@ -53,7 +54,7 @@ pub use dispatch::{
     BackendChoice, FeatureBackend, FeatureSpec, FrameImport, ModelSpec, Receipt, Request,
 };
 pub use error::{Error, ErrorKind, Result};
-pub use extractor::{DamageMap, ExtractorInfo, OptionInfo, OptionKind, extractors};
+pub use extractor::{Better, DamageMap, ExtractorInfo, OptionInfo, OptionKind, extractors};
 pub use frame::{
     BorrowedDevice, Chroma, ChromaSiting, Color, ColorRange, Description, FieldOrder, Format,
     Frame, HostPlanes, Layout, Matrix, Orientation, Primaries, Ratio, Transfer,

@@ -1,8 +1,9 @@
 """BRISQUE of each distorted picture's luma, by OpenCV with the model of Debian's opencv-data."""
 
-import clip
 import cv2
 import numpy as np
+
+import clip
 
 FILES = [f"/usr/share/opencv4/quality/brisque_{kind}_live.yml" for kind in ("model", "range")]
 

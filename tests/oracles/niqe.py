@@ -7,10 +7,11 @@ import os
 import pickle
 from pathlib import Path
 
-import clip
 import numpy as np
 from vmaf.core.niqe_train_test_model import NiqeTrainTestModel
 from vmaf.core.noref_feature_extractor import NiqeNorefFeatureExtractor as Extractor
+
+import clip
 
 pictures = clip.read()
 file = Path(os.environ["VMAF_MODEL_DIR"]) / "other_models/niqe_v0.1.pkl"

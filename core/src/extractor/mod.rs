@@ -3,6 +3,7 @@
 mod adm;
 mod aggregate;
 mod artifacts;
+mod better;
 mod brisque;
 mod butteraugli;
 mod cambi;
@@ -41,6 +42,8 @@ use std::collections::VecDeque;
 use std::sync::LazyLock;
 
 pub(crate) use aggregate::Aggregate;
+pub use better::Better;
+pub(crate) use better::source_of;
 pub use map::DamageMap;
 pub(crate) use options::Options;
 pub use options::{OptionInfo, OptionKind};
@@ -114,6 +117,8 @@ pub struct ExtractorInfo {
     pub twin_tolerance: f64,
     /// Whether both tolerances are fractions of the value.
     pub relative_tolerance: bool,
+    /// `None` if it describes the pictures, and does not judge them.
+    better: Option<Better>,
     /// The smallest width and height, where the options or the subsampling can raise them.
     least_size: Option<LeastSize>,
     /// A warning that its values are unreliable for such pictures.
@@ -150,6 +155,7 @@ impl ExtractorInfo {
             tolerance: 0.0,
             twin_tolerance: 0.0,
             relative_tolerance: false,
+            better: Some(Better::Higher),
             least_size: None,
             caveat: |_, _| None,
             is_for_sdr: |_| false,

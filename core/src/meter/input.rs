@@ -93,6 +93,8 @@ pub struct InputInfo {
     pub software_frames: Option<u64>,
     /// In bits a second.
     pub bit_rate: Option<u64>,
+    /// The size of its file.
+    pub bytes: Option<u64>,
     /// The source's format. Unless the host sets it, it is that of the frames.
     pub format: Option<Format>,
     /// What the source states. Unless the host sets it, it is that of the first pair's frame.

@@ -123,6 +123,7 @@ impl<T> Measurement<T> {
         let mut results = Results {
             pairs: self.pairs,
             offset: self.offset.filter(|_| has_reference),
+            feature_keys: Some(scorer.named_keys().to_vec()),
             aggregate_sums: scorer.aggregates(),
             ..Results::of_summary(scorer.summary())
         };

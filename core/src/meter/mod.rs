@@ -233,7 +233,7 @@ impl<T: Clone + Send + 'static> Meter<T> {
     pub fn is_exhausted(&self) -> bool {
         self.renditions
             .iter()
-            .all(|rendition| rendition.pairer.is_exhausted())
+            .all(|rendition| rendition.is_given_up || rendition.pairer.is_exhausted())
     }
 
     /// The next outcome, if one is ready, with the position of the distorted input that it is about.
@@ -274,6 +274,14 @@ impl<T: Clone + Send + 'static> Meter<T> {
             .for_each(|rendition| rendition.ledger.mark_incomplete(reason));
     }
 
+    /// Stops measuring one distorted input, while the others go on. Its scores so far stand, and its
+    /// results are not `complete`. If it needs a survey but has none, give it another input's.
+    pub fn give_up(&mut self, position: usize, reason: &str) -> Result<()> {
+        self.for_input(Input::Distorted(position), |rendition, _, shared| {
+            rendition.give_up(shared, reason)
+        })
+    }
+
     /// Ends every input and waits for the scorers, so that the outcome of every frame can be polled.
     pub fn flush(&mut self) -> Result<()> {
         self.for_all(|rendition, shared| {
@@ -290,11 +298,11 @@ impl<T: Clone + Send + 'static> Meter<T> {
     /// surveys that this returns, which are certain.
     pub fn confirm(&mut self) -> Result<Option<Vec<Survey>>> {
         self.flush()?;
-        let (mut surveys, mut were_right) = (Vec::new(), true);
+        let (mut surveys, mut were_right) = (self.shared.settings.surveys.clone(), true);
         let mut checks = Vec::from_iter(
             self.renditions
                 .iter_mut()
-                .map(|rendition| (&mut rendition.pairer, Ok(None))),
+                .map(|rendition| (rendition, Ok(None))),
         );
         // A long video's check takes seconds.
         let threads = self
@@ -304,17 +312,23 @@ impl<T: Clone + Send + 'static> Meter<T> {
             .len()
             .clamp(1, MOST_CHECKS_AT_ONCE);
         Cpu::new(threads, 0)?.each_chunk(&mut checks, 1, |_, own| {
-            let (pairer, outcome) = &mut own[0];
-            *outcome = pairer
-                .confirm()
-                .map(|checked| checked.map(|(survey, was_right)| (survey.clone(), was_right)));
+            let (rendition, outcome) = &mut own[0];
+            if !rendition.is_given_up {
+                let checked = rendition.pairer.confirm();
+                *outcome = checked
+                    .map(|checked| checked.map(|(survey, was_right)| (survey.clone(), was_right)));
+            }
         });
         let outcomes = Vec::from_iter(checks.into_iter().map(|(_, outcome)| outcome));
-        for (rendition, outcome) in self.renditions.iter_mut().zip(outcomes) {
-            if let Some((survey, was_right)) = outcome? {
-                rendition.ledger.note_survey(&survey);
-                surveys.push(survey);
-                were_right &= was_right;
+        for (position, outcome) in outcomes.into_iter().enumerate() {
+            let rendition = &mut self.renditions[position];
+            match outcome {
+                Ok(Some((survey, was_right))) => {
+                    rendition.ledger.note_survey(&survey);
+                    surveys[position] = survey;
+                    were_right &= was_right;
+                }
+                outcome => rendition.isolate(&mut self.shared, outcome.map(drop))?,
             }
         }
         Ok((!were_right).then_some(surveys))
@@ -372,7 +386,8 @@ impl<T: Clone + Send + 'static> Meter<T> {
         }
         (first..=last).try_for_each(|position| {
             let state = &mut self.states[position][side as usize];
-            work(&mut self.renditions[position], state, &mut self.shared)
+            let outcome = work(&mut self.renditions[position], state, &mut self.shared);
+            self.renditions[position].isolate(&mut self.shared, outcome)
         })
     }
 
@@ -380,8 +395,9 @@ impl<T: Clone + Send + 'static> Meter<T> {
         &mut self,
         mut work: impl FnMut(&mut Rendition<T>, &mut Shared) -> Result<()>,
     ) -> Result<()> {
-        self.renditions
-            .iter_mut()
-            .try_for_each(|rendition| work(rendition, &mut self.shared))
+        self.renditions.iter_mut().try_for_each(|rendition| {
+            let outcome = work(rendition, &mut self.shared);
+            rendition.isolate(&mut self.shared, outcome)
+        })
     }
 }

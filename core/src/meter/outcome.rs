@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Results, Side, TimedEvent, Timing, Window};
-use crate::{Format, FrameScores, Receipt, Warning};
+use crate::{Format, Frame, FrameScores, Receipt, Warning};
 
 /// One thing that has happened to a distorted input and its reference.
 ///
@@ -14,6 +14,9 @@ use crate::{Format, FrameScores, Receipt, Warning};
 pub enum Outcome<T> {
     /// A measurement has begun: the first pair of this format has gone to the scorer.
     Started(Start),
+    /// The reference and the distorted picture after preparation, if the settings
+    /// [ask for them](super::Settings::returns_pictures).
+    Prepared(Box<[Frame; 2]>),
     /// A pair is done, also one that subsampling left out or that was skipped. Pairs come in their order.
     Scored(Pair<T>),
     /// A frame has no partner. This does not wait for the scores of earlier pairs.

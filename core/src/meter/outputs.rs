@@ -4,6 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use super::{Output, Results, Settings};
+use crate::comparison::Group;
 use crate::report::{JsonLines, Line};
 use crate::warning::warning;
 use crate::{FrameRecord, Precision, Receipt, Report, ReportFormat, Result, Warning};
@@ -16,6 +17,7 @@ pub(super) struct Outputs {
     /// How many measurements have written their reports.
     written: u32,
     renditions: usize,
+    groups: Vec<Group>,
 }
 
 impl Outputs {
@@ -38,6 +40,7 @@ impl Outputs {
             reports: Vec::new(),
             written: 0,
             renditions,
+            groups: settings.groups.clone(),
         };
         outputs.open_reports()?;
         Ok(outputs)
@@ -86,7 +89,8 @@ impl Outputs {
     /// Where to keep the values for the percentiles, if they are wanted.
     pub fn spool_folder(&self, settings: &Settings) -> Option<PathBuf> {
         let mut reports = self.wanted_reports.iter().zip(&self.reports);
-        let json = reports.find(|(output, _)| output.format == ReportFormat::Json);
+        let json =
+            reports.find(|(output, _)| output.format == ReportFormat::Json || self.renditions > 1);
         json.map(|(_, report)| report.spool_folder())
             .or((settings.percentiles || !settings.gates.is_empty()).then(env::temp_dir))
     }
@@ -117,7 +121,7 @@ impl Outputs {
         if results.iter().any(|results| results.pairs > 0) {
             self.written += 1;
             for report in self.reports.drain(..) {
-                outcome = outcome.and(report.finish_with(results));
+                outcome = outcome.and(report.finish_with(results, &self.groups));
             }
         }
         for (rendition, results) in results.iter().enumerate() {

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::error::bail;
 use crate::warning::warning;
-use crate::{BorrowedDevice, Description, Format, Frame, Result};
+use crate::{BorrowedDevice, Description, ErrorKind, Format, Frame, Result};
 
 /// A pair's motion waits for the next pair. In a live stream it stops waiting after this much video
 /// without one.
@@ -37,6 +37,7 @@ pub(super) struct Rendition<T> {
     holes: [i64; 2],
     /// From a lost lock until it is known whether the frames since are damaged, or have no partners.
     is_lost: bool,
+    pub is_given_up: bool,
 }
 
 impl<T: Clone + Send + 'static> Rendition<T> {
@@ -55,6 +56,7 @@ impl<T: Clone + Send + 'static> Rendition<T> {
             prepared: None,
             holes: [0; 2],
             is_lost: false,
+            is_given_up: false,
         }
     }
 
@@ -78,9 +80,28 @@ impl<T: Clone + Send + 'static> Rendition<T> {
             .map_or(shared.needed.start, |measurement| measurement.next_index)
     }
 
-    /// Whether it has all the pairs that its range needs.
+    /// Whether it needs no more pairs, as when its range has them all.
     pub fn is_satisfied(&self, shared: &Shared) -> bool {
-        self.next_index(shared) >= shared.needed.end
+        self.is_given_up || self.next_index(shared) >= shared.needed.end
+    }
+
+    /// Takes no more frames, and lets the pairs in flight finish.
+    pub fn give_up(&mut self, shared: &mut Shared, reason: &str) -> Result<()> {
+        self.is_given_up = true;
+        self.ledger.mark_incomplete(reason);
+        self.pace(shared, Pacer::finish)
+    }
+
+    /// Turns a failure that is due to this input's pictures into giving it up, if the settings allow that.
+    pub fn isolate(&mut self, shared: &mut Shared, outcome: Result<()>) -> Result<()> {
+        match outcome {
+            Err(cause)
+                if shared.settings.isolates_failures && cause.kind() == ErrorKind::Picture =>
+            {
+                self.give_up(shared, &cause.to_string())
+            }
+            outcome => outcome,
+        }
     }
 
     /// Frames without a partner belong to the range of the pair before them, so that each is counted
@@ -138,6 +159,9 @@ impl<T: Clone + Send + 'static> Rendition<T> {
     }
 
     pub fn end(&mut self, shared: &mut Shared, side: Side) -> Result<()> {
+        if self.is_given_up {
+            return Ok(());
+        }
         self.pairer.end(side);
         self.take_matches(shared)
     }
@@ -298,6 +322,12 @@ impl<T: Clone + Send + 'static> Rendition<T> {
             reference.number,
             distorted.number
         );
+        if shared.settings.returns_pictures {
+            let pictures = pair.each_ref().map(|(frame, _)| frame.clone());
+            self.ledger
+                .outcomes
+                .push_back(Outcome::Prepared(pictures.into()));
+        }
         self.holes = [0; 2];
         if shared.settings.scored_range().contains(&index) {
             self.ledger

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Counts, GateResult, InputInfo, Pairing};
-use crate::extractor::Aggregate;
+use crate::extractor::{Aggregate, Better, source_of};
 use crate::{Pooled, Receipt, Summary, Warning};
 
 /// The result for one distorted input. In a [`StoredReport`](crate::StoredReport), whatever its
@@ -47,6 +47,8 @@ pub struct Results {
     pub fps: Option<f64>,
     /// What ran where. `None` if there was no pair.
     pub receipt: Option<Receipt>,
+    /// The keys of the features that were asked for by name. Older reports do not say.
+    pub(crate) feature_keys: Option<Vec<String>>,
     /// What [`Self::aggregates`] are computed from.
     pub(crate) aggregate_sums: Vec<(String, Aggregate)>,
 }
@@ -85,6 +87,41 @@ impl Results {
         self.get(&self.models.first()?.key)
     }
 
+    /// The keys of the models, then those of the features that were asked for, each with its better end.
+    /// For a stored report that does not say which those are, it leaves out the features of VMAF's models.
+    pub fn main_metrics(&self) -> Vec<(&str, Option<Better>)> {
+        let models = self
+            .models
+            .iter()
+            .map(|model| model.key.as_str())
+            .filter(|key| self.get(key).is_some());
+        let mut metrics = Vec::from_iter(models.map(|key| (key, Some(Better::Higher))));
+        let keys = self.metrics.iter().map(|(key, _)| key.as_str());
+        let others = keys.filter(|key| self.models.iter().all(|model| model.key != *key));
+        if let Some(named) = &self.feature_keys {
+            metrics.extend(
+                others
+                    .filter(|key| named.iter().any(|own| own == key))
+                    .map(|key| (key, Better::of_key(key))),
+            );
+            return metrics;
+        }
+        // A key that no extractor gives is a model's.
+        let (features, models): (Vec<_>, Vec<_>) = others
+            .filter(|key| !is_part_of_a_model(key))
+            .partition(|key| source_of(key).is_some());
+        metrics.extend(models.into_iter().map(|key| (key, Some(Better::Higher))));
+        metrics.extend(features.into_iter().map(|key| (key, Better::of_key(key))));
+        if metrics.is_empty() {
+            metrics.extend(
+                self.metrics
+                    .iter()
+                    .map(|(key, _)| (key.as_str(), Better::of_key(key))),
+            );
+        }
+        metrics
+    }
+
     /// The part that a scorer knows.
     pub(crate) fn of_summary(summary: Summary) -> Self {
         Self {
@@ -97,4 +134,17 @@ impl Results {
             ..Self::default()
         }
     }
+}
+
+/// A model's own feature, or one of the further scores of a collection of models.
+fn is_part_of_a_model(key: &str) -> bool {
+    const WORDS: [&str; 11] = [
+        "adm", "aim", "vif", "motion", "speed", "Speed", "mse", "hrs", "bagging", "stddev", "p95",
+    ];
+    let is_member_number = |word: &str| word.len() == 4 && word.starts_with("00");
+    key.split('_').any(|word| {
+        WORDS.contains(&word.trim_end_matches(char::is_numeric))
+            || WORDS.contains(&word)
+            || is_member_number(word)
+    })
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{Gate, Preparation, Survey};
+use crate::comparison::Group;
 use crate::error::bail;
 use crate::{Precision, ReportFormat, Request, Result, Threads};
 
@@ -55,7 +56,7 @@ pub struct Output {
     /// Where it goes. If the pictures' format changes, the reports that follow `a.json` are
     /// `a.2.json`, `a.3.json` and so on. A log goes on in the same file.
     pub path: PathBuf,
-    /// With several distorted inputs it must be JSON or JSON Lines.
+    /// With several distorted inputs it must be JSON, JSON Lines or CSV, which is then their table.
     pub format: ReportFormat,
     /// The digits of a report's numbers. A log, and the report of a range, always have all of them.
     pub precision: Precision,
@@ -84,7 +85,7 @@ pub struct Settings {
     pub request: Request,
     /// How a distorted frame finds its reference.
     pub pairing: Pairing,
-    /// For [`Pairing::Survey`]: one for each distorted input.
+    /// For [`Pairing::Survey`]: one for each distorted input. Another pairing takes only their crops.
     pub surveys: Vec<Survey>,
     /// Makes pictures of different sizes, formats and colours comparable. Without it they are scored
     /// as they are, and must have one format. It runs where the scorer does.
@@ -119,6 +120,13 @@ pub struct Settings {
     /// Whether the results have percentiles even if no JSON report needs them. They take a temporary
     /// file that grows by 8 bytes for each value.
     pub percentiles: bool,
+    /// How the reports of several distorted inputs group them for BD-rates. The default is by codec.
+    pub groups: Vec<Group>,
+    /// Whether a distorted input whose pictures cannot be scored is [given up](super::Meter::give_up), so
+    /// that the others go on. Otherwise that is an error.
+    pub isolates_failures: bool,
+    /// Whether each pair comes back as it is scored, in [`Outcome::Prepared`](super::Outcome::Prepared).
+    pub returns_pictures: bool,
     /// The reports and logs to write.
     pub outputs: Vec<Output>,
     /// How the user sets the pairing, up to its value, for advice in warnings: `--pairing ` for a
@@ -145,6 +153,9 @@ impl Default for Settings {
             threads: None,
             allow_format_mismatch: false,
             percentiles: false,
+            groups: Vec::new(),
+            isolates_failures: false,
+            returns_pictures: false,
             outputs: Vec::new(),
             pairing_option: "pairing=",
         }

@@ -27,7 +27,7 @@ pub(super) struct Shared {
     pub outputs: Outputs,
     pub is_live: bool,
     pub renditions: usize,
-    /// Whether any extractor reads U and V.
+    /// Whether any extractor, or the host, reads U and V.
     pub reads_chroma: bool,
     pub suitability: Suitability,
     sharing: Arc<Sharing>,
@@ -110,10 +110,10 @@ impl Shared {
             needed: range.start.saturating_sub(before as u64)
                 ..range.end.saturating_add(after.max(1) as u64),
             outputs: Outputs::open(&settings, renditions)?,
+            reads_chroma: resolved.reads().chroma || settings.returns_pictures,
             settings,
             reference,
             is_live: false,
-            reads_chroma: resolved.reads().chroma,
             renditions,
             suitability: Suitability::of(&resolved),
             sharing: Arc::new(Sharing::new(renditions)),

@@ -30,17 +30,22 @@ impl Syntax for Csv {
     }
 }
 
-/// Quotes text where needed, and keeps a spreadsheet from running it as a formula.
-fn cell(text: &str) -> String {
+/// Keeps a spreadsheet from running text as a formula.
+pub(crate) fn as_text(text: &str) -> String {
     let guard = if text.starts_with(FORMULA_STARTS) {
         "'"
     } else {
         ""
     };
+    format!("{guard}{text}")
+}
+
+/// Quotes text where needed.
+fn cell(text: &str) -> String {
     let quote = if text.contains([',', '"', '\n', '\r']) {
         "\""
     } else {
         ""
     };
-    format!("{quote}{guard}{}{quote}", text.replace('"', "\"\""))
+    format!("{quote}{}{quote}", as_text(text).replace('"', "\"\""))
 }

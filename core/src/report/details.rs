@@ -12,6 +12,8 @@ pub(crate) struct Details {
     complete: Option<bool>,
     inputs: Inputs,
     models: IndexMap<String, Model>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    feature_keys: Option<Vec<String>>,
     preparation: Preparation,
     warnings: Vec<Warning>,
     counts: AllCounts,
@@ -41,6 +43,8 @@ struct Input {
     #[serde(skip_serializing_if = "Option::is_none")]
     software_frames: Option<u64>,
     bit_rate: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    bytes: Option<u64>,
     frames: Option<u64>,
     prepared_on: Option<Backend>,
 }
@@ -105,6 +109,7 @@ impl Details {
         let models = results.models.iter().cloned();
         Self {
             complete: results.complete,
+            feature_keys: results.feature_keys.clone(),
             inputs: Inputs {
                 reference,
                 distorted,
@@ -158,6 +163,7 @@ impl Details {
         let models = self.models.into_iter();
         Results {
             complete: self.complete,
+            feature_keys: self.feature_keys,
             reference: info(self.inputs.reference, Side::Reference),
             distorted: info(self.inputs.distorted, Side::Distorted),
             models: models
@@ -211,6 +217,7 @@ impl Input {
             decoder: info.decoder.clone(),
             software_frames: info.software_frames,
             bit_rate: info.bit_rate,
+            bytes: info.bytes,
             frames: info.frames,
             prepared_on: info.prepared_on,
         }
@@ -226,6 +233,7 @@ impl Input {
             decoder: self.decoder,
             software_frames: self.software_frames,
             bit_rate: self.bit_rate,
+            bytes: self.bytes,
             format,
             description: format.map(|_| self.description),
             preparation,

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use super::details::Details;
 use super::{FORMAT_VERSION, Precision, Syntax, VERSION};
+use crate::comparison::Comparison;
 use crate::meter::Results;
 use crate::{FrameRecord, Pooled};
 
@@ -108,21 +109,23 @@ impl Syntax for Json {
     }
 }
 
-/// A report of several distorted inputs is a list of the reports that each would have alone.
+/// A report of several distorted inputs is a list of the reports that each would have alone, and their comparison.
 pub fn write_renditions(
     out: &mut dyn Write,
-    count: usize,
+    comparison: &Comparison,
     write_one: impl Fn(&mut dyn Write, usize) -> io::Result<()>,
 ) -> io::Result<()> {
     writeln!(
         out,
         "{{\"format_version\": {FORMAT_VERSION}, \"renditions\": ["
     )?;
-    for position in 0..count {
+    for position in 0..comparison.encodes.len() {
         write!(out, "{}", if position > 0 { "," } else { "" })?;
         write_one(out, position)?;
     }
-    writeln!(out, "]}}")
+    write!(out, "], \"comparison\": ")?;
+    serde_json::to_writer_pretty(&mut *out, comparison)?;
+    writeln!(out, "}}")
 }
 
 /// A line in a frame's object, if there is a value.

@@ -20,12 +20,14 @@ use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+pub(crate) use csv::as_text;
 use destination::Destination;
 pub use destination::OutputFile;
 pub(crate) use json_lines::{JsonLines, Line};
 pub use precision::Precision;
 pub use stored::{FrameRecord, Logged, StoredReport};
 
+use crate::comparison::{Comparison, Group};
 use crate::error::bail;
 use crate::meter::Results;
 use crate::{Error, ErrorKind, FrameScores, Result, Summary};
@@ -43,7 +45,7 @@ pub enum ReportFormat {
     Xml,
     /// Frames, pooled scores and the receipt.
     Json,
-    /// One row for each frame.
+    /// One row for each frame or, with several distorted inputs, for each of them.
     Csv,
     /// MicroDVD subtitles, one for each frame.
     Sub,
@@ -77,12 +79,19 @@ trait Syntax: Send + Sync {
         Ok(())
     }
 
-    fn frame(&mut self, out: &mut dyn Write, frame: &FrameRecord) -> io::Result<()>;
+    fn frame(&mut self, _out: &mut dyn Write, _frame: &FrameRecord) -> io::Result<()> {
+        Ok(())
+    }
 
     fn tail(&self, _out: &mut dyn Write, _results: &Results) -> io::Result<()> {
         Ok(())
     }
 }
+
+/// For the table of several distorted inputs, which has no frames.
+struct NoFrames;
+
+impl Syntax for NoFrames {}
 
 /// What a report holds for one distorted input.
 struct Section {
@@ -98,6 +107,8 @@ struct Section {
 /// [`Output`](crate::meter::Output) to a [`Meter`](crate::Meter).
 pub struct Report {
     path: PathBuf,
+    format: ReportFormat,
+    precision: Precision,
     destination: Destination,
     sections: Vec<Section>,
 }
@@ -133,10 +144,11 @@ impl Report {
                     Request,
                     "cannot write '{name}': only a meter writes JSON Lines"
                 ),
+                ReportFormat::Csv if renditions > 1 => Box::new(NoFrames),
                 _ if renditions > 1 => {
                     bail!(
                         Request,
-                        "the report '{name}' must be JSON, to hold {renditions} distorted inputs"
+                        "the report '{name}' must be JSON or CSV, to hold {renditions} distorted inputs"
                     )
                 }
                 ReportFormat::Xml => Box::new(xml::Xml(precision)),
@@ -156,6 +168,8 @@ impl Report {
         };
         Ok(Self {
             path: path.to_owned(),
+            format,
+            precision,
             sections: (0..renditions).map(section).collect::<Result<_>>()?,
             destination,
         })
@@ -191,11 +205,11 @@ impl Report {
 
     /// Writes the report to its path.
     pub fn finish(self, summary: &Summary) -> Result<()> {
-        self.finish_with(&[Results::of_summary(summary.clone())])
+        self.finish_with(&[Results::of_summary(summary.clone())], &[])
     }
 
     /// Takes the results of each section.
-    pub(crate) fn finish_with(self, results: &[Results]) -> Result<()> {
+    pub(crate) fn finish_with(self, results: &[Results], groups: &[Group]) -> Result<()> {
         let flush = |section: Section| Ok((section.syntax, section.spool?.into_inner()?));
         let sections: io::Result<Vec<_>> = self.sections.into_iter().map(flush).collect();
         let written = sections.and_then(|sections| {
@@ -207,10 +221,17 @@ impl Report {
                 io::copy(&mut frames, out)?;
                 syntax.tail(out, &results[position])
             };
-            self.destination.write(|out| match sections.len() {
-                1 => write_section(out, 0),
-                count => json::write_renditions(out, count, write_section),
-            })
+            let comparison = || Comparison::of(results, groups);
+            self.destination
+                .write(|out| match (sections.len(), self.format) {
+                    (1, _) => write_section(out, 0),
+                    (_, ReportFormat::Csv) => out.write_all(
+                        &comparison()
+                            .to_csv(self.precision)
+                            .map_err(io::Error::other)?,
+                    ),
+                    _ => json::write_renditions(out, &comparison(), write_section),
+                })
         });
         written.map_err(|error| failure(&self.path, &error))
     }

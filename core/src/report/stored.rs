@@ -107,7 +107,7 @@ impl StoredReport {
         self.frames
             .iter()
             .try_for_each(|frame| report.add_record(0, frame))?;
-        report.finish_with(std::slice::from_ref(&self.results))
+        report.finish_with(std::slice::from_ref(&self.results), &[])
     }
 
     /// Adds a frame. `model` is the key of the first model's score, if that is known.

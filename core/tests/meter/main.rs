@@ -1,5 +1,6 @@
 //! The meter, through its public API alone.
 
+mod comparison;
 mod inputs;
 mod own_pooling;
 mod ranges;
@@ -15,7 +16,13 @@ use vmaf_twin_testkit::libtest_mimic::{self, Arguments, Trial};
 
 fn main() -> ExitCode {
     vmaf_twin_testkit::provide_models();
-    let plain = [inputs::TESTS, reports::TESTS, released::TESTS].concat();
+    let plain = [
+        comparison::TESTS,
+        inputs::TESTS,
+        reports::TESTS,
+        released::TESTS,
+    ]
+    .concat();
     let mut trials = Vec::from_iter(plain.into_iter().map(|(name, test)| {
         Trial::test(name, move || {
             test();

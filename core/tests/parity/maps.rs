@@ -17,7 +17,8 @@ struct Mapped {
 }
 
 #[rustfmt::skip]
-static MAPPED: [Mapped; 4] = [
+static MAPPED: [Mapped; 5] = [
+    Mapped { features: &["ssimulacra2"], twin_bound: 1e-3 },
     Mapped { features: &["butteraugli"], twin_bound: 1e-3 },
     Mapped { features: &["vif", "vif=vif_enhn_gain_limit=1"], twin_bound: 0.0 },
     Mapped { features: &["adm", "adm=adm_enhn_gain_limit=1"], twin_bound: 0.0 },

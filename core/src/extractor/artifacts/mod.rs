@@ -57,6 +57,7 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
         ..Reads::LUMA.with_chroma(true)
     },
     twins: Some(Twins::COMPLETE),
+    better: Some(super::Better::Lower),
     ..ExtractorInfo::new("artifacts", prepare)
 };
 

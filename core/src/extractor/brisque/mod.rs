@@ -25,6 +25,7 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
     features: &[Feature::plain("brisque")],
     reads: |_| natural::READS,
     is_for_sdr: |_| true,
+    better: Some(super::Better::Lower),
     ..ExtractorInfo::new("brisque", prepare)
 };
 

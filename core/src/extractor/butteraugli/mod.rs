@@ -61,6 +61,7 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
     ],
     reads: |_| Reads::LUMA.with_chroma(true),
     twins: Some(Twins::COMPLETE),
+    better: Some(super::Better::Lower),
     ..ExtractorInfo::new("butteraugli", prepare)
 };
 

@@ -40,6 +40,7 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
         ..Twins::COMPLETE
     }),
     is_for_sdr: |options| !visibility::is_pq(options),
+    better: Some(super::Better::Lower),
     ..ExtractorInfo::new("cambi", prepare)
 };
 

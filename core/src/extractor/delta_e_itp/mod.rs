@@ -28,6 +28,7 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
     reads: |_| Reads::LUMA.with_chroma(true),
     twins: Some(Twins::COMPLETE),
     follows_tags: true,
+    better: Some(super::Better::Lower),
     ..ExtractorInfo::new("delta_e_itp", prepare)
 };
 

@@ -25,6 +25,7 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
         Feature::plain("float_moment_dis2nd"),
     ],
     twins: Some(Twins::COMPLETE),
+    better: None,
     ..ExtractorInfo::new("float_moment", prepare)
 };
 

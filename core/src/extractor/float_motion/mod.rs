@@ -33,6 +33,7 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
     reads: |options| Reads::references(1).with_chroma(options.flag(&options::ADD_UV)),
     twins: Some(Twins::COMPLETE),
     every_frame: true,
+    better: None,
     ..ExtractorInfo::new("float_motion", prepare)
 };
 

@@ -7,6 +7,7 @@ mod curve;
 pub(crate) mod options;
 mod samples;
 pub(super) mod standards;
+mod viewing;
 
 pub(super) use curve::Curve;
 pub(crate) use options::{Encoding, assumptions};

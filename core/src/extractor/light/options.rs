@@ -65,8 +65,11 @@ impl Encoding {
     /// An encoder often drops tags, so a missing one is that of the other picture. Without that too, it is
     /// that of BT.2100 for HDR, and otherwise that of BT.709.
     pub fn of(options: &Options, side: usize) -> Self {
+        Self::of_tags(stated(options, side), stated(options, 1 - side))
+    }
+
+    pub(super) fn of_tags(own: Color, other: Color) -> Self {
         use Transfer::*;
-        let [own, other] = [side, 1 - side].map(|side| stated(options, side));
         let transfer = own.transfer.or(other.transfer).filter(|transfer| {
             ![
                 Bt709,

@@ -33,6 +33,7 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
     reads: |options| Reads::references(distance(options)),
     twins: Some(Twins::COMPLETE),
     every_frame: true,
+    better: None,
     ..ExtractorInfo::new("motion", |variants, format| {
         prepare(
             variants,

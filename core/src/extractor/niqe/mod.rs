@@ -18,6 +18,7 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
     features: &[Feature::plain("niqe")],
     reads: |_| natural::READS,
     is_for_sdr: |_| true,
+    better: Some(super::Better::Lower),
     ..ExtractorInfo::new("niqe", prepare)
 };
 

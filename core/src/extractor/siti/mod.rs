@@ -51,6 +51,7 @@ pub(super) const INFO: ExtractorInfo = ExtractorInfo {
         ..Reads::LUMA
     },
     twins: Some(Twins::COMPLETE),
+    better: None,
     ..ExtractorInfo::new("siti", prepare)
 };
 

@@ -60,6 +60,7 @@ pub(super) const CHROMA_INFO: ExtractorInfo = ExtractorInfo {
             options.number(&options::KERNELSCALE),
         )
     },
+    better: None,
     ..ExtractorInfo::new("speed_chroma", |variants, format| {
         prepare(&CHROMA_INFO, variants, format, |_| Subject::Chroma)
     })
