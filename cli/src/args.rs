@@ -1,10 +1,12 @@
 //! The command line: libvmaf's flags with their meanings, and those that choose a back end.
 
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
 use clap::builder::NonEmptyStringValueParser;
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser};
+use vmaf_twin::comparison::Group;
 use vmaf_twin::meter::{self, Gate, Output, Settings};
 use vmaf_twin::{Backend, BackendChoice, Precision, ReportFormat, Request};
 
@@ -24,7 +26,7 @@ const FORMATS: [&str; 5] = ["xml", "json", "jsonl", "csv", "sub"];
     name = "vmaf-twin",
     bin_name = "vmaf",
     version,
-    override_usage = "vmaf [OPTIONS] REFERENCE DISTORTED...\n       vmaf [OPTIONS] --reference FILE --distorted FILE\n       vmaf inspect [OPTIONS] VIDEO\n       vmaf merge PART.json... -o ALL.json",
+    override_usage = "vmaf [OPTIONS] REFERENCE DISTORTED...\n       vmaf [OPTIONS] --reference FILE --distorted FILE\n       vmaf inspect [OPTIONS] VIDEO...\n       vmaf report REPORT... [-o PAGE.html]\n       vmaf merge PART.json... -o ALL.json",
     after_help = APPENDIX,
     max_term_width = 110,
     next_help_heading = "Input",
@@ -35,7 +37,8 @@ const FORMATS: [&str; 5] = ["xml", "json", "jsonl", "csv", "sub"];
 #[command(infer_long_args = true, args_override_self = true)]
 pub struct Args {
     /// REFERENCE DISTORTED...: any videos or pictures, which are decoded, prepared and paired with no
-    /// further flag. Or: inspect VIDEO, for the metrics that need no reference. Or: merge PART.json...
+    /// further flag. Or: inspect VIDEO..., for the metrics that need no reference. Or: report
+    /// REPORT..., to show stored scores. Or: merge PART.json...
     #[arg(value_name = "FILE", conflicts_with_all = ["reference", "distorted", "self_test"])]
     #[arg(required_unless_present_any = ["reference", "distorted", "self_test", "list_features", "list_devices", "generate"])]
     pub files: Vec<PathBuf>,
@@ -99,7 +102,8 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Gates")]
     allow_missing: u64,
 
-    /// Write a report. After REFERENCE DISTORTED its name gives its format, and this may be repeated
+    /// Write a report. After REFERENCE DISTORTED its name gives its format, .html is a page for
+    /// people, and this may be repeated
     #[arg(short, long, value_name = "FILE", help_heading = "Output")]
     #[arg(allow_hyphen_values = true)]
     output: Vec<PathBuf>,
@@ -118,9 +122,13 @@ pub struct Args {
     /// The report is a subtitle file
     #[arg(long, overrides_with_all = FORMATS, help_heading = "Output")]
     sub: bool,
-    /// Draw the scores over time, with the worst frames marked
-    #[arg(long, value_name = "FILE.svg", help_heading = "Output")]
+    /// Draw the scores over time, as SVG or, if the name ends with .png, as PNG
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub plot: Option<PathBuf>,
+    /// Which encodes form a curve for BD-rates: codec, size, folder, or [NAME=]PATTERN for those whose names
+    /// contain it; may be repeated [default: codec]
+    #[arg(long, value_name = "BY", value_parser = Group::from_str, help_heading = "Output")]
+    group: Vec<Group>,
     /// N decimals, max (reads back exactly) or legacy (as libvmaf)
     #[arg(
         long,
@@ -254,10 +262,10 @@ impl Args {
         if let Some(plot) = self
             .plot
             .as_deref()
-            .filter(|plot| ending(plot).is_some_and(|ending| ending != "svg"))
+            .filter(|plot| ending(plot).is_some_and(|ending| ending != "svg" && ending != "png"))
         {
             surprises.push(format!(
-                "the plot '{}' is SVG, whatever its name; end that with .svg",
+                "the plot '{}' is SVG, whatever its name; end that with .svg or .png",
                 plot.display()
             ));
         }
@@ -281,6 +289,9 @@ impl Args {
                 ending(path).filter(|name| name != "xml" && FORMATS.contains(&name.as_str()))
         {
             surprises.push(format!("the report '{}' is XML, as with libvmaf's tool; add --{name} for the format of its name", path.display()));
+        }
+        if let Some(path) = self.output.last().filter(|path| is_named_as_a_page(path)) {
+            surprises.push(format!("the report '{}' is no page; for one, leave out -r and -d: vmaf REFERENCE DISTORTED", path.display()));
         }
         surprises
     }
@@ -324,9 +335,20 @@ impl Args {
         })
     }
 
-    /// Whether there is one video, and no reference.
+    /// Whether there is no reference.
     pub fn inspects(&self) -> bool {
-        self.files.first().is_some_and(|word| word == "inspect")
+        self.starts_with("inspect")
+    }
+
+    /// A file that has the name of this word is a reference.
+    pub fn starts_with(&self, word: &str) -> bool {
+        self.files
+            .first()
+            .is_some_and(|first| first == word && !first.is_file())
+    }
+
+    pub fn names_metrics(&self) -> bool {
+        self.names_features() || !self.model.is_empty()
     }
 
     pub fn names_features(&self) -> bool {
@@ -343,8 +365,12 @@ impl Args {
         settings.pairing_option = "--pairing ";
         settings.may_hold_many_frames = true;
         settings.max_offset = self.max_offset;
-        // The printed summary and the plot have them.
-        settings.percentiles = self.output.is_empty() || !self.quiet || self.plot.is_some();
+        // The printed summary, the plot and the page have them.
+        settings.percentiles = self.output.is_empty()
+            || !self.quiet
+            || self.plot.is_some()
+            || self.pages().next().is_some();
+        settings.groups.clone_from(&self.group);
         settings.gates = [&self.fail_under[..], &self.fail_over].concat();
         settings.allow_missing = self.allow_missing;
         settings.outputs = self.outputs()?;
@@ -356,6 +382,25 @@ impl Args {
         &self.output
     }
 
+    pub fn writes_reports(&self) -> bool {
+        !self.output.is_empty() || (self.videos.is_none() && self.flagged_format().is_some())
+    }
+
+    /// The outputs that are HTML pages.
+    pub fn pages(&self) -> impl Iterator<Item = &Path> {
+        self.output
+            .iter()
+            .map(PathBuf::as_path)
+            .filter(|path| self.is_a_page(path))
+    }
+
+    fn is_a_page(&self, path: &Path) -> bool {
+        self.videos.is_none()
+            && is_named_as_a_page(path)
+            && (self.flagged_format().is_none() || self.output.len() > 1)
+    }
+
+    /// The outputs that the meter writes.
     pub fn outputs(&self) -> Result<Vec<Output>, Failure> {
         let output = |path: &Path, format| {
             let mut output = Output::new(path, format);
@@ -366,7 +411,7 @@ impl Args {
         if let (None, [], Some(format)) = (&self.videos, &self.output[..], flagged) {
             return Ok(vec![output(Path::new("/dev/stdout"), format)]);
         }
-        let each = self.output.iter().map(|path| {
+        let each = self.output.iter().filter(|path| !self.is_a_page(path)).map(|path| {
             let named = ending(path).and_then(|ending| ending.parse().ok());
             let format = match self.videos {
                 Some(_) => flagged.or(Some(ReportFormat::Xml)),
@@ -375,7 +420,7 @@ impl Args {
             };
             format.map(|format| output(path, format)).ok_or_else(|| {
                 Status::Failed.because(format!(
-                    "the name '{}' does not say which report to write: end it with .json, .jsonl, .xml, .csv or .sub",
+                    "the name '{}' does not say which report to write: end it with .html, .json, .jsonl, .xml, .csv or .sub",
                     path.display()
                 ))
             })
@@ -384,7 +429,11 @@ impl Args {
     }
 }
 
-fn ending(path: &Path) -> Option<String> {
+fn is_named_as_a_page(path: &Path) -> bool {
+    matches!(ending(path).as_deref(), Some("html" | "htm"))
+}
+
+pub fn ending(path: &Path) -> Option<String> {
     Some(path.extension()?.to_str()?.to_ascii_lowercase())
 }
 
@@ -394,6 +443,7 @@ fn with_aliases(flag: Arg) -> Arg {
     let abbreviation = match name.as_str() {
         "aom_ctc" => Some("a"),
         "device" => Some("de"),
+        "width" => Some("w"),
         "no_fallback" => Some("no_f"),
         _ => None,
     };

@@ -3,12 +3,16 @@
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 
+use vmaf_twin::comparison::Comparison;
 use vmaf_twin::meter::Results;
-use vmaf_twin::{Backend, Pooled, Precision, Receipt, Request};
+use vmaf_twin::{Backend, Pooled, Precision, Receipt, Request, WarningKind};
 
+use crate::args::Args;
 use crate::catalogue::Extractor;
 use crate::failure::{Failure, Status};
-use crate::series::{Series, rounded};
+use crate::measured::Measured;
+use crate::series::Series;
+use crate::words::{self, rounded};
 
 pub fn error(message: impl Display) {
     note(format_args!("vmaf: error: {message}\n"));
@@ -33,15 +37,22 @@ pub fn write_result(
     precision: Precision,
 ) -> io::Result<()> {
     let all_metrics = !request.features.is_empty() || !request.predict;
+    // The models have a spread or, without any, the first metric.
+    let detailed = &all_series[..results.models.len().max(1).min(all_series.len())];
     for (key, pooled) in &results.metrics {
         let mean = precision.display(results.own_pooling(key).unwrap_or(pooled.mean));
-        match all_series.iter().find(|series| series.key == *key) {
+        match detailed.iter().find(|series| series.key == *key) {
             Some(series) => {
                 writeln!(out, "{}: {mean}", series.label)?;
                 if let Some(interval) = interval(results, key, precision) {
                     writeln!(out, "{}: {interval}", series.label)?;
                 }
-                write_spread(out, series, pooled, precision)?;
+                let adjective = if results.score().is_some() {
+                    "worst"
+                } else {
+                    "lowest"
+                };
+                write_spread(out, series, pooled, adjective, precision)?;
             }
             None if all_metrics => writeln!(out, "{key}: {mean}")?,
             None => {}
@@ -79,6 +90,7 @@ fn write_spread(
     out: &mut dyn Write,
     series: &Series,
     pooled: &Pooled,
+    adjective: &str,
     precision: Precision,
 ) -> io::Result<()> {
     if series.lowest.is_empty() {
@@ -97,7 +109,7 @@ fn write_spread(
     }
     let frame = |&(index, value): &_| format!("{index} ({})", precision.display(value));
     let frames = Vec::from_iter(series.lowest.iter().map(frame)).join(", ");
-    writeln!(out, "  {}: {frames}", series.lowest_title())
+    writeln!(out, "  {adjective} frames: {frames}")
 }
 
 /// A collection's means, as libvmaf's tool prints them.
@@ -168,15 +180,33 @@ pub fn check_printed(subject: &str, printed: io::Result<()>) -> Result<(), Failu
     }
 }
 
-/// Seconds as `H:MM:SS.mmm`, which players and ffmpeg's `-ss` take.
-pub fn timecode(seconds: f64) -> String {
-    let milliseconds = (seconds * 1000.0).round() as u64;
-    let (minutes, rest) = (milliseconds / 60_000, milliseconds % 60_000);
-    format!(
-        "{}:{:02}:{:02}.{:03}",
-        minutes / 60,
-        minutes % 60,
-        rest / 1000,
-        rest % 1000
-    )
+/// Where there is a report, that is the result, and it may be going to the standard output.
+pub fn print_scores(
+    args: &Args,
+    write: impl Fn(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), Failure> {
+    if !args.writes_reports() {
+        return check_printed("scores", write(&mut io::stdout()));
+    }
+    if !args.quiet {
+        let _ = write(&mut io::stderr());
+    }
+    Ok(())
+}
+
+/// Shows the warnings of the kinds that are wanted.
+pub fn warn_of(all: &[Measured], comparison: &Comparison, is_wanted: fn(WarningKind) -> bool) {
+    let names = Vec::from_iter(all.iter().map(Measured::name));
+    let of_one = |position: usize| {
+        let wanted = all[position]
+            .results
+            .warnings
+            .iter()
+            .filter(|warning| is_wanted(warning.kind()));
+        wanted.map(ToString::to_string).collect()
+    };
+    words::gathered(&names, of_one)
+        .iter()
+        .chain(&comparison.warnings)
+        .for_each(warning);
 }

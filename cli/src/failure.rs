@@ -36,6 +36,15 @@ impl Failure {
         }
     }
 
+    /// One error with a line for each of these, and the first one's status.
+    pub fn join(all: impl IntoIterator<Item = Self>) -> Result<(), Self> {
+        let joined = all.into_iter().reduce(|all, next| {
+            all.status
+                .because(format!("{}\n  {}", all.message, next.message))
+        });
+        joined.map_or(Ok(()), Err)
+    }
+
     /// For a frame that the meter has refused.
     pub fn of_push(error: Error) -> Self {
         match error.kind() {

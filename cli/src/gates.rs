@@ -2,8 +2,8 @@
 
 use vmaf_twin::meter::Results;
 
-use crate::console::timecode;
 use crate::failure::{Failure, Status};
+use crate::words::timecode;
 
 pub fn enforce(all: &[Results]) -> Result<(), Failure> {
     let mut failures = Vec::new();

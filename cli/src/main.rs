@@ -3,21 +3,30 @@
 mod args;
 mod catalogue;
 mod console;
+mod displays;
 mod failure;
 mod feeder;
 mod files;
 mod gates;
 mod input;
 mod manual;
+mod measured;
 mod merge;
+mod page;
+mod palette;
 mod plot;
 mod presenter;
 mod presets;
 mod progress;
 mod protect;
+mod report;
 mod run;
 mod self_test;
 mod series;
+mod still;
+mod summary;
+mod table;
+mod words;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -86,6 +95,7 @@ fn act(args: &Args) -> Result<(), Failure> {
         _ if args.files.first().is_some_and(|word| word == "merge") => {
             merge::run(args, &args.files[1..])
         }
+        _ if args.starts_with("report") => report::run(args, &args.files[1..]),
         _ if args.inspects() => files::run(args, &args.files[1..]),
         _ if !args.files.is_empty() => files::run(args, &args.files),
         (_, Some(document)) => check_printed("text", manual::write(out, document)),

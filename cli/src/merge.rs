@@ -11,9 +11,9 @@ use crate::protect::protect;
 pub fn run(args: &Args, parts: &[PathBuf]) -> Result<(), Failure> {
     protect(args, parts.iter().map(PathBuf::as_path))?;
     let settings = args.settings()?;
-    if settings.outputs.is_empty() || !settings.gates.is_empty() {
+    if settings.outputs.is_empty() || args.pages().next().is_some() || !settings.gates.is_empty() {
         return Err(Status::Failed.because(
-            "merge needs a report to write, and takes no gate: vmaf merge PART.json... -o ALL.json",
+            "merge needs a report to write, and takes no gate and no page: vmaf merge PART.json... -o ALL.json",
         ));
     }
     let parts: Vec<_> = parts

@@ -1,28 +1,26 @@
 //! Shows the meter's outcomes: warnings, the progress bar, the plot and the printed summary.
 
 use std::fmt::Display;
-use std::io;
+use std::slice;
 
 use indicatif::ProgressBar;
+use vmaf_twin::comparison::Comparison;
 use vmaf_twin::meter::{Outcome, Results};
-use vmaf_twin::{Meter, OutputFile, Ratio, Request, WarningKind};
+use vmaf_twin::{Meter, Request, WarningKind};
 
 use crate::args::Args;
-use crate::console::{self, check_printed};
+use crate::displays::Displays;
 use crate::failure::Failure;
 use crate::input::Input;
-use crate::series::Series;
-use crate::{plot, progress};
+use crate::measured::Measured;
+use crate::{console, progress};
 
 pub struct Presenter<'a> {
     args: &'a Args,
     request: Request,
-    plot: Option<OutputFile>,
-    title: String,
-    rate: Option<Ratio>,
-    series: Vec<Series>,
+    displays: Displays,
+    measured: Measured,
     progress: ProgressBar,
-    results: Results,
 }
 
 impl<'a> Presenter<'a> {
@@ -36,36 +34,18 @@ impl<'a> Presenter<'a> {
         Ok(Self {
             args,
             request,
-            plot: args.plot.as_deref().map(OutputFile::open).transpose()?,
-            title: format!(
-                "{} against {}",
-                distorted.file_name(),
-                reference.file_name()
-            ),
-            rate: reference
-                .header
-                .description
-                .rate
-                .or(distorted.header.description.rate),
-            series: Vec::new(),
+            displays: Displays::open(args)?,
+            measured: Measured::default(),
             progress: progress::start(frames.min(), args.quiet),
-            results: Results::default(),
         })
     }
 
     /// Shows every outcome that is ready.
     pub fn poll(&mut self, meter: &mut Meter) -> Result<(), Failure> {
         while let Some((_, outcome)) = meter.poll()? {
+            self.progress
+                .inc(matches!(outcome, Outcome::Scored(_)).into());
             match outcome {
-                Outcome::Scored(pair) => {
-                    if self.series.is_empty() && pair.scores.is_scored() {
-                        self.series = Series::of_run(&self.request, &pair.scores);
-                    }
-                    self.series
-                        .iter_mut()
-                        .for_each(|series| series.add(&pair.scores));
-                    self.progress.inc(1);
-                }
                 Outcome::Warning(warning) => {
                     use WarningKind::*;
                     match warning.kind() {
@@ -79,8 +59,7 @@ impl<'a> Presenter<'a> {
                     }
                 }
                 Outcome::Event(timed) if timed.event.is_disruption() => self.warn(timed.event),
-                Outcome::Concluded(results) => self.results = *results,
-                _ => {}
+                other => self.measured.take(&self.request, other),
             }
         }
         Ok(())
@@ -98,29 +77,19 @@ impl<'a> Presenter<'a> {
     /// Draws the plot and prints the summary, each even if the other fails.
     pub fn finish(self) -> Result<Results, Failure> {
         drop(self.progress);
-        let results = self.results;
-        if results.pairs == 0 {
-            return Ok(results);
+        let Measured {
+            results, series, ..
+        } = &self.measured;
+        if results.pairs > 0 {
+            let comparison = Comparison::of(slice::from_ref(results), &[]);
+            let plotted = self
+                .displays
+                .write(slice::from_ref(&self.measured), &comparison, None);
+            let printed = console::print_scores(self.args, |out| {
+                console::write_result(out, &self.request, results, series, self.args.precision)
+            });
+            plotted.and(printed)?;
         }
-        let plotted = self.plot.map_or(Ok(()), |file| {
-            plot::write(file, &self.title, &self.series, &results, self.rate)
-        });
-        let print = |out: &mut dyn io::Write| {
-            console::write_result(
-                out,
-                &self.request,
-                &results,
-                &self.series,
-                self.args.precision,
-            )
-        };
-        let mut printed = Ok(());
-        if self.args.output_paths().is_empty() {
-            printed = check_printed("scores", print(&mut io::stdout()));
-        } else if !self.args.quiet {
-            // The report is the result, and may be going to the standard output.
-            let _ = print(&mut io::stderr());
-        }
-        plotted.and(printed).map(|()| results)
+        Ok(self.measured.results)
     }
 }

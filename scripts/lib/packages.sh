@@ -22,7 +22,7 @@ system_packages=(
     # libvmaf, which the tests compare us with
     meson ninja-build xxd
 )
-test_packages=(debootstrap python3-venv shellcheck valgrind)
+test_packages=(chromium chromium-driver debootstrap python3-venv shellcheck valgrind)
 
 install_packages() {
     command -v apt-get >/dev/null || die "this needs Debian or Ubuntu; scripts/lib/packages.sh lists what other systems must provide"

@@ -1,10 +1,13 @@
 //! Files as people have them, through the staged command, monitor, element and filter.
 
 mod bad_input;
+mod browser;
 mod command;
 mod damage;
 mod kinds;
+mod ladder;
 mod metrics;
+mod page;
 mod parts;
 mod pipelines;
 #[path = "../ffmpeg/scene.rs"]
@@ -97,10 +100,18 @@ fn main() -> ExitCode {
         damage::gates_fail_what_is_short_black_or_frozen,
         damage::long_stretches_pull_every_front_end_down,
         damage::slides_pair_in_every_front_end,
+        ladder::a_bad_encode_fails_alone,
+        ladder::any_stored_report_can_be_shown,
+        ladder::hdr_is_mapped_for_viewing,
+        ladder::one_table_has_every_encode_and_the_bd_rate,
+        ladder::the_worst_frames_show_the_damage,
         metrics::hdr_has_one_warning_for_metrics_of_sdr,
         metrics::light_follows_the_tags_in_every_front_end,
         metrics::one_video_is_measured_in_every_front_end,
         metrics::rgb_is_not_taken_through_yuv,
+        page::names_stay_text_everywhere,
+        page::nine_long_films_fit_a_small_page,
+        page::the_zoom_and_the_slider_work,
         parts::times_choose_frames,
         pipelines::mismatches_are_named_without_prepare,
         pipelines::the_element_takes_packed_formats,

@@ -158,8 +158,8 @@ pub fn one_video_is_measured_in_every_front_end() {
     );
     assert_says(
         &studio.shell("vmaf inspect ref.mp4 dis.mp4"),
-        1,
-        &["name one video"],
+        0,
+        &["ref.mp4", "dis.mp4", "blockiness"],
     );
     assert_says(
         &studio.shell("ffmpeg -nostdin -i dis.mp4 -vf vmaf_inspect=feature=name=niqe -f null -"),

@@ -1,6 +1,7 @@
 //! The flags that say how decoded files are prepared, and which part of them is scored.
 
 use std::ops::Range;
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use vmaf_twin::meter::{Crop, Preparation};
@@ -45,6 +46,9 @@ pub struct FileFlags {
     /// software]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=64))]
     pub decoders: Option<u8>,
+    /// Write the worst frames to this folder as PNG: the reference, the distorted frame, and a map of the damage
+    #[arg(long, value_name = "DIR")]
+    pub worst_frames: Option<PathBuf>,
 }
 
 #[derive(clap::ValueEnum, Clone, Copy, PartialEq)]
@@ -84,7 +88,7 @@ impl FileFlags {
             return Ok(());
         }
         Err(Status::Failed.because(
-            "with -r and -d, Y4M and raw video are scored as they are; to prepare them or to score a part, \
+            "with -r and -d, Y4M and raw video are scored as they are; to prepare them, to score a part or to see frames, \
              leave those two flags out: vmaf REFERENCE DISTORTED",
         ))
     }

@@ -1,36 +1,39 @@
 //! `vmaf REFERENCE DISTORTED...`: any files, decoded, prepared and paired with no flag.
 
+mod camera;
 mod deinterlace;
 mod flags;
 mod hardware;
-mod moments;
 mod opening;
 mod pass;
-mod summary;
 mod video;
+mod videos;
 mod workload;
 
 use std::cell::LazyCell;
+use std::mem;
 use std::ops::Range;
 use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::thread;
-use std::{io, mem};
 
+use vmaf_twin::comparison::Comparison;
 use vmaf_twin::meter::{self, Settings, Side, Survey};
-use vmaf_twin::{ModelSpec, OutputFile, ReportFormat, Request};
+use vmaf_twin::{ModelSpec, ReportFormat, Request, WarningKind};
 
 use crate::args::{Args, Pairing};
-use crate::console::{self, check_printed};
+use crate::displays::Displays;
 use crate::failure::{Failure, Status};
+use crate::measured::Measured;
 use crate::protect::protect;
-use crate::{gates, interrupt, plot, progress};
+use crate::{console, gates, interrupt, progress, summary};
 pub use flags::FileFlags;
 use hardware::Decoders;
 pub use hardware::has_opened_nvdec;
 use opening::Opening;
-use pass::{Measured, Pass};
+use pass::Pass;
 use video::{Reading, Video};
+use videos::Videos;
 use workload::Workload;
 
 /// Gives the decoders once the driver has started. Most surveys end without them.
@@ -46,15 +49,19 @@ pub fn run(args: &Args, paths: &[PathBuf]) -> Result<(), Failure> {
     protect(args, paths.iter().map(PathBuf::as_path).chain(models))?;
     settings.preparation = Some(args.decoding.preparation());
     settings.check()?;
-    let plot = args.plot.as_deref().map(OutputFile::open).transpose()?;
-
-    let side = |position: usize| Side::BOTH[usize::from(position > 0 || args.inspects())];
-    let mut videos = Vec::from_iter(
-        paths
-            .iter()
-            .enumerate()
-            .map(|(position, path)| Video::new(args, side(position), path)),
-    );
+    let mut videos = Videos::new(args, paths);
+    let names = Vec::from_iter(videos.distorted().iter().map(Video::name));
+    settings
+        .groups
+        .iter()
+        .try_for_each(|group| group.check(names.iter().map(String::as_str)))?;
+    settings.isolates_failures = names.len() > 1;
+    if args.decoding.worst_frames.is_some() && videos.has_a_stream() {
+        return Err(Status::Failed.because(
+            "--worst_frames needs files, not pipes or URLs, since it decodes those frames again",
+        ));
+    }
+    let displays = Displays::open(args)?;
     let workload = Workload::of(&videos, &args.decoding);
     if workload.is_some_and(Workload::is_brief) {
         // SAFETY: no other thread runs yet.
@@ -75,9 +82,7 @@ pub fn run(args: &Args, paths: &[PathBuf]) -> Result<(), Failure> {
     let reads_from_the_start = !must_be_certain(args, &settings);
     let start = || {
         let decoders = hardware::choose(&mut request, &args.decoding, paths, workload)?;
-        let begins = reads_from_the_start
-            && decoders.nvdec.is_some()
-            && videos.iter().all(Video::can_be_read_again);
+        let begins = reads_from_the_start && decoders.nvdec.is_some() && !videos.has_a_stream();
         let begun = videos
             .iter()
             .filter(|_| begins)
@@ -106,37 +111,29 @@ pub fn run(args: &Args, paths: &[PathBuf]) -> Result<(), Failure> {
             &videos,
             &decoders,
             mem::take(&mut begun),
+            displays.needs_every_frame(),
             args.quiet,
         )? {
             Pass::Done(measured, failure) => break (measured, failure),
             Pass::Misaligned(surveys) => settings.surveys = surveys,
         }
     };
-    if let Some(position) = measured.iter().position(|one| one.results.pairs == 0) {
-        let none = || {
-            Status::NoFrames.because(format!(
-                "no frames to score in {}",
-                videos[videos.len() - measured.len() + position]
-            ))
-        };
-        return Err(failure.unwrap_or_else(none));
+    if measured.iter().all(|one| one.results.pairs == 0) {
+        return failure;
     }
-    let shown = show(args, &settings, &measured, &videos, plot);
+    let shown = show(args, &settings, &measured, &videos, displays);
     let results = Vec::from_iter(measured.into_iter().map(|one| one.results));
-    failure
-        .map_or(shown, Err)
-        .and_then(|()| gates::enforce(&results))
+    failure.and(shown).and_then(|()| gates::enforce(&results))
 }
 
 fn check_usage(args: &Args, paths: &[PathBuf]) -> Result<(), Failure> {
     let fault = match paths.len() {
-        1 if args.inspects() => return Ok(()),
-        _ if args.inspects() => "name one video: vmaf inspect VIDEO",
-        1 => {
+        0 => "name a video: vmaf inspect VIDEO",
+        1 if !args.inspects() => {
             "name the reference and then the distorted video: vmaf REFERENCE DISTORTED. For one video alone, use vmaf inspect VIDEO"
         }
-        3.. if args.decoding.asks_for_a_part() || args.plot.is_some() => {
-            "--frames, --start, --duration and --plot take one distorted video"
+        count if count + usize::from(args.inspects()) > 2 && args.decoding.asks_for_a_part() => {
+            "--frames, --start and --duration take one distorted video"
         }
         _ if paths.iter().filter(|path| *path == "-").count() > 1 => {
             "only one video can come from the standard input"
@@ -166,23 +163,26 @@ fn is_surveyed(args: &Args) -> bool {
 }
 
 /// Of the features that the user has not chosen, it leaves out those that a small picture would fail.
-fn keep_suited_features(request: &mut Request, videos: &[Video]) -> Result<(), Failure> {
-    let Some(format) = Opening::of_all(videos, false)?[0].format() else {
-        return Ok(());
-    };
+fn keep_suited_features(request: &mut Request, videos: &Videos) -> Result<(), Failure> {
+    let formats = Vec::from_iter(
+        Opening::of_all(videos, false)?
+            .iter()
+            .filter_map(Opening::format),
+    );
     let mut alone = Request::default();
     alone.models.clear();
     request.features.retain(|feature| {
         alone.features = vec![feature.clone()];
-        alone
-            .plan(format, None)
-            .inspect_err(|cause| console::warning(format_args!("{cause}; it is left out")))
-            .is_ok()
+        (formats
+            .iter()
+            .try_for_each(|&format| alone.plan(format, None).map(drop)))
+        .inspect_err(|cause| console::warning(format_args!("{cause}; it is left out")))
+        .is_ok()
     });
     Ok(())
 }
 
-fn plan_deinterlacing(args: &Args, videos: &mut [Video]) -> Result<(), Failure> {
+fn plan_deinterlacing(args: &Args, videos: &mut Videos) -> Result<(), Failure> {
     if let Some(chosen) = args.decoding.deinterlace {
         let descriptions = Vec::from_iter(
             Opening::of_all(videos, false)?
@@ -208,12 +208,12 @@ fn must_be_certain(args: &Args, settings: &Settings) -> bool {
 /// Surveys the videos, where that is wanted and possible, and finds the pairs of the part to score.
 fn plan_pairing(
     args: &Args,
-    videos: &[Video],
+    videos: &Videos,
     openings: &[Opening],
     decoders: &Awaited,
     settings: &mut Settings,
 ) -> Result<(), Failure> {
-    let can_survey = videos.iter().all(Video::can_be_read_again);
+    let can_survey = !videos.has_a_stream();
     if !can_survey && args.decoding.asks_for_a_part() {
         return Err(Status::Failed
             .because("--frames, --start and --duration need files, not pipes or URLs"));
@@ -228,7 +228,11 @@ fn plan_pairing(
         return Ok(());
     }
     let preparation = args.decoding.preparation();
+    let mut surveys = vec![None; videos.len() - 1];
     for (position, distorted) in videos.iter().enumerate().skip(1) {
+        if distorted.refusal.get().is_some() {
+            continue;
+        }
         let progress = progress::survey(args.quiet);
         let open = |side: Side| {
             let position = [0, position][side as usize];
@@ -243,15 +247,26 @@ fn plan_pairing(
         if interrupt::has_come() {
             return Err(Status::Failed.because("interrupted; pairs scored: 0"));
         }
-        let survey = survey.map_err(|cause| {
-            Status::Failed.because(format!(
-                "cannot compare {distorted} with {}: {cause}",
-                videos[0]
-            ))
-        })?;
-        settings.range = part.clone().and_then(|part| survey.pairs_within(part));
-        settings.surveys.push(survey);
+        match survey {
+            Ok(survey) => {
+                settings.range = part.clone().and_then(|part| survey.pairs_within(part));
+                surveys[position - 1] = Some(survey);
+            }
+            Err(cause) => videos.refuse(
+                position,
+                Status::Failed.because(format!(
+                    "cannot compare {distorted} with {}: {cause}",
+                    videos[0]
+                )),
+            )?,
+        }
     }
+    // A video that was refused keeps its place in the reports, so the meter needs some survey for it.
+    let any = surveys.iter().flatten().next();
+    settings.surveys = surveys
+        .iter()
+        .filter_map(|own| own.as_ref().or(any).cloned())
+        .collect();
     settings.pairing = meter::Pairing::Survey;
     match &settings.range {
         Some(range) if range.is_empty() => Err(Status::NoFrames
@@ -284,44 +299,35 @@ fn reference_frames(args: &Args, reference: &Video) -> Option<Range<u64>> {
     Some(first..duration.map_or(u64::MAX, |duration| first + count_before(start + duration)))
 }
 
-/// Shows the warnings and the summary, and draws the plot, each even if another fails.
+/// Shows the warnings and the summary, and writes the displays, each even if another fails.
 fn show(
     args: &Args,
     settings: &Settings,
-    measured: &[Measured],
-    videos: &[Video],
-    plot: Option<OutputFile>,
+    all: &[Measured],
+    videos: &Videos,
+    displays: Displays,
 ) -> Result<(), Failure> {
-    let mut shown = Vec::new();
-    for warning in measured.iter().flat_map(|one| &one.results.warnings) {
-        // The error that follows says why a run is incomplete.
-        if !shown.contains(&warning) && warning.kind() != vmaf_twin::WarningKind::Incomplete {
-            console::warning(warning);
-            shown.push(warning);
-        }
-    }
-    let plotted = plot.map_or(Ok(()), |file| {
-        let Measured {
-            series, results, ..
-        } = &measured[0];
-        let rate = results
-            .distorted
-            .as_ref()
-            .and_then(|info| info.description?.rate);
-        plot::write(
-            file,
-            &Vec::from_iter(videos.iter().rev().map(Video::name)).join(" against "),
-            series,
-            results,
-            rate,
+    let comparison = Comparison::of(
+        &Vec::from_iter(all.iter().map(|one| one.results.clone())),
+        &settings.groups,
+    );
+    // The error that follows says why a run is incomplete.
+    console::warn_of(all, &comparison, |kind| kind != WarningKind::Incomplete);
+    let printed = console::print_scores(args, |out| summary::write(out, all, &comparison));
+    let mut camera = |position: usize, moment| {
+        camera::still(
+            settings,
+            videos,
+            position,
+            &all[position].series[0].key,
+            moment,
         )
-    });
-    let mut printed = Ok(());
-    if settings.outputs.is_empty() {
-        printed = check_printed("scores", summary::write(&mut io::stdout(), measured));
-    } else if !args.quiet {
-        // The report is the result, and may be going to the standard output.
-        let _ = summary::write(&mut io::stderr(), measured);
-    }
-    plotted.and(printed)
+    };
+    displays
+        .write(
+            all,
+            &comparison,
+            (!interrupt::has_come()).then_some(&mut camera),
+        )
+        .and(printed)
 }

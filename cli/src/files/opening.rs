@@ -5,8 +5,8 @@ use std::iter;
 use vmaf_twin::meter::{Survey, Timing};
 use vmaf_twin::{Description, Format, Frame, Layout};
 
-use super::Awaited;
 use super::video::Video;
+use super::{Awaited, Videos};
 use crate::failure::{Failure, Status};
 
 /// For the openings of all the videos together.
@@ -18,9 +18,9 @@ pub struct Opening {
 }
 
 impl Opening {
-    /// Those of all the videos, at once. Without a survey, the first frame of each is enough. This fails
-    /// unless that frame can be decoded, or the video is a pipe or a URL, which is left unread.
-    pub fn of_all(videos: &[Video], is_for_a_survey: bool) -> Result<Vec<Self>, Failure> {
+    /// Those of all the videos, at once. Without a survey, the first frame of each is enough. A video that
+    /// cannot be opened is refused. A pipe or a URL is left unread.
+    pub fn of_all(videos: &Videos, is_for_a_survey: bool) -> Result<Vec<Self>, Failure> {
         let count = if is_for_a_survey {
             Survey::OPENING + 1
         } else {
@@ -44,12 +44,15 @@ impl Opening {
                 break;
             }
         }
-        for (video, reading) in videos.iter().zip(readings) {
+        for (position, (video, reading)) in videos.iter().zip(readings).enumerate() {
             let unopened = reading
                 .map(|reading| reading.findings)
                 .filter(|findings| findings.info.codec.is_none());
             if let Some(cause) = unopened.and_then(|findings| findings.damage) {
-                return Err(video.failure(Status::Failed, video.explained(cause)));
+                videos.refuse(
+                    position,
+                    video.failure(Status::Failed, video.explained(cause)),
+                )?;
             }
         }
         Ok(openings)

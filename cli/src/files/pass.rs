@@ -1,54 +1,44 @@
 //! One pass of all the videos through a meter.
 
-use std::collections::VecDeque;
-
-use vmaf_twin::meter::{Input, Outcome, Results, Settings, Survey};
+use vmaf_twin::meter::{Input, Settings, Survey};
 use vmaf_twin::{Meter, Request, Warning, WarningKind};
 
+use super::Videos;
 use super::hardware::Decoders;
-use super::moments::Moments;
 use super::video::{Findings, Reading, Video};
 use crate::failure::{Failure, Status};
-use crate::series::Series;
+use crate::measured::Measured;
 use crate::{interrupt, progress};
 
-/// What is shown of one distorted video.
-#[derive(Default)]
-pub struct Measured {
-    pub results: Results,
-    /// The keys of the features that were asked for by name.
-    pub asked_keys: Vec<String>,
-    pub series: Vec<Series>,
-    pub moments: Moments,
-}
-
 pub enum Pass {
-    /// With the first thing that went wrong after there were scores.
-    Done(Vec<Measured>, Option<Failure>),
+    /// With what went wrong, which need not have touched every video's scores.
+    Done(Vec<Measured>, Result<(), Failure>),
     /// The pairing that was guessed was wrong. These surveys have the right one.
     Misaligned(Vec<Survey>),
 }
 
-/// `videos` has the reference first, unless there is only one. `begun` is empty, or has a reading of each from its first frame.
+/// `begun` is empty, or has a reading of each video from its first frame.
 pub fn run(
     settings: &Settings,
-    videos: &[Video],
+    videos: &Videos,
     decoders: &Decoders,
     begun: Vec<Reading>,
+    keeps_frames: bool,
     is_quiet: bool,
 ) -> Result<Pass, Failure> {
-    let mut infos = VecDeque::from_iter(videos.iter().map(Video::info));
-    let references = usize::from(videos.len() > 1);
-    let input = |position: usize| {
-        position
-            .checked_sub(references)
-            .map_or(Input::Reference, Input::Distorted)
-    };
+    let input = |position| videos.input(position);
     let mut meter = Meter::new(
         settings.clone(),
-        infos.pop_front_if(|_| references > 0),
-        infos.into(),
+        videos.reference().map(Video::info),
+        videos.distorted().iter().map(Video::info).collect(),
     )?;
+    let mut own_failures = Vec::from_iter(
+        videos
+            .distorted()
+            .iter()
+            .map(|video| video.refusal.get().cloned()),
+    );
+    give_up(&mut meter, &own_failures)?;
     let firsts =
         Vec::from_iter((0..videos.len()).map(|position| meter.first_frame_needed(input(position))));
     let mut begun = begun.into_iter();
@@ -56,7 +46,12 @@ pub fn run(
         let begun = begun.next().filter(|_| first == 0);
         begun.unwrap_or_else(|| video.read(first, Some(decoders)))
     }));
-    let mut measured = Vec::from_iter(videos[references..].iter().map(|_| Measured::default()));
+    let mut measured = Vec::from_iter(
+        videos
+            .distorted()
+            .iter()
+            .map(|_| Measured::new(keeps_frames)),
+    );
     let (mut progress, mut failure) = (None, None);
     while let Some(wanted) = meter.wants() {
         let position = (0..videos.len())
@@ -92,12 +87,13 @@ pub fn run(
     }
     failure = failure.or(interrupt::has_come().then(|| Status::Failed.because("interrupted")));
     for (position, (video, reading)) in videos.iter().zip(readings).enumerate() {
-        failure = failure.or(note_ending(
-            &mut meter,
-            input(position),
-            video,
-            reading.findings,
-        ));
+        let damage = note_ending(&mut meter, input(position), video, reading.findings);
+        match input(position) {
+            Input::Distorted(position) if failure.is_none() => {
+                own_failures[position] = own_failures[position].take().or(damage)
+            }
+            _ => failure = failure.or(damage),
+        }
     }
     failure
         .iter()
@@ -105,10 +101,33 @@ pub fn run(
     if let Some(surveys) = meter.confirm()? {
         return Ok(Pass::Misaligned(surveys));
     }
+    give_up(&mut meter, &own_failures)?;
     // The scores are shown even if a report cannot be written.
-    let unwritten = meter.finish().err().map(Failure::from);
+    let written = meter.finish().map_err(Failure::from);
     collect(&mut meter, &settings.request, &mut measured)?;
-    Ok(Pass::Done(measured, unwritten.or(failure)))
+    let each = videos.distorted().iter().zip(&measured).zip(own_failures);
+    let own_failures = each.filter_map(|((video, one), own)| own.or_else(|| shortfall(video, one)));
+    let outcome = written.and(failure.map_or_else(|| Failure::join(own_failures), Err));
+    Ok(Pass::Done(measured, outcome))
+}
+
+fn give_up(meter: &mut Meter, failures: &[Option<Failure>]) -> Result<(), Failure> {
+    for (position, failure) in failures.iter().enumerate() {
+        failure
+            .iter()
+            .try_for_each(|failure| meter.give_up(position, &failure.message))?;
+    }
+    Ok(())
+}
+
+/// For a video that the meter has given up, or that has no pair.
+fn shortfall(video: &Video, measured: &Measured) -> Option<Failure> {
+    let mut warnings = measured.results.warnings.iter();
+    match warnings.find(|warning| warning.kind() == WarningKind::Incomplete) {
+        Some(reason) => Some(Status::Failed.because(format!("cannot score {video}: {reason}"))),
+        None => (measured.results.pairs == 0)
+            .then(|| Status::NoFrames.because(format!("no frames to score in {video}"))),
+    }
 }
 
 /// Tells the meter what the decoder has learnt, and returns any damage.
@@ -147,25 +166,10 @@ fn note_ending(
         .map(|cause| video.failure(status, format_args!("{cause}{hint}")))
 }
 
+/// Warnings are shown from the results, since those of a pass that is repeated must not be.
 fn collect(meter: &mut Meter, request: &Request, all: &mut [Measured]) -> Result<(), Failure> {
     while let Some((position, outcome)) = meter.poll()? {
-        let measured = &mut all[position];
-        match outcome {
-            Outcome::Started(start) => measured.asked_keys = start.feature_keys,
-            Outcome::Scored(pair) if pair.scores.is_scored() => {
-                if measured.series.is_empty() {
-                    measured.series = Series::of_run(request, &pair.scores);
-                }
-                measured
-                    .series
-                    .iter_mut()
-                    .for_each(|series| series.add(&pair.scores));
-                measured.moments.add(&pair);
-            }
-            // Warnings are shown from here, since those of a pass that is repeated must not be.
-            Outcome::Concluded(results) => measured.results = *results,
-            _ => {}
-        }
+        all[position].take(request, outcome);
     }
     Ok(())
 }

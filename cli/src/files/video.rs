@@ -34,6 +34,8 @@ pub struct Video {
     pub limit: u64,
     /// Set once any reading has met damage.
     is_damaged: Arc<OnceLock<()>>,
+    /// Why it cannot be scored at all.
+    pub refusal: OnceLock<Failure>,
 }
 
 /// What a reading has learnt of its video so far.
@@ -77,6 +79,7 @@ impl Video {
                 .filter(|&count| count > 0)
                 .map_or(u64::MAX, u64::from),
             is_damaged: Arc::default(),
+            refusal: OnceLock::new(),
         }
     }
 
@@ -94,6 +97,12 @@ impl Video {
 
     pub fn info(&self) -> InputInfo {
         let mut info = InputInfo::named(self.name());
+        info.bytes = self
+            .path
+            .metadata()
+            .ok()
+            .filter(|_| self.can_be_read_again())
+            .map(|file| file.len());
         info.preparation.extend(
             self.options
                 .deinterlace

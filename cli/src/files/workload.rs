@@ -6,8 +6,8 @@ use std::thread;
 use vmaf_twin::{Backend, Request};
 use vmaf_twin_media::Outline;
 
+use super::Videos;
 use super::flags::FileFlags;
-use super::video::Video;
 
 #[derive(Clone, Copy)]
 pub struct Workload {
@@ -21,15 +21,15 @@ pub fn cores() -> usize {
 
 impl Workload {
     /// `None` for a pipe or a URL, and if the reference does not state its length.
-    pub fn of(videos: &[Video], flags: &FileFlags) -> Option<Self> {
-        videos.iter().all(Video::can_be_read_again).then_some(())?;
+    pub fn of(videos: &Videos, flags: &FileFlags) -> Option<Self> {
+        (!videos.has_a_stream()).then_some(())?;
         let Outline { pixels, frames } = Outline::of(&videos[0].path, &videos[0].options)?;
         let scaled = flags
             .scale
             .map_or(0, |(width, height)| u64::from(width) * u64::from(height));
         let frames = frames.min(videos[0].limit);
         Some(Self {
-            pixels: pixels.max(scaled) as f64 * frames as f64 * (videos.len() - 1).max(1) as f64,
+            pixels: pixels.max(scaled) as f64 * frames as f64 * videos.distorted().len() as f64,
         })
     }
 

@@ -151,11 +151,6 @@ impl Input {
         info
     }
 
-    pub fn file_name(&self) -> String {
-        let name = self.path.file_name().unwrap_or_default();
-        name.to_string_lossy().into_owned()
-    }
-
     /// Shifts the samples up, as encoders do with input of fewer bits.
     fn deepen(&self, bytes: &[u8], format: Format) -> vmaf_twin::Result<Vec<u8>> {
         let own = self.header.format.depth();

@@ -52,14 +52,20 @@ fn the_summary_has_low_percentiles_and_the_worst_frames() {
 }
 
 #[test]
-fn the_plot_of_a_long_run_is_small_and_marks_the_lowest_frames() {
+fn the_plot_of_a_long_run_is_small_and_marks_the_worst_moments() {
     let folder = long_clip(2500);
     let ranked = ranked(&folder, "psnr_y", "-n --feature psnr --plot out.svg");
     let svg = folder.text("out.svg");
-    let list = format!("lowest frames: {} ({}", ranked[0].0, ranked[0].1.floor());
+    let labels = texts(&svg);
+    for start in ["worst: 0:0", "psnr_y (higher is better)", "time", "0:01:00"] {
+        assert!(
+            labels.iter().any(|text| text.starts_with(start)),
+            "no {start} in {labels:?}"
+        );
+    }
     assert!(
-        texts(&svg).iter().any(|text| text.starts_with(&list)),
-        "{svg}"
+        labels[2].contains(&format!("({})", (ranked[0].1 * 100.0).round() / 100.0)),
+        "{labels:?}"
     );
 
     let document = Document::parse(&svg).unwrap();
@@ -71,11 +77,14 @@ fn the_plot_of_a_long_run_is_small_and_marks_the_lowest_frames() {
     let points =
         |node: roxmltree::Node| node.attribute("points").unwrap().split_whitespace().count();
     assert_eq!(all("polyline").map(points).max(), Some(2500 / 4));
-    // From left to right, the marks come in the frames' order.
-    let places = all("circle").map(|node| node.attribute("cx").unwrap().parse::<u32>().unwrap());
-    let mut marks = Vec::from_iter(ranked.iter().map(|entry| entry.0).zip(places));
-    marks.sort();
-    assert!(marks.len() == 5 && marks.is_sorted_by_key(|mark| mark.1));
+    let mut places = Vec::from_iter(
+        all("circle").map(|node| node.attribute("cx").unwrap().parse::<u32>().unwrap()),
+    );
+    places.sort();
+    assert!(
+        places.len() == 5 && places.windows(2).all(|pair| pair[1] - pair[0] > 50),
+        "{places:?}"
+    );
 }
 
 #[test]

@@ -1,0 +1,18 @@
+//! How encodes are told apart in charts, also by readers without colour vision.
+
+/// Paul Tol's vibrant and muted colours, in an order that keeps neighbours far apart.
+pub const COLOURS: [[u8; 3]; 9] = [
+    [0x00, 0x77, 0xbb],
+    [0xee, 0x77, 0x33],
+    [0x00, 0x99, 0x88],
+    [0xaa, 0x44, 0x99],
+    [0x33, 0x22, 0x88],
+    [0x99, 0x99, 0x33],
+    [0xcc, 0x33, 0x11],
+    [0x33, 0xa8, 0xdd],
+    [0x66, 0x66, 0x66],
+];
+
+pub fn colour(encode: usize) -> [u8; 3] {
+    COLOURS[encode % COLOURS.len()]
+}
