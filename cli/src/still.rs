@@ -1,8 +1,7 @@
 //! One moment as pictures: the reference, the distorted frame, and where the damage is.
 
-use std::io::Cursor;
-
-use image::{GrayImage, ImageFormat, Pixel, Rgb, RgbImage, imageops};
+use image::codecs::png::{CompressionType, FilterType, PngEncoder};
+use image::{GrayImage, Pixel, Rgb, RgbImage, imageops};
 use vmaf_twin::DamageMap;
 
 pub struct Still {
@@ -73,9 +72,11 @@ impl Still {
 }
 
 pub fn png(picture: &RgbImage) -> Vec<u8> {
-    let mut bytes = Cursor::new(Vec::new());
+    let mut bytes = Vec::new();
+    let encoder =
+        PngEncoder::new_with_quality(&mut bytes, CompressionType::Level(3), FilterType::Adaptive);
     picture
-        .write_to(&mut bytes, ImageFormat::Png)
+        .write_with_encoder(encoder)
         .expect("any picture fits a PNG in memory");
-    bytes.into_inner()
+    bytes
 }

@@ -53,14 +53,9 @@ pub fn write(out: &mut dyn Write, all: &[Measured], comparison: &Comparison) -> 
     }
     lines.add(
         "gate",
-        words::gathered(&names, |position| {
-            all[position]
-                .results
-                .gates
-                .iter()
-                .map(ToString::to_string)
-                .collect()
-        }),
+        [true, false]
+            .into_iter()
+            .flat_map(|passed| words::gates(all, &names, passed)),
     );
     if let Some((receipt, fps)) = scored.receipt.as_ref().zip(scored.fps) {
         let frames: u64 = all.iter().map(|one| one.results.counts.frames_scored).sum();

@@ -8,6 +8,9 @@ use vmaf_twin::comparison::{Comparison, Encode, Score};
 use crate::measured::Measured;
 use crate::words::{self, printable};
 
+/// The heading of the last column, which says if something is amiss.
+pub const NOTE: &str = "note";
+
 pub struct Column {
     pub heading: String,
     pub is_numeric: bool,
@@ -82,7 +85,7 @@ impl Table {
         add("hull", false, &|_, encode| {
             (encode.on_hull && all.len() > 1).then(|| "yes".into())
         });
-        add("note", false, &|row, encode| match encode {
+        add(NOTE, false, &|row, encode| match encode {
             Encode { frames: 0, .. } => Some("failed".into()),
             Encode {
                 complete: false, ..

@@ -3,6 +3,7 @@
 use vmaf_twin::comparison::BdRate;
 use vmaf_twin::meter::{InputInfo, Results};
 
+use crate::measured::Measured;
 use crate::series::Place;
 
 /// Seconds as `H:MM:SS.mmm`, which players and ffmpeg's `-ss` take.
@@ -111,7 +112,41 @@ pub fn bd_rate(bd_rate: &BdRate) -> String {
         );
     };
     let limits = message.map(|text| format!(" ({text})")).unwrap_or_default();
-    format!("{group} needs {percent:+.2}% bits against {anchor} for the same {key}{limits}")
+    let change = if percent < 0.0 { "fewer" } else { "more" };
+    format!(
+        "{group} needs {:.2}% {change} bits than {anchor} for the same {key}{limits}",
+        percent.abs()
+    )
+}
+
+/// The gates that failed, or those that hold. Of several encodes, the latter are only counted.
+pub fn gates(all: &[Measured], names: &[&str], passed: bool) -> Vec<String> {
+    let of_one = |position: usize| {
+        all[position]
+            .results
+            .gates
+            .iter()
+            .filter(move |gate| gate.passed == passed)
+    };
+    if !passed || all.len() == 1 {
+        return gathered(names, |position| {
+            of_one(position).map(ToString::to_string).collect()
+        });
+    }
+    let rules = Vec::from_iter((0..all.len()).flat_map(of_one).map(|gate| &gate.rule));
+    let firsts = rules
+        .iter()
+        .enumerate()
+        .filter(|&(at, rule)| !rules[..at].contains(rule));
+    firsts
+        .map(|(_, rule)| {
+            format!(
+                "{rule} holds for {} of the {} encodes",
+                rules.iter().filter(|own| *own == rule).count(),
+                all.len()
+            )
+        })
+        .collect()
 }
 
 /// Each text once, with the names of those that it is about unless that is all of them.

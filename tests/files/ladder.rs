@@ -37,7 +37,7 @@ pub fn one_table_has_every_encode_and_the_bd_rate() {
             " p1 ",
             "hull",
             "256x144",
-            &format!("mpeg4 needs {percent:+.2}% bits against h264 for the same vmaf"),
+            &format!("mpeg4 needs {percent:.2}% more bits than h264 for the same vmaf"),
         ],
     );
     let rows: Vec<std::collections::HashMap<String, String>> =
@@ -90,7 +90,7 @@ pub fn one_table_has_every_encode_and_the_bd_rate() {
     assert_says(
         &studio.shell("vmaf report all.json --group old=/b --group new=/a"),
         0,
-        &["new needs -"],
+        &["fewer bits than old"],
     );
     assert_says(
         &studio.shell("vmaf report all.json --group /a2 --group /b"),

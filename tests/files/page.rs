@@ -95,7 +95,7 @@ pub fn names_stay_text_everywhere() {
     let browser = Browser::open(&studio.path("page.html"));
     browser.point("canvas", &[0.5]);
     assert_eq!(
-        browser.value("$$('tbody th').map(cell => cell.lastChild.data)"),
+        browser.value("$$('.name .chip + span').map(name => name.firstChild.data)"),
         json!(NAMES)
     );
     assert_eq!(

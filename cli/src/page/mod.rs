@@ -8,7 +8,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use vmaf_twin::comparison::Comparison;
 
 use crate::measured::{self, Measured};
-use crate::table::Table;
+use crate::table::{NOTE, Table};
 use crate::{palette, words};
 pub use data::data;
 pub use exhibit::Exhibit;
@@ -85,14 +85,21 @@ fn chip(position: usize) -> Markup {
 }
 
 fn table(all: &[Measured], names: &[&str], comparison: &Comparison) -> Markup {
-    let Table(columns) = Table::of(all, names, comparison);
+    let Table(mut columns) = Table::of(all, names, comparison);
+    let notes = columns.pop_if(|column| column.heading == NOTE && !column.is_numeric);
     html! {
         section #encodes {
             h2 { @if all.len() == 1 { "The encode" } @else { "The encodes" } }
             .scrolls { table {
                 thead { tr { @for column in &columns { th.number[column.is_numeric] scope="col" { (column.heading) } } } }
                 tbody { @for row in 0..all.len() { tr {
-                    th scope="row" { (chip(row)) (columns[0].cells[row]) }
+                    th scope="row" { .name {
+                        (chip(row))
+                        span {
+                            (columns[0].cells[row])
+                            @if let Some(note) = notes.as_ref().map(|notes| &notes.cells[row]).filter(|note| !note.is_empty()) { small { (note) } }
+                        }
+                    } }
                     @for column in &columns[1..] { td.number[column.is_numeric] data-label=(column.heading) { (column.cells[row]) } }
                 } } }
             } }

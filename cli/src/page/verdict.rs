@@ -8,18 +8,7 @@ use crate::measured::Measured;
 use crate::words::{self, short};
 
 pub fn html(all: &[Measured], names: &[&str], comparison: &Comparison) -> Markup {
-    let gates_that = |passed| {
-        words::gathered(names, |position| {
-            all[position]
-                .results
-                .gates
-                .iter()
-                .filter(|gate| gate.passed == passed)
-                .map(ToString::to_string)
-                .collect()
-        })
-    };
-    let (failed, held) = (gates_that(false), gates_that(true));
+    let [failed, held] = [false, true].map(|passed| words::gates(all, names, passed));
     let warnings = [
         words::gathered(names, |position| {
             comparison.encodes[position].warnings.clone()

@@ -3,10 +3,9 @@
 mod time_axis;
 
 use std::error::Error;
-use std::io::Cursor;
 use std::ops::Range;
 
-use image::{ImageFormat, RgbImage, imageops};
+use image::{RgbImage, imageops};
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::register_font;
@@ -14,9 +13,9 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 use vmaf_twin::Better;
 
 use crate::measured::{self, Measured};
-use crate::palette;
 use crate::series::{Series, Span};
 use crate::words::{self, printable, rounded, short};
+use crate::{palette, still};
 use time_axis::TimeAxis;
 
 const FONT: &str = "sans-serif";
@@ -25,10 +24,11 @@ const GRID: RGBColor = RGBColor(228, 228, 228);
 const MARK: RGBColor = RGBColor(200, 30, 30);
 /// All of these are in pixels.
 const WIDTH: i32 = 1200;
+const MARGIN: i32 = 14;
 const LEFT: i32 = 90;
 const RIGHT: i32 = 60;
 const LINE: i32 = 22;
-const TITLE: i32 = 44;
+const TITLE: i32 = 52;
 const CHART: [i32; 2] = [440, 280];
 const MOMENTS: usize = 5;
 const MOST_CHARTS: usize = 8;
@@ -69,11 +69,14 @@ pub fn draw(all: &[Measured], is_png: bool) -> Drawn<Vec<u8>> {
         plot.draw(SVGBackend::with_string(&mut svg, (width, height)).into_drawing_area())?;
         return Ok(svg.into_bytes());
     }
-    let (mut picture, mut png) = (RgbImage::new(width, height), Cursor::new(Vec::new()));
+    let mut picture = RgbImage::new(width, height);
     plot.draw(BitMapBackend::with_buffer(&mut picture, (width, height)).into_drawing_area())?;
-    imageops::resize(&picture, width / 2, height / 2, imageops::CatmullRom)
-        .write_to(&mut png, ImageFormat::Png)?;
-    Ok(png.into_inner())
+    Ok(still::png(&imageops::resize(
+        &picture,
+        width / 2,
+        height / 2,
+        imageops::CatmullRom,
+    )))
 }
 
 impl Plot<'_> {
@@ -227,10 +230,11 @@ impl Plot<'_> {
         } = extent(spans().flat_map(|span| [span.min.value, span.max.value]));
         let room = 0.06 * (high - low).max(high.abs() / 100.0).max(0.01);
         let mut chart = ChartBuilder::on(area)
+            .margin_left(MARGIN * zoom)
             .margin_right(RIGHT * zoom)
             .margin_bottom(14 * zoom)
             .x_label_area_size(50 * zoom)
-            .y_label_area_size(LEFT * zoom)
+            .y_label_area_size((LEFT - MARGIN) * zoom)
             .build_cartesian_2d(
                 TimeAxis::new(across.clone(), self.is_timed),
                 low - room..high + room,
