@@ -2,37 +2,42 @@
 
 use gst::{ClockTime, prelude::*};
 use gst_base::{Aggregator, prelude::*};
-use vmaf_twin::meter::{Buffering, Side, Timing};
+use vmaf_twin::meter::{Buffering, Timing};
 
-use crate::logging::CAT;
+use crate::{logging::CAT, pads::Slot};
 
 /// Buffers of an input that we have beyond the meter's: one in hand, two in its pad's queue.
 const BUFFERS_ARRIVING: usize = 3;
 
 pub struct Limits {
     by_content: bool,
+    has_several_renditions: bool,
     /// The most frames that wait in the outbox for their scores.
     pub frames: usize,
     /// How long they may wait there.
     pub latency: ClockTime,
     /// How many buffers each input was last told that we hold.
-    announced: [Option<u32>; 2],
+    announced: Vec<Option<u32>>,
 }
 
 impl Limits {
-    pub fn new(by_content: bool) -> Self {
+    pub fn new(by_content: bool, inputs: usize) -> Self {
         Self {
             by_content,
+            has_several_renditions: inputs > 2,
             frames: 0,
             latency: ClockTime::ZERO,
-            announced: [None; 2],
+            announced: vec![None; inputs],
         }
     }
 
-    /// What the scorer needs, room for one frame without a partner among those, and the one that
-    /// pairing by content looks ahead.
+    /// What the scorer needs, room for one frame without a partner among those, the one that pairing
+    /// by content looks ahead, and the one by which a rendition may be behind the others.
     fn outbox_frames(&self, buffering: Buffering) -> usize {
-        buffering.delay + 1 + usize::from(self.by_content)
+        buffering.delay
+            + 1
+            + usize::from(self.by_content)
+            + usize::from(self.has_several_renditions)
     }
 
     fn buffers_held(&self, buffering: Buffering) -> u32 {
@@ -59,14 +64,14 @@ impl Limits {
     }
 
     /// The answer to an input's allocation query: how many of its buffers we may have at once.
-    pub fn announce(&mut self, side: Side, buffering: Buffering) -> u32 {
+    pub fn announce(&mut self, slot: Slot, buffering: Buffering) -> u32 {
         let held = self.buffers_held(buffering);
-        *self.announced[side as usize].insert(held)
+        *self.announced[slot.0].insert(held)
     }
 
     /// Has an input ask again if it was told too few, as when the other's device was not yet known.
-    pub fn correct_announcement(&self, side: Side, pad: &gst::Pad, buffering: Buffering) {
-        if self.announced[side as usize].is_some_and(|told| told < self.buffers_held(buffering)) {
+    pub fn correct_announcement(&self, slot: Slot, pad: &gst::Pad, buffering: Buffering) {
+        if self.announced[slot.0].is_some_and(|told| told < self.buffers_held(buffering)) {
             pad.push_event(gst::event::Reconfigure::new());
         }
     }

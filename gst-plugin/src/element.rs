@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock, Mutex, Weak};
 
 use gst::{EventType, EventView, QueryViewMut, glib, subclass::prelude::*};
 use gst_base::{AggregatorPad, prelude::*, subclass::prelude::*};
-use vmaf_twin::meter::{self, Side};
+use vmaf_twin::meter;
 
 use crate::{
     allocation,
@@ -13,17 +13,16 @@ use crate::{
     hardware,
     live::{self, Alarm},
     negotiation::{self, Negotiation},
+    pads::{self, RenditionPad, Slot},
     picture,
     reporter::Reporter,
     settings::{LogLevel, Output, Overload, Pairing, PoolMethod, ResultsFormat, Settings},
     stream::Stream,
 };
 
-/// In the order of [`Side`]. The reference comes first, so that an unnamed link finds it.
-const SINK_PADS: [&str; 2] = ["ref_sink", "dist_sink"];
-
 glib::wrapper! {
-    pub struct Vmaf(ObjectSubclass<Element>) @extends gst_base::Aggregator, gst::Element, gst::Object;
+    pub struct Vmaf(ObjectSubclass<Element>) @extends gst_base::Aggregator, gst::Element, gst::Object,
+        @implements gst::ChildProxy;
 }
 
 #[derive(glib::Properties)]
@@ -97,7 +96,8 @@ pub struct Element {
     #[property(name = "no-reference", member = no_reference, type = bool, get, set = Self::set_no_reference, mutable_ready,
         blurb = "Measure one video, on dist_sink, with metrics that need no reference")]
     pub(crate) settings: Mutex<Settings>,
-    pads: [AggregatorPad; 2],
+    /// In the order of their slots. While there is a stream, none is added or removed.
+    pads: Mutex<Vec<AggregatorPad>>,
     negotiation: Negotiation,
     alarm: Mutex<Alarm>,
     /// Set by [`crate::INTERRUPT_EVENT`], which cannot wait for the stream's lock.
@@ -109,12 +109,24 @@ pub struct Element {
 }
 
 impl Element {
-    fn side(&self, pad: &AggregatorPad) -> Side {
-        if *pad == self.pads[Side::Reference as usize] {
-            Side::Reference
-        } else {
-            Side::Distorted
-        }
+    fn pad(&self, slot: Slot) -> AggregatorPad {
+        self.pads.lock().unwrap()[slot.0].clone()
+    }
+
+    /// `None` for a pad that has just been released.
+    fn slot(&self, pad: &AggregatorPad) -> Option<Slot> {
+        let pads = self.pads.lock().unwrap();
+        pads.iter().position(|own| own == pad).map(Slot)
+    }
+
+    /// Not by the stream's own lock, which the streaming thread may hold for long.
+    fn has_stream(&self) -> bool {
+        self.devices.lock().unwrap().strong_count() > 0
+    }
+
+    fn forget_released_pads(&self) {
+        let mut pads = self.pads.lock().unwrap();
+        pads.retain(|pad| pad.parent().is_some() || pads::number_in(&pad.name()).is_none());
     }
 
     /// The reference's pad is taken away, so that nothing waits for it and an unnamed link finds the other.
@@ -126,7 +138,7 @@ impl Element {
         {
             return;
         }
-        let (element, pad) = (self.obj(), &self.pads[Side::Reference as usize]);
+        let (element, pad) = (self.obj(), &self.pad(Slot::REFERENCE));
         let changed = if no_reference {
             element.remove_pad(pad)
         } else {
@@ -135,8 +147,9 @@ impl Element {
         changed.expect("the pad comes and goes only here");
     }
 
-    fn output_pad(&self) -> &AggregatorPad {
-        &self.pads[self.settings.lock().unwrap().output_side() as usize]
+    fn output_pad(&self) -> AggregatorPad {
+        let slot = self.settings.lock().unwrap().output_slot();
+        self.pad(slot)
     }
 
     fn with_stream<T>(
@@ -147,28 +160,41 @@ impl Element {
         Some(work(stream.as_mut()?, self.obj().upcast_ref()))
     }
 
-    fn sink_caps(&self, pad: &AggregatorPad, offer: Option<&gst::CapsRef>) -> gst::Caps {
-        let side = self.side(pad);
+    fn sink_caps(
+        &self,
+        pad: &AggregatorPad,
+        slot: Slot,
+        offer: Option<&gst::CapsRef>,
+    ) -> gst::Caps {
         let Settings {
             prepare,
             no_reference,
             ..
         } = *self.settings.lock().unwrap();
         let mut possible = picture::supported_caps(prepare);
-        if pad == self.output_pad() {
+        if *pad == self.output_pad() {
             possible = self.obj().src_pad().peer_query_caps(Some(&possible));
         }
         let possible = negotiation::convertible(pad.upcast_ref(), possible, offer);
         if prepare || no_reference {
             return negotiation::device_memory_first(&possible, offer);
         }
+        let pads = self.pads.lock().unwrap().clone();
         if let Some(offer) = offer
-            && !negotiation::may_feed_both(side, &self.pads)
+            && !negotiation::may_feed_both(slot, &pads)
         {
-            self.negotiation.await_other(side, offer);
+            self.negotiation.await_other(slot, offer);
         }
-        self.negotiation.answer(side, possible, offer)
+        self.negotiation.answer(slot, possible, offer)
     }
+}
+
+fn new_pad(template: &gst::PadTemplate, name: &str) -> AggregatorPad {
+    let pad = gst::PadBuilder::<AggregatorPad>::from_template(template)
+        .name(name)
+        .build();
+    live::mend_latency_answers(&pad);
+    pad
 }
 
 #[glib::object_subclass]
@@ -176,15 +202,20 @@ impl ObjectSubclass for Element {
     const NAME: &'static str = "GstTwinVmaf";
     type Type = Vmaf;
     type ParentType = gst_base::Aggregator;
+    type Interfaces = (gst::ChildProxy,);
 
     fn with_class(class: &Self::Class) -> Self {
         let pad = |name| {
-            let template = class.pad_template(name).expect("the class declares it");
-            gst::PadBuilder::<AggregatorPad>::from_template(&template).build()
+            new_pad(
+                &class.pad_template(name).expect("the class declares it"),
+                name,
+            )
         };
+        // The reference comes first, so that an unnamed link finds it.
+        let pads = [pads::REFERENCE, pads::FIRST_RENDITION].map(pad);
         Element {
             settings: Mutex::default(),
-            pads: SINK_PADS.map(pad),
+            pads: Mutex::new(pads.into()),
             negotiation: Negotiation::default(),
             alarm: Mutex::default(),
             is_interrupted: AtomicBool::new(false),
@@ -198,14 +229,30 @@ impl ObjectSubclass for Element {
 impl ObjectImpl for Element {
     fn constructed(&self) {
         self.parent_constructed();
-        for pad in &self.pads {
-            live::mend_latency_answers(pad);
+        let pads = self.pads.lock().unwrap().clone();
+        for pad in &pads {
             self.obj().add_pad(pad).expect("the pads' names differ");
         }
     }
 }
 
 impl GstObjectImpl for Element {}
+
+/// Lets a launch line set a pad's property, as in `dist_sink_1::rendition-name=720p`.
+impl ChildProxyImpl for Element {
+    fn children_count(&self) -> u32 {
+        self.obj().num_sink_pads().into()
+    }
+
+    fn child_by_index(&self, index: u32) -> Option<glib::Object> {
+        let mut pads = self.obj().sink_pads().into_iter();
+        pads.nth(index as usize).map(Cast::upcast)
+    }
+
+    fn child_by_name(&self, name: &str) -> Option<glib::Object> {
+        self.obj().static_pad(name).map(Cast::upcast)
+    }
+}
 
 impl ElementImpl for Element {
     fn metadata() -> Option<&'static gst::subclass::ElementMetadata> {
@@ -221,21 +268,58 @@ impl ElementImpl for Element {
     }
 
     fn pad_templates() -> &'static [gst::PadTemplate] {
-        static TEMPLATES: LazyLock<[gst::PadTemplate; 3]> = LazyLock::new(|| {
-            let template = |name, direction| {
-                let (caps, kind) = (picture::supported_caps(true), AggregatorPad::static_type());
-                gst::PadTemplate::with_gtype(name, direction, gst::PadPresence::Always, &caps, kind)
-                    .expect("the template is valid")
-            };
-            let [reference, distorted] =
-                SINK_PADS.map(|name| template(name, gst::PadDirection::Sink));
+        static TEMPLATES: LazyLock<[gst::PadTemplate; 4]> = LazyLock::new(|| {
+            use gst::PadDirection::{Sink, Src};
+            use gst::PadPresence::{Always, Request};
+            let (plain, named) = (AggregatorPad::static_type(), RenditionPad::static_type());
             [
-                reference,
-                distorted,
-                template("src", gst::PadDirection::Src),
+                (pads::REFERENCE, Sink, Always, plain),
+                (pads::FIRST_RENDITION, Sink, Always, named),
+                (pads::FURTHER_RENDITIONS, Sink, Request, named),
+                ("src", Src, Always, plain),
             ]
+            .map(|(name, direction, presence, kind)| {
+                let caps = picture::supported_caps(true);
+                gst::PadTemplate::with_gtype(name, direction, presence, &caps, kind)
+                    .expect("the template is valid")
+            })
         });
         &*TEMPLATES
+    }
+
+    fn request_new_pad(
+        &self,
+        template: &gst::PadTemplate,
+        name: Option<&str>,
+        caps: Option<&gst::Caps>,
+    ) -> Option<gst::Pad> {
+        let element = self.obj();
+        if self.has_stream() {
+            let reporter = Reporter::new(self.settings.lock().unwrap().log_level);
+            reporter.warn(
+                element.upcast_ref(),
+                "a rendition cannot be added while the element runs; request its pad before that, \
+                 or name the pad in the launch line, as in v.dist_sink_1",
+            );
+            return None;
+        }
+        let pad = self.parent_request_new_pad(template, name, caps)?;
+        element.child_added(&pad, &pad.name());
+        Some(pad)
+    }
+
+    fn release_pad(&self, pad: &gst::Pad) {
+        let element = self.obj();
+        if (pad.downcast_ref::<RenditionPad>())
+            .is_some_and(|pad| pad.awaits_delayed_link(element.upcast_ref()))
+        {
+            return;
+        }
+        element.child_removed(pad, &pad.name());
+        self.parent_release_pad(pad);
+        if !self.has_stream() {
+            self.forget_released_pads();
+        }
     }
 
     fn change_state(
@@ -247,16 +331,14 @@ impl ElementImpl for Element {
             gst::StateChange::ReadyToPaused => {
                 let settings = self.settings.lock().unwrap().clone();
                 let reporter = Reporter::new(settings.log_level);
-                let stream = Stream::new(settings, self.pads.clone()).map_err(|halt| {
+                let pads = self.pads.lock().unwrap().clone();
+                let stream = Stream::new(settings, &pads).map_err(|halt| {
                     let _ = reporter.halt(self.obj().upcast_ref(), halt);
                     gst::StateChangeError
                 })?;
                 *self.devices.lock().unwrap() = Arc::downgrade(stream.devices());
-                Side::BOTH
-                    .into_iter()
-                    .for_each(|side| stream.devices().guard(side));
+                (0..pads.len()).for_each(|slot| stream.devices().guard(Slot(slot)));
                 *self.stream.lock().unwrap() = Some(stream);
-                *self.alarm.lock().unwrap() = Alarm::default();
                 self.is_interrupted.store(false, Ordering::Relaxed);
                 self.negotiation.reset(true);
                 reporter.warn_if_left_unlinked(self.obj().upcast_ref());
@@ -269,12 +351,31 @@ impl ElementImpl for Element {
 }
 
 impl AggregatorImpl for Element {
+    /// The renditions are in the order of their pads' numbers.
+    fn create_new_pad(
+        &self,
+        template: &gst::PadTemplate,
+        name: Option<&str>,
+        _: Option<&gst::Caps>,
+    ) -> Option<AggregatorPad> {
+        let mut pads = self.pads.lock().unwrap();
+        let numbers = Vec::from_iter(pads.iter().map(|pad| pads::number_in(&pad.name())));
+        let next = numbers.last()?.unwrap_or(0).checked_add(1);
+        let number = name.and_then(pads::number_in).or(next)?;
+        let place = numbers.binary_search(&Some(number)).err()?;
+        pads.insert(place, new_pad(template, &pads::name_for(number)));
+        Some(pads[place].clone())
+    }
+
     fn stop(&self) -> Result<(), gst::ErrorMessage> {
         self.negotiation.reset(false);
         let stream = self.stream.lock().unwrap().take();
         if let Some(stream) = stream {
             stream.stop(self.obj().upcast_ref());
         }
+        *self.devices.lock().unwrap() = Weak::new();
+        *self.alarm.lock().unwrap() = Alarm::default();
+        self.forget_released_pads();
         Ok(())
     }
 
@@ -299,8 +400,7 @@ impl AggregatorImpl for Element {
 
     /// Only a live aggregator heeds it.
     fn next_time(&self) -> Option<gst::ClockTime> {
-        let alarm = *self.alarm.lock().unwrap();
-        Some(alarm.next_time(&self.pads))
+        Some(self.alarm.lock().unwrap().next_time())
     }
 
     /// The output's caps are its input's, and leave in step with the frames.
@@ -313,11 +413,10 @@ impl AggregatorImpl for Element {
         pad: &AggregatorPad,
         event: gst::Event,
     ) -> Result<gst::FlowSuccess, gst::FlowError> {
+        let slot = self.slot(pad).ok_or(gst::FlowError::Flushing)?;
         match event.view() {
-            EventView::Caps(caps) => self.negotiation.set_caps(self.side(pad), caps.caps_owned()),
-            EventView::StreamStart(start) => self
-                .negotiation
-                .set_stream(self.side(pad), start.stream_id()),
+            EventView::Caps(caps) => self.negotiation.set_caps(slot, caps.caps_owned()),
+            EventView::StreamStart(start) => self.negotiation.set_stream(slot, start.stream_id()),
             EventView::Eos(_) | EventView::FlushStart(_) => self.negotiation.stop_waiting(),
             _ => {}
         }
@@ -326,10 +425,12 @@ impl AggregatorImpl for Element {
 
     fn sink_event(&self, pad: &AggregatorPad, event: gst::Event) -> bool {
         use EventType::{Eos, FlushStop, Gap, Segment, StreamStart};
-        let side = self.side(pad);
+        let Some(slot) = self.slot(pad) else {
+            return false;
+        };
         if let EventView::Caps(caps) = event.view() {
             let set = self
-                .with_stream(|stream, element| stream.set_caps(element, side, caps.caps_owned()));
+                .with_stream(|stream, element| stream.set_caps(element, slot, caps.caps_owned()));
             return set == Some(true);
         }
         if event.has_name(crate::INTERRUPT_EVENT) {
@@ -342,20 +443,23 @@ impl AggregatorImpl for Element {
             return self.parent_sink_event(pad, event);
         }
         // The base class would drop tags, and send the rest ahead of the frames that we hold.
-        self.with_stream(|stream, element| stream.forward_event(element, side, event))
+        self.with_stream(|stream, element| stream.forward_event(element, slot, event))
             .is_some()
     }
 
     fn sink_query(&self, pad: &AggregatorPad, query: &mut gst::QueryRef) -> bool {
         use gst::QueryView::{AcceptCaps, Allocation, Caps};
+        let Some(slot) = self.slot(pad) else {
+            return false;
+        };
         let devices = self.devices.lock().unwrap().upgrade();
         if let (Some(devices), Caps(_) | AcceptCaps(_) | Allocation(_)) = (devices, query.view()) {
-            devices.guard(self.side(pad));
+            devices.guard(slot);
         }
         match query.view_mut() {
             QueryViewMut::Caps(query) => {
                 hardware::pace_uploader(pad.upcast_ref());
-                let caps = self.sink_caps(pad, query.filter());
+                let caps = self.sink_caps(pad, slot, query.filter());
                 query.set_result(&caps);
                 true
             }
@@ -365,10 +469,9 @@ impl AggregatorImpl for Element {
                 true
             }
             QueryViewMut::Allocation(query) => {
-                let held = self
-                    .with_stream(|stream, element| stream.buffers_needed(element, self.side(pad)));
+                let held = self.with_stream(|stream, element| stream.buffers_needed(element, slot));
                 let element = self.obj();
-                let src_pad = (pad == self.output_pad()).then(|| element.src_pad().upcast_ref());
+                let src_pad = (*pad == self.output_pad()).then(|| element.src_pad().upcast_ref());
                 allocation::answer(query, held.flatten().unwrap_or(0), src_pad)
             }
             QueryViewMut::Context(query) => hardware::context::answer(

@@ -1,4 +1,4 @@
-//! The `vmaf` GStreamer element: scores a distorted video against its reference.
+//! The `vmaf` GStreamer element: scores distorted videos against their reference.
 //!
 //! ```text
 //! gst-launch-1.0 -m filesrc location=ref.mp4 ! decodebin ! vmaf name=v ! fakesink \
@@ -16,13 +16,17 @@ mod description;
 mod element;
 mod hardware;
 mod input;
+mod intake;
 mod live;
 mod logging;
 mod message;
+mod names;
 mod negotiation;
 mod outbox;
+mod pads;
 mod picture;
 mod presenter;
+mod rendition;
 mod reporter;
 mod scaling;
 mod settings;

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use gst::{ClockTime, prelude::*};
 use gst_base::{Aggregator, AggregatorPad, prelude::*};
-use vmaf_twin::meter::{Side, Timing};
+use vmaf_twin::meter::{Input, Side, Timing};
 
-use crate::input::{Input, Meter};
+use crate::input::Meter;
 
 /// How often the streaming thread looks for finished scores, and how often for a stall.
 const WHILE_SCORING: ClockTime = ClockTime::from_mseconds(2);
@@ -35,26 +35,28 @@ pub fn mend_latency_answers(pad: &AggregatorPad) {
 }
 
 /// When the aggregator should call us although a pad has no buffer.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct Alarm {
     /// A running time, to which the aggregator adds its latency.
-    time: ClockTime,
-    /// The inputs whose buffers we would take at once.
-    is_eager: [bool; 2],
+    pub time: ClockTime,
+    /// It is due at once if every pad of one of these sets has a buffer.
+    pub triggers: Vec<[Option<AggregatorPad>; 2]>,
 }
 
 impl Alarm {
-    pub fn next_time(self, pads: &[AggregatorPad; 2]) -> ClockTime {
-        let mut inputs = pads.iter().zip(self.is_eager);
-        match inputs.any(|(pad, is_eager)| is_eager && pad.has_buffer()) {
+    pub fn next_time(&self) -> ClockTime {
+        let mut triggers = self.triggers.iter();
+        match triggers.any(|pads| pads.iter().flatten().all(|pad| pad.has_buffer())) {
             true => ClockTime::ZERO,
             false => self.time,
         }
     }
 }
 
+/// The state of one rendition's two inputs.
 #[derive(Default)]
 pub struct Liveness {
+    position: usize,
     /// The running time less the latency, as of the latest step. `None` unless the stream is live.
     now: Option<ClockTime>,
     latency: ClockTime,
@@ -64,6 +66,13 @@ pub struct Liveness {
 }
 
 impl Liveness {
+    pub fn new(position: usize) -> Self {
+        Self {
+            position,
+            ..Self::default()
+        }
+    }
+
     pub fn update(&mut self, element: &Aggregator, meter: &mut Meter) {
         self.now = element.latency().map(|latency| {
             self.latency = latency;
@@ -77,9 +86,9 @@ impl Liveness {
             .is_some_and(|now| now.is_zero() || element.current_state() != gst::State::Playing)
         {
             self.is_stalled = [false; 2];
-            Side::BOTH
-                .into_iter()
-                .for_each(|side| meter.note_activity(side, Timing::default()));
+            for side in Side::BOTH {
+                meter.note_activity(Input::of(self.position, side), Timing::default());
+            }
         }
     }
 
@@ -92,22 +101,27 @@ impl Liveness {
         self.is_live() && self.inputs[side as usize] != Some(false)
     }
 
-    /// Tells the meter whether a live input has a frame at the head of its pad.
+    pub fn has_live_input(&self) -> bool {
+        Side::BOTH.into_iter().any(|side| self.is_live_input(side))
+    }
+
+    /// Tells the meter whether a live input has a frame waiting. `head` is that frame's timing.
     pub fn watch(
         &mut self,
         meter: &mut Meter,
         side: Side,
         pad: &AggregatorPad,
-        head: Option<&Input>,
+        head: Option<Timing>,
     ) -> vmaf_twin::Result<()> {
-        let Some(input) = head.filter(|_| self.is_live()) else {
+        let input = Input::of(self.position, side);
+        let Some(timing) = head.filter(|_| self.is_live()) else {
             if self.is_live_input(side) {
-                self.is_stalled[side as usize] = meter.check_stall(side)?;
+                self.is_stalled[side as usize] = meter.check_stall(input)?;
             }
             return Ok(());
         };
         self.is_stalled[side as usize] = false;
-        meter.note_activity(side, input.timing());
+        meter.note_activity(input, timing);
         if self.inputs[side as usize].is_none() {
             let mut query = gst::query::Latency::new();
             self.inputs[side as usize] = pad.peer_query(&mut query).then(|| query.result().0);
@@ -136,7 +150,8 @@ impl Liveness {
         self.is_stalled[side as usize]
     }
 
-    pub fn alarm(&self, is_scoring: bool, is_eager: [bool; 2]) -> Alarm {
+    /// The running time at which to look for scores and stalls again.
+    pub fn next_look(&self, is_scoring: bool) -> ClockTime {
         let has_stall = Side::BOTH.into_iter().any(|side| self.is_stalled(side));
         let has_file = self.inputs.contains(&Some(false));
         let pause = if is_scoring || (has_stall && has_file) {
@@ -144,7 +159,6 @@ impl Liveness {
         } else {
             WHILE_IDLE
         };
-        let time = self.now.unwrap_or_default() + pause;
-        Alarm { time, is_eager }
+        self.now.unwrap_or_default() + pause
     }
 }

@@ -1,6 +1,7 @@
-//! Brings the two inputs to one size and format, each in the cheapest memory.
+//! Brings the inputs to one size and format, each in the cheapest memory.
 
 use std::{
+    collections::HashMap,
     sync::{Condvar, Mutex},
     time::Duration,
 };
@@ -10,6 +11,7 @@ use vmaf_twin::meter::Side;
 
 use crate::{
     hardware::Memory,
+    pads::Slot,
     upstream::{self, links},
 };
 
@@ -87,25 +89,40 @@ pub fn device_memory_first(possible: &gst::Caps, offer: Option<&gst::CapsRef>) -
     ordered
 }
 
+/// The input that this one should be like. For the reference, that is the first rendition.
+fn counterpart(slot: Slot) -> Slot {
+    Slot::of(0, slot.side().other())
+}
+
+#[derive(Default)]
+struct InputState {
+    /// Its latest caps, ahead of the buffers that are still queued.
+    caps: Option<gst::Caps>,
+    /// Set while it waits for its counterpart's caps.
+    waiting: Option<Freedom>,
+    stream_id: Option<String>,
+}
+
 #[derive(Default)]
 struct State {
-    /// Each input's latest caps, ahead of the buffers that are still queued.
-    caps: [Option<gst::Caps>; 2],
-    /// Set while an input waits for the other's caps.
-    waiting: [Option<Freedom>; 2],
-    stream_ids: [Option<String>; 2],
+    inputs: HashMap<Slot, InputState>,
     may_wait: bool,
 }
 
 impl State {
-    /// Whether both inputs have the same stream ID. One thread may then feed both, so it must not wait
-    /// on one input for the other's caps.
-    fn has_one_source(&self) -> bool {
-        matches!(&self.stream_ids, [Some(reference), Some(distorted)] if reference == distorted)
+    fn of(&mut self, slot: Slot) -> &mut InputState {
+        self.inputs.entry(slot).or_default()
+    }
+
+    /// Whether an input and its counterpart have the same stream ID. One thread may then feed both, so
+    /// it must not wait on one for the other's caps.
+    fn has_one_source(&mut self, slot: Slot) -> bool {
+        let own = self.of(slot).stream_id.clone();
+        own.is_some() && own == self.of(counterpart(slot)).stream_id
     }
 }
 
-/// Shared by the two upstream threads.
+/// Shared by the upstream threads.
 #[derive(Default)]
 pub struct Negotiation {
     state: Mutex<State>,
@@ -125,12 +142,12 @@ impl Negotiation {
         });
     }
 
-    pub fn set_caps(&self, side: Side, caps: gst::Caps) {
-        self.update(|state| state.caps[side as usize] = Some(caps));
+    pub fn set_caps(&self, slot: Slot, caps: gst::Caps) {
+        self.update(|state| state.of(slot).caps = Some(caps));
     }
 
-    pub fn set_stream(&self, side: Side, id: &str) {
-        self.update(|state| state.stream_ids[side as usize] = Some(id.to_owned()));
+    pub fn set_stream(&self, slot: Slot, id: &str) {
+        self.update(|state| state.of(slot).stream_id = Some(id.to_owned()));
     }
 
     pub fn stop_waiting(&self) {
@@ -140,25 +157,28 @@ impl Negotiation {
     /// Blocks an input that can adapt until the other has caps. Otherwise the faster decoder would
     /// decide which video is scaled, and so change the score. The input with more `Freedom` adapts,
     /// or the distorted one if they are equal.
-    pub fn await_other(&self, side: Side, offer: &gst::CapsRef) {
-        let (freedom, other) = (Freedom::of(offer), side.other() as usize);
+    pub fn await_other(&self, slot: Slot, offer: &gst::CapsRef) {
+        let (freedom, other) = (Freedom::of(offer), counterpart(slot));
         if freedom == Freedom::None {
             return;
         }
-        let leads = |theirs| freedom < theirs || (freedom == theirs && side == Side::Reference);
+        let leads = |theirs| {
+            counterpart(other) == slot
+                && (freedom < theirs || (freedom == theirs && slot.side() == Side::Reference))
+        };
         let must_wait = |state: &mut State| {
             state.may_wait
-                && !state.has_one_source()
-                && state.caps[other].is_none()
-                && !state.waiting[other].is_some_and(leads)
+                && !state.has_one_source(slot)
+                && state.of(other).caps.is_none()
+                && !state.of(other).waiting.is_some_and(leads)
         };
-        self.update(|state| state.waiting[side as usize] = Some(freedom));
+        self.update(|state| state.of(slot).waiting = Some(freedom));
         let state = self.state.lock().unwrap();
         let waited = self
             .changed
             .wait_timeout_while(state, LONGEST_WAIT, must_wait);
         let (mut state, wait) = waited.unwrap();
-        state.waiting[side as usize] = None;
+        state.of(slot).waiting = None;
         state.may_wait &= !wait.timed_out();
     }
 
@@ -169,14 +189,20 @@ impl Negotiation {
     /// offered only the best match.
     pub fn answer(
         &self,
-        side: Side,
+        slot: Slot,
         possible: gst::Caps,
         offer: Option<&gst::CapsRef>,
     ) -> gst::Caps {
         let intersect = |a: &gst::CapsRef, b: &gst::CapsRef| {
             a.intersect_with_mode(b, gst::CapsIntersectMode::First)
         };
-        let other = self.state.lock().unwrap().caps[side.other() as usize].clone();
+        let other = self
+            .state
+            .lock()
+            .unwrap()
+            .of(counterpart(slot))
+            .caps
+            .clone();
         let like_other = |fields| Some(like(other.as_ref()?, fields));
         let Some(offer) = offer else {
             let Some(same) = like_other(SIZE_AND_FORMAT) else {
@@ -195,12 +221,13 @@ impl Negotiation {
     }
 }
 
-/// Whether the caps query on `side` comes through a tee that has no caps yet and may feed the other
+/// Whether the caps query on `slot` comes through a tee that has no caps yet and may feed the other
 /// input too. If that input is behind an encoder, it has no stream ID to compare yet, and may not be
 /// linked.
-pub fn may_feed_both(side: Side, pads: &[impl IsA<gst::Pad>; 2]) -> bool {
-    let [reference, distorted] = pads.each_ref().map(|pad| fork_without_caps(pad.as_ref()));
-    reference.is_some() && (side == Side::Reference || reference == distorted)
+pub fn may_feed_both(slot: Slot, pads: &[impl IsA<gst::Pad>]) -> bool {
+    let fork = |slot: Slot| fork_without_caps(pads.get(slot.0)?.as_ref());
+    let reference = fork(Slot::REFERENCE);
+    reference.is_some() && reference == fork(slot)
 }
 
 fn fork_without_caps(pad: &gst::Pad) -> Option<gst::Pad> {

@@ -29,10 +29,16 @@ struct Held {
     input: Input,
     /// When the frame began to wait for its scores, or `None` once it may be sent.
     waits_since: Option<Instant>,
+    /// How many renditions have yet to score it or pass it over.
+    unresolved: usize,
+    /// The frame messages for its meta, each with its rendition's position.
+    scores: Vec<(usize, gst::Structure)>,
 }
 
 #[derive(Default)]
 pub struct Outbox {
+    /// Whether the meta lists the scores of each rendition.
+    lists_renditions: bool,
     frames: VecDeque<Held>,
     /// How many frames have been sent.
     sent: u64,
@@ -45,17 +51,26 @@ pub struct Outbox {
 }
 
 impl Outbox {
+    pub fn new(lists_renditions: bool) -> Self {
+        Self {
+            lists_renditions,
+            ..Self::default()
+        }
+    }
+
     pub fn frames_held(&self) -> usize {
         self.frames.len()
     }
 
-    /// Queues a frame. Returns the ticket to pass to [`Self::resolve`].
-    pub fn add_frame(&mut self, input: Input) -> u64 {
+    /// Queues a frame. Returns the ticket that each of these `renditions` passes to [`Self::resolve`].
+    pub fn add_frame(&mut self, input: Input, renditions: usize) -> u64 {
         let events = std::mem::take(&mut self.events);
         self.frames.push_back(Held {
             events,
             input,
             waits_since: Some(Instant::now()),
+            unresolved: renditions,
+            scores: Vec::new(),
         });
         self.sent + self.frames.len() as u64 - 1
     }
@@ -69,14 +84,15 @@ impl Outbox {
         self.events.push(event);
     }
 
-    /// Lets a frame be sent, with its scores if it has any. Does nothing if it was already sent without them.
-    pub fn resolve(&mut self, ticket: u64, scores: Option<&gst::StructureRef>) {
+    /// Gives a frame a rendition's scores, if it has any. After the last rendition's, it may be sent.
+    /// Does nothing if it was already sent without them.
+    pub fn resolve(&mut self, ticket: u64, rendition: usize, scores: Option<&gst::Structure>) {
         let position = ticket.checked_sub(self.sent);
         if let Some(held) = position.and_then(|position| self.frames.get_mut(position as usize)) {
-            held.waits_since = None;
-            if let Some(scores) = scores {
-                attach(&mut held.input.buffer, scores);
-            }
+            held.unresolved = held.unresolved.saturating_sub(1);
+            held.waits_since.take_if(|_| held.unresolved == 0);
+            held.scores
+                .extend(scores.map(|scores| (rendition, scores.clone())));
         }
     }
 
@@ -115,7 +131,10 @@ impl Outbox {
     }
 
     fn send_frame(&mut self, element: &gst_base::Aggregator, held: Held) -> Result<(), Halt> {
-        let (mut events, input) = (held.events, held.input);
+        let (mut events, mut input) = (held.events, held.input);
+        if !held.scores.is_empty() {
+            attach(&mut input.buffer, held.scores, self.lists_renditions);
+        }
         if self.flowing {
             send_events(element, &mut events);
         }
@@ -155,7 +174,9 @@ fn send_events(element: &gst_base::Aggregator, events: &mut Vec<gst::Event>) {
     }
 }
 
-fn attach(buffer: &mut gst::Buffer, scores: &gst::StructureRef) {
+/// The meta's own fields are those of the first rendition.
+fn attach(buffer: &mut gst::Buffer, mut scores: Vec<(usize, gst::Structure)>, lists_all: bool) {
+    scores.sort_by_key(|(position, _)| *position);
     if !buffer.is_writable() {
         *buffer = share(buffer);
     }
@@ -165,8 +186,14 @@ fn attach(buffer: &mut gst::Buffer, scores: &gst::StructureRef) {
     }
     if let Ok(mut meta) = CustomMeta::add(buffer, META_NAME) {
         let fields = meta.mut_structure();
-        for (name, value) in scores.iter() {
-            fields.set_value(name, value.clone());
+        if let Some((0, first)) = scores.first() {
+            for (name, value) in first.iter() {
+                fields.set_value(name, value.clone());
+            }
+        }
+        if lists_all {
+            let messages = scores.into_iter().map(|(_, message)| message);
+            fields.set("renditions", gst::Array::new(messages));
         }
     }
 }

@@ -6,7 +6,7 @@ use gst::glib::{self, gstr};
 use vmaf_twin::meter::{self, Preparation, Side, Survey};
 use vmaf_twin::{FeatureSpec, ModelSpec, ReportFormat, Request};
 
-use crate::backend::Backend;
+use crate::{backend::Backend, pads::Slot};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, glib::Enum)]
 #[enum_type(name = "GstTwinVmafPoolMethod")]
@@ -159,6 +159,15 @@ impl Settings {
             Output::Reference if !self.no_reference => Side::Reference,
             _ => Side::Distorted,
         }
+    }
+
+    /// Of the renditions, only the first can be passed on.
+    pub fn output_slot(&self) -> Slot {
+        Slot::of(0, self.output_side())
+    }
+
+    pub fn pairs_by_content(&self) -> bool {
+        self.pairing == Pairing::Content && !self.no_reference
     }
 
     /// Those that are switched on.

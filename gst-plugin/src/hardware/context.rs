@@ -1,4 +1,4 @@
-//! Lets the elements around us find one another's device, so that both inputs arrive on the same.
+//! Lets the elements around us find one another's device, so that all inputs arrive on the same.
 
 use gst::prelude::*;
 
@@ -23,9 +23,13 @@ pub fn answer(
     query: &mut gst::query::Context,
 ) -> bool {
     let inputs = element.sink_pads();
-    let has_two_decoders =
-        query.context_type().starts_with("gst.vulkan.") && inputs.iter().all(has_vulkan_decoder);
-    let is_apart = |pad: &gst::Pad| has_two_decoders && inputs.contains(pad) && pad != passed_on;
+    let is_for_vulkan = query.context_type().starts_with("gst.vulkan.");
+    let decoded = Vec::from_iter(
+        inputs
+            .iter()
+            .filter(|pad| is_for_vulkan && has_vulkan_decoder(pad)),
+    );
+    let is_apart = |pad: &gst::Pad| decoded.len() > 1 && decoded.contains(&pad) && pad != passed_on;
     let mut pads = element.src_pads().into_iter().chain(inputs.clone());
     if !is_apart(asking)
         && pads.any(|pad| pad != *asking && !is_apart(&pad) && pad.peer_query(query))

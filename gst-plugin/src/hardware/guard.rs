@@ -11,11 +11,11 @@ use std::sync::{Arc, Mutex};
 use gst::prelude::*;
 use gst_video::VideoInfo;
 use vmaf_twin::Frame;
-use vmaf_twin::meter::Side;
 
 use super::images::Images;
 use super::{Devices, Memory, neighbours};
 use crate::logging::CAT;
+use crate::pads::Slot;
 use crate::picture;
 use crate::reporter::Halt;
 
@@ -92,11 +92,11 @@ impl Guard {
 
 impl Devices {
     /// Watches the element that makes an input's frames. Call it whenever the pipeline may have changed.
-    pub fn guard(self: &Arc<Self>, side: Side) {
+    pub fn guard(self: &Arc<Self>, slot: Slot) {
         let found = Memory::readable()
             .any(|memory| memory == Memory::Vulkan)
-            .then(|| neighbours::producer(&self.pads[side as usize]));
-        let mut probe = self.guards[side as usize].probe.lock().unwrap();
+            .then(|| neighbours::producer(&self.pads[slot.0]));
+        let mut probe = self.guards[slot.0].probe.lock().unwrap();
         let Some((source, has_other_users)) = found.flatten() else {
             return *probe = None;
         };
@@ -110,9 +110,9 @@ impl Devices {
             if let Some((devices, buffer)) = devices.upgrade().zip(probed.buffer()) {
                 let is_shared = has_other_users || is_held_elsewhere(buffer);
                 if let Some(images) = Images::of(buffer) {
-                    devices.guards[side as usize].note(
+                    devices.guards[slot.0].note(
                         images.identity(),
-                        devices.copy(side, source, images, is_shared),
+                        devices.copy(slot, source, images, is_shared),
                     );
                 }
             }
@@ -128,12 +128,12 @@ impl Devices {
     /// `None` for images that we can read later, where they are.
     fn copy(
         &self,
-        side: Side,
+        slot: Slot,
         source: &gst::Pad,
         images: Images,
         is_shared: bool,
     ) -> Result<Option<Frame>, Halt> {
-        let device = self.borrow(side, Memory::Vulkan, images.device())?;
+        let device = self.borrow(slot, Memory::Vulkan, images.device())?;
         let is_foreign = images.foreign_owner(&device).is_some();
         let caps = source
             .current_caps()
@@ -144,7 +144,8 @@ impl Devices {
         gst::log!(
             CAT,
             obj = source,
-            "copying a {side} frame, whose images are not ours alone"
+            "copying a {} frame, whose images are not ours alone",
+            slot.side()
         );
         // The core copies foreign images by itself.
         let frame = images.frame(&device, &info)?;

@@ -16,9 +16,9 @@ use std::sync::{Arc, Mutex};
 
 use gst::glib::GStr;
 pub use uploader::pace_uploader;
-use vmaf_twin::{BorrowedDevice, Frame, VulkanLoan, meter::Side};
+use vmaf_twin::{BorrowedDevice, Frame, VulkanLoan};
 
-use crate::{input::VideoCaps, picture, reporter::Halt};
+use crate::{input::VideoCaps, pads::Slot, picture, reporter::Halt};
 
 /// Where an input's pixels lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,36 +75,36 @@ struct Device {
 
 /// Each input's latest device. The inputs' threads use it too.
 pub struct Devices {
-    pads: [gst::Pad; 2],
-    known: Mutex<[Option<Device>; 2]>,
-    guards: [guard::Guard; 2],
+    pads: Vec<gst::Pad>,
+    known: Mutex<Vec<Option<Device>>>,
+    guards: Vec<guard::Guard>,
 }
 
 impl Devices {
-    pub fn new(pads: [gst::Pad; 2]) -> Arc<Devices> {
+    pub fn new(pads: Vec<gst::Pad>) -> Arc<Devices> {
         Arc::new(Devices {
+            known: Mutex::new(vec![None; pads.len()]),
+            guards: pads.iter().map(|_| Default::default()).collect(),
             pads,
-            known: Mutex::default(),
-            guards: Default::default(),
         })
     }
 
     /// The device that an input says it will use, before it has sent a frame.
-    pub fn announced(&self, side: Side, memory: Memory) -> Option<BorrowedDevice> {
+    pub fn announced(&self, slot: Slot, memory: Memory) -> Option<BorrowedDevice> {
         let name = match memory {
             Memory::Cuda => cuda::CONTEXT,
             Memory::Vulkan => vulkan::DEVICE_CONTEXT,
             Memory::System => return None,
         };
-        let object = context::object_beyond(&self.pads[side as usize], name)?;
-        Some(self.borrow(side, memory, object).ok()?.host)
+        let object = context::object_beyond(&self.pads[slot.0], name)?;
+        Some(self.borrow(slot, memory, object).ok()?.host)
     }
 
     /// The picture in `buffer`, which stays referenced until the scorer drops the frame. The loan is
     /// that of Vulkan images which are read in place.
     pub fn frame(
         &self,
-        side: Side,
+        slot: Slot,
         buffer: &gst::Buffer,
         video: &VideoCaps,
     ) -> Result<(Frame, Option<VulkanLoan>), Halt> {
@@ -117,15 +117,15 @@ impl Devices {
             Memory::System => Ok((picture::frame(buffer.clone(), info)?, None)),
             Memory::Cuda => {
                 let surface = cuda::Surface::of(buffer).ok_or_else(misplaced)?;
-                let device = self.borrow(side, memory, surface.context())?;
+                let device = self.borrow(slot, memory, surface.context())?;
                 Ok((surface.frame(&device.host, info)?, None))
             }
             Memory::Vulkan => {
                 let images = images::Images::of(buffer).ok_or_else(misplaced)?;
-                if let Some(copy) = self.guards[side as usize].copy_of(&images, info)? {
+                if let Some(copy) = self.guards[slot.0].copy_of(&images, info)? {
                     return Ok((copy, None));
                 }
-                let device = self.borrow(side, memory, images.device())?;
+                let device = self.borrow(slot, memory, images.device())?;
                 let frame = images.frame(&device, info)?;
                 let loan = VulkanLoan::of(&frame);
                 Ok((frame, loan))
@@ -133,7 +133,7 @@ impl Devices {
         }
     }
 
-    fn borrow(&self, side: Side, memory: Memory, object: gst::Object) -> Result<Device, Halt> {
+    fn borrow(&self, slot: Slot, memory: Memory, object: gst::Object) -> Result<Device, Halt> {
         let mut known = self.known.lock().unwrap();
         let device = match known
             .iter()
@@ -146,9 +146,9 @@ impl Devices {
                 queue_family: None,
                 object,
             },
-            None => vulkan::borrow(object, &self.pads[side as usize])?,
+            None => vulkan::borrow(object, &self.pads[slot.0])?,
         };
-        Ok(known[side as usize].insert(device).clone())
+        Ok(known[slot.0].insert(device).clone())
     }
 }
 

@@ -12,10 +12,15 @@ use crate::{
 /// The element between live appsrcs, in a pipeline that has been running for a long time. It is
 /// paused, so that the first frames can be there when it plays: without them a second is a stall.
 fn live(properties: &str) -> Rig {
+    live_with(properties, "")
+}
+
+/// `more` is added to the pipeline's description.
+pub fn live_with(properties: &str, more: &str) -> Rig {
     let rig = Rig::launch(&format!(
         "twinvmaf name=v {properties} ! fakesink async=false \
          appsrc name=ref format=time is-live=true ! v.ref_sink \
-         appsrc name=dist format=time is-live=true ! v.dist_sink"
+         appsrc name=dist format=time is-live=true ! v.dist_sink {more}"
     ));
     let clock = gst::glib::Object::builder::<gst::SystemClock>();
     rig.pipeline.use_clock(Some(
@@ -48,7 +53,12 @@ fn has_stalled(input: &'static str) -> impl Fn(&Outcome) -> bool {
 #[test]
 fn overload_skips_pairs_and_keeps_the_others_right() {
     const FRAMES: usize = 400;
-    let features = ["ssimulacra2", "ciede", "float_vif"];
+    // The element's frames have colour tags, and those that it is held against have none.
+    let features = [
+        "ssimulacra2=matrix=bt709:transfer=bt709:primaries=bt709",
+        "ciede",
+        "float_vif",
+    ];
     let (movie, rig) = (
         slow_movie(FRAMES),
         live(&format!(

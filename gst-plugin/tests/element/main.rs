@@ -9,6 +9,7 @@ mod flow;
 mod live;
 mod movie;
 mod negotiation;
+mod renditions;
 mod rig;
 mod scores;
 mod windows;
