@@ -7,7 +7,9 @@
 #include <float.h>
 #include <stdatomic.h>
 
+#include "libavutil/avstring.h"
 #include "libavutil/internal.h"
+#include "libavutil/mem.h"
 #include "libavutil/opt.h"
 #include "avfilter.h"
 #include "filters.h"
@@ -72,6 +74,8 @@ static const AVOption libvmaf_options[] = {
     OPTION(prepare,     "take inputs of other sizes, formats and colours, and make them comparable", BOOL, { .i64 = 0 }, 0, 1),
     OPTION(crop,        "with prepare: auto, none, or the part of the reference to keep, as W:H:X:Y", STRING, { .str = "auto" }),
     OPTION(color,       "with prepare: auto converts by the colour tags, and ignore does not", STRING, { .str = "auto" }),
+    OPTION(renditions,  "number of distorted inputs; 0 takes one for each name, or just one", INT, { .i64 = 0 }, 0, INT_MAX),
+    OPTION(names,       "names of the distorted inputs, joined by |",               STRING, { .str = NULL }),
     { NULL }
 };
 
@@ -87,6 +91,17 @@ static atomic_int is_interrupted;
 void avfilter_vmaf_twin_interrupt(void)
 {
     atomic_store(&is_interrupted, 1);
+}
+
+static int has_several_renditions(const AVFilterContext *ctx)
+{
+    return ctx->nb_inputs > 2;
+}
+
+static int uses_framesync(const AVFilterContext *ctx)
+{
+    const TwinContext *s = ctx->priv;
+    return ctx->nb_inputs == 2 && s->options.pairing != VMAF_TWIN_BY_CONTENT;
 }
 
 static int end_output(TwinContext *s)
@@ -175,6 +190,9 @@ static int pass_on_frame(AVFilterContext *ctx)
 
     if (ret < 0 || !frame)
         return ret;
+    /* The first input may be repeated beyond its end, or not be read up to it. */
+    if (has_several_renditions(ctx))
+        s->end_pts = FFMAX(s->end_pts, av_sat_add64(frame->pts, frame->duration));
     ret = ff_filter_frame(ctx->outputs[0], frame);
     return ret < 0 ? ret : 1;
 }
@@ -248,7 +266,7 @@ static int read_wanted(AVFilterContext *ctx)
         return FFERROR_NOT_READY;
     }
     if (!frame && wanted == DISTORTED)
-        s->end_pts = pts;
+        s->end_pts = has_several_renditions(ctx) ? FFMAX(s->end_pts, pts) : pts;
     ff_filter_set_ready(ctx, 100);
     s->has_new_input = 1;
     return vmaf_twin_send_one(s->twin, wanted, frame);
@@ -274,26 +292,45 @@ static int activate(AVFilterContext *ctx)
         return FFMIN(ret, 0);
     }
     s->has_new_input = 0;
-    return s->options.pairing == VMAF_TWIN_BY_CONTENT || s->options.no_reference ? read_wanted(ctx) : read_with_framesync(ctx);
+    return uses_framesync(ctx) ? read_with_framesync(ctx) : read_wanted(ctx);
 }
 
-static VmafTwinLink describe(AVFilterLink *link, AVRational time_base)
+static VmafTwinLink describe(AVFilterLink *link)
 {
-    return (VmafTwinLink){ { link->w, link->h, link->format }, time_base, ff_filter_link(link)->frame_rate };
+    return (VmafTwinLink){ { link->w, link->h, link->format }, link->time_base, ff_filter_link(link)->frame_rate };
+}
+
+/* How framesync, which has settled its options by now, pairs this distorted input if it is the only one. */
+static VmafTwinRules rules_for(const AVFilterContext *ctx, AVFilterLink *distorted)
+{
+    const TwinContext *s = ctx->priv;
+    const AVRational rate = ff_filter_link(distorted)->frame_rate;
+    /* Matroska and FLV count milliseconds. At very high rates that would reach the next frame. */
+    const AVRational rounding = av_cmp_q(rate, av_make_q(250, 1)) == 1 ? av_div_q(av_make_q(1, 4), rate) : av_make_q(1, 1000);
+    AVRational time_base = distorted->time_base;
+
+    /* The reference's times count only if they can make a pair, against a repeated frame. */
+    if (s->sync.opt_repeatlast)
+        time_base = av_gcd_q(time_base, ctx->inputs[REFERENCE]->time_base, AV_TIME_BASE / 2, AV_TIME_BASE_Q);
+    return (VmafTwinRules){
+        .time_base         = time_base,
+        .rounding          = av_rescale_q_rnd(1, rounding, time_base, AV_ROUND_DOWN),
+        .by_order          = s->options.pairing == VMAF_TWIN_BY_ORDER,
+        .repeats_last      = s->sync.opt_repeatlast,
+        .stops_at_shortest = s->sync.opt_shortest,
+        .takes_nearest     = s->sync.opt_ts_sync_mode == TS_NEAREST,
+    };
 }
 
 static int config_output(AVFilterLink *output)
 {
     AVFilterContext *ctx = output->src;
     TwinContext *s = ctx->priv;
-    AVFilterLink *distorted = ctx->inputs[DISTORTED], *reference = ctx->inputs[REFERENCE];
-    const AVRational rate = ff_filter_link(distorted)->frame_rate;
-    /* Matroska and FLV count milliseconds. At very high rates that would reach the next frame. */
-    const AVRational rounding = av_cmp_q(rate, av_make_q(250, 1)) == 1 ? av_div_q(av_make_q(1, 4), rate) : av_make_q(1, 1000);
+    VmafTwinLink *links;
     int ret;
 
     /* Size, aspect ratio, time base and hardware context come from the first input by default. */
-    ff_filter_link(output)->frame_rate = rate;
+    ff_filter_link(output)->frame_rate = ff_filter_link(ctx->inputs[DISTORTED])->frame_rate;
 
     if ((ret = ff_framesync_init_dualinput(&s->sync, ctx)) < 0)
         return ret;
@@ -303,11 +340,18 @@ static int config_output(AVFilterLink *output)
     if ((ret = ff_framesync_configure(&s->sync)) < 0)
         return ret;
     s->sync.in[REFERENCE].time_base = s->sync.time_base; /* align_reference() rescales */
-    s->rounding = av_rescale_q_rnd(1, rounding, s->sync.time_base, AV_ROUND_DOWN);
 
-    ret = vmaf_twin_configure(s->twin, describe(distorted, distorted->time_base),
-                              describe(reference, s->options.pairing == VMAF_TWIN_BY_CONTENT ? reference->time_base : s->sync.time_base),
-                              ff_vmaf_twin_hardware());
+    if (!(links = av_calloc(ctx->nb_inputs, sizeof(*links))))
+        return AVERROR(ENOMEM);
+    for (unsigned input = 0; input < ctx->nb_inputs; input++) {
+        links[input] = describe(ctx->inputs[input]);
+        links[input].rules = rules_for(ctx, ctx->inputs[input]);
+    }
+    s->rounding = links[DISTORTED].rules.rounding;
+    if (uses_framesync(ctx))
+        links[REFERENCE].time_base = s->sync.time_base;
+    ret = vmaf_twin_configure(s->twin, links, ff_vmaf_twin_hardware());
+    av_free(links);
     if (ret >= 0)
         ff_vmaf_twin_note_conversions(ctx, s->twin);
     return ret;
@@ -317,9 +361,9 @@ static int config_only_output(AVFilterLink *output)
 {
     TwinContext *s = output->src->priv;
     AVFilterLink *input = output->src->inputs[DISTORTED];
-    const VmafTwinLink link = describe(input, input->time_base);
+    const VmafTwinLink links[] = { describe(input), describe(input) };
 
-    return vmaf_twin_configure(s->twin, link, link, ff_vmaf_twin_hardware());
+    return vmaf_twin_configure(s->twin, links, ff_vmaf_twin_hardware());
 }
 
 static int query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **inputs, AVFilterFormatsConfig **outputs)
@@ -331,7 +375,13 @@ static int query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **inp
 static av_cold int init(AVFilterContext *ctx)
 {
     TwinContext *s = ctx->priv;
-    return vmaf_twin_open(&s->twin, ctx, &s->options, ff_filter_get_nb_threads(ctx));
+    int ret = vmaf_twin_open(&s->twin, ctx, &s->options, ff_filter_get_nb_threads(ctx));
+
+    for (int position = 1; ret >= 0 && position < vmaf_twin_renditions(s->twin); position++) {
+        AVFilterPad pad = { .name = av_asprintf("rendition%d", position), .type = AVMEDIA_TYPE_VIDEO };
+        ret = pad.name ? ff_append_inpad_free_name(ctx, &pad) : AVERROR(ENOMEM);
+    }
+    return ret;
 }
 
 static av_cold int init_without_reference(AVFilterContext *ctx)
@@ -377,6 +427,7 @@ typedef AVFilter Filter;
         PUBLIC(name)        = #filter_name,                    \
         PUBLIC(description) = NULL_IF_CONFIG_SMALL(help),      \
         PUBLIC(priv_class)  = &libvmaf_class,                  \
+        PUBLIC(flags)       = AVFILTER_FLAG_DYNAMIC_INPUTS,    \
         .priv_size          = sizeof(TwinContext),             \
         .preinit            = libvmaf_framesync_preinit,       \
         .init               = init,                            \

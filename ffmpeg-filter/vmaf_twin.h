@@ -11,6 +11,7 @@
 #include "libavutil/pixfmt.h"
 #include "avfilter.h"
 
+/* The first two pads. Further renditions follow. */
 enum { VMAF_TWIN_DISTORTED, VMAF_TWIN_REFERENCE };
 
 enum { VMAF_TWIN_BY_TIMESTAMP, VMAF_TWIN_BY_ORDER, VMAF_TWIN_BY_CONTENT };
@@ -39,6 +40,8 @@ typedef struct VmafTwinOptions {
     char *crop;
     char *color;
     int no_reference;
+    int renditions;
+    char *names;
 } VmafTwinOptions;
 
 /* Storage in media/src/shape.rs. */
@@ -48,11 +51,22 @@ typedef struct VmafTwinInput {
     enum AVPixelFormat format;
 } VmafTwinInput;
 
+/* Rules in src/timeline.rs. */
+typedef struct VmafTwinRules {
+    AVRational time_base;
+    int64_t rounding;
+    int by_order;
+    int repeats_last;
+    int stops_at_shortest;
+    int takes_nearest;
+} VmafTwinRules;
+
 /* Link in src/intake.rs. */
 typedef struct VmafTwinLink {
     VmafTwinInput input;
     AVRational time_base;
     AVRational frame_rate;
+    VmafTwinRules rules;
 } VmafTwinLink;
 
 /* Pairing in src/framesync.rs. */
@@ -121,7 +135,8 @@ void avfilter_vmaf_twin_interrupt(void);
 /* In src/lib.rs. */
 int vmaf_twin_reads_format(enum AVPixelFormat format, int prepare);
 int vmaf_twin_open(VmafTwin **twin, void *log_context, const VmafTwinOptions *options, int graph_threads);
-int vmaf_twin_configure(VmafTwin *twin, VmafTwinLink distorted, VmafTwinLink reference, VmafTwinHardware hardware);
+int vmaf_twin_renditions(const VmafTwin *twin);
+int vmaf_twin_configure(VmafTwin *twin, const VmafTwinLink *links, VmafTwinHardware hardware);
 int vmaf_twin_send(VmafTwin *twin, AVFrame *distorted, const AVFrame *reference, enum VmafTwinPairing pairing,
                    int64_t distorted_number, int64_t reference_number);
 void vmaf_twin_note_conversion(VmafTwin *twin, int input, enum AVColorSpace from, enum AVColorSpace to);

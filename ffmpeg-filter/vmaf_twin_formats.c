@@ -50,22 +50,26 @@ static AVFilterFormats *readable_formats(int with_hardware, int prepare)
 
 int ff_vmaf_twin_query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **inputs, AVFilterFormatsConfig **outputs, int prepare)
 {
-    const AVFilterFormats *distorted = offered_formats(ctx->inputs[VMAF_TWIN_DISTORTED]);
-    const AVFilterFormats *reference = offered_formats(ctx->inputs[ctx->nb_inputs - 1]);
-    AVFilterFormatsConfig *apart = ctx->nb_inputs > 1 ? inputs[VMAF_TWIN_REFERENCE] : NULL;
-    int has_hardware, ret;
+    int has_hardware = 0, ret;
 
-    if (!distorted || !reference)
-        return AVERROR(EAGAIN);
-    has_hardware = are_all_hardware(distorted) || are_all_hardware(reference);
+    for (unsigned input = 0; input < ctx->nb_inputs; input++) {
+        const AVFilterFormats *offered = offered_formats(ctx->inputs[input]);
+
+        if (!offered)
+            return AVERROR(EAGAIN);
+        has_hardware |= are_all_hardware(offered);
+    }
 
     /* Shared lists make FFmpeg convert one input to match the other, which it cannot do on a device,
-     * and need not do if we prepare them. */
-    if (apart && (has_hardware || prepare) &&
-        ((ret = ff_formats_ref(readable_formats(has_hardware, prepare), &apart->formats))      < 0 ||
-         (ret = ff_formats_ref(ff_all_color_spaces(),                   &apart->color_spaces)) < 0 ||
-         (ret = ff_formats_ref(ff_all_color_ranges(),                   &apart->color_ranges)) < 0))
-        return ret;
+     * and need not do if we prepare them. With several renditions, one would change another's score. */
+    for (unsigned input = 1; input < ctx->nb_inputs && (has_hardware || prepare || ctx->nb_inputs > 2); input++) {
+        AVFilterFormatsConfig *apart = inputs[input];
+
+        if ((ret = ff_formats_ref(readable_formats(has_hardware, prepare), &apart->formats))      < 0 ||
+            (ret = ff_formats_ref(ff_all_color_spaces(),                   &apart->color_spaces)) < 0 ||
+            (ret = ff_formats_ref(ff_all_color_ranges(),                   &apart->color_ranges)) < 0)
+            return ret;
+    }
     return ff_set_common_formats2(ctx, inputs, outputs, readable_formats(has_hardware, prepare));
 }
 
@@ -105,7 +109,7 @@ static const AVFilterContext *unasked_converter(const AVFilterLink *link, int (*
 /* FFmpeg converts an input whose tag is merely missing, which lowers the score by several points. */
 void ff_vmaf_twin_note_conversions(const AVFilterContext *ctx, VmafTwin *twin)
 {
-    for (int input = 0; input < 2; input++) {
+    for (unsigned input = 0; input < ctx->nb_inputs; input++) {
         const AVFilterContext *scaler = unasked_converter(ctx->inputs[input], matrix, "out_color_matrix", AVCOL_SPC_UNSPECIFIED);
 
         if (scaler)

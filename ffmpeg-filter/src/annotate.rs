@@ -14,10 +14,11 @@ use crate::failure::Result;
 
 /// Tells our side data from other unregistered SEI. Readers depend on it.
 const SIDE_DATA_UUID: u128 = 0x93d12141_4b7b_4d75_83dc_d43c42d3c1bb;
-const PREFIX: &CStr = c"lavfi.vmaf.";
 
 #[derive(Serialize)]
 struct SideData<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rendition: Option<&'a str>,
     #[serde(rename = "frameNum")]
     index: u64,
     metrics: BTreeMap<&'a str, f64>,
@@ -27,6 +28,9 @@ struct SideData<'a> {
 
 /// Keeps the text that is the same on every frame, since a device scores thousands in a second.
 pub struct Annotator {
+    rendition: Option<String>,
+    /// What all its keys start with.
+    prefix: CString,
     score_keys: Vec<CString>,
     receipt: Arc<Receipt>,
     receipt_entries: [(CString, CString); 4],
@@ -35,9 +39,14 @@ pub struct Annotator {
 }
 
 impl Annotator {
-    /// For frames that have the keys of these scores.
-    pub fn new(scores: &FrameScores, receipt: Arc<Receipt>) -> Result<Self> {
-        let key = |name: &str| c_text(&format!("{}{name}", PREFIX.to_string_lossy()));
+    /// For frames that have the keys of these scores. `rendition` is the name of one among several.
+    pub fn new(
+        rendition: Option<&str>,
+        scores: &FrameScores,
+        receipt: Arc<Receipt>,
+    ) -> Result<Self> {
+        let infix = rendition.map(|name| format!("{name}.")).unwrap_or_default();
+        let key = |name: &str| c_text(&format!("lavfi.vmaf.{infix}{name}"));
         let entries = [
             ("backend_used", receipt.backend_used.to_string()),
             ("device", receipt.device.clone()),
@@ -53,6 +62,8 @@ impl Annotator {
             HashSet::new(),
         );
         Ok(Self {
+            rendition: rendition.map(str::to_owned),
+            prefix: key(""),
             are_keys_distinct: names.all(|name| seen.insert(name.to_ascii_lowercase())),
             score_keys: scores.iter().map(|(name, _)| key(name)).collect(),
             receipt,
@@ -65,7 +76,7 @@ impl Annotator {
     }
 
     pub fn add_metadata(&self, frame: &mut OwnedFrame, scores: &FrameScores) -> Result<()> {
-        let is_new = self.are_keys_distinct && !frame.has_metadata_under(PREFIX);
+        let is_new = self.are_keys_distinct && !frame.has_metadata_under(&self.prefix);
         let mut text = Vec::new();
         for (key, (_, value)) in self.score_keys.iter().zip(scores.iter()) {
             text.clear();
@@ -83,6 +94,7 @@ impl Annotator {
     pub fn add_side_data(&self, frame: &mut OwnedFrame, scores: &FrameScores) -> Result<()> {
         let mut bytes = SIDE_DATA_UUID.to_be_bytes().to_vec();
         let side_data = SideData {
+            rendition: self.rendition.as_deref(),
             index: scores.index(),
             metrics: scores.iter().collect(),
             receipt: &self.receipt,

@@ -3,12 +3,28 @@
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::ptr;
 
-use ffmpeg_sys_next as sys;
+use ffmpeg_sys_next::{self as sys, AVRational};
 pub use vmaf_twin_media::{DeviceRef, OwnedFrame};
 
 /// Text for C, which cannot hold a NUL. One could only come from a model file.
 pub fn c_text(text: &str) -> CString {
     CString::new(text.replace('\0', "\u{fffd}")).unwrap_or_default()
+}
+
+/// `None` if the time is unknown or out of range.
+pub fn nanoseconds(ticks: i64, time_base: AVRational) -> Option<i64> {
+    let ticks = Some(ticks).filter(|&ticks| ticks != sys::AV_NOPTS_VALUE)?;
+    let product = i128::from(ticks) * i128::from(time_base.num) * 1_000_000_000;
+    product.checked_div(time_base.den.into())?.try_into().ok()
+}
+
+/// To the nearest tick. An unknown time stays so.
+pub fn rescale(ticks: i64, from: AVRational, to: AVRational) -> i64 {
+    match ticks {
+        sys::AV_NOPTS_VALUE => ticks,
+        // SAFETY: it only computes.
+        _ => unsafe { sys::av_rescale_q(ticks, from, to) },
+    }
 }
 
 /// Writes lines to FFmpeg's log under the filter's name.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use vmaf_twin::meter::{Results, Side};
+use vmaf_twin::meter::Results;
 use vmaf_twin::{Precision, ReportFormat};
 
 use crate::av::{Log, OwnedFrame};
@@ -13,6 +13,7 @@ use crate::framesync::Pairing;
 use crate::hardware::Hardware;
 use crate::intake::Link;
 use crate::options::Settings;
+use crate::pad::Pad;
 use crate::stream::Stream;
 
 /// The reports of this process's filters that were closed in mid-stream.
@@ -26,8 +27,8 @@ pub struct Filter {
     settings: Settings,
     /// From configuration until the output ends or something fails.
     stream: Option<Stream>,
-    /// Empty until the output has ended.
-    results: Results,
+    /// One for each rendition, once the output has ended.
+    results: Vec<Results>,
 }
 
 impl Filter {
@@ -36,18 +37,22 @@ impl Filter {
             log,
             settings,
             stream: None,
-            results: Results::default(),
+            results: Vec::new(),
         }
     }
 
-    /// The reference's link comes first.
-    pub fn configure(&mut self, links: [Link; 2], hardware: Hardware) -> Result<()> {
+    pub fn renditions(&self) -> usize {
+        self.settings.names.count()
+    }
+
+    /// The links are in the order of the pads.
+    pub fn configure(&mut self, links: &[Link], hardware: Hardware) -> Result<()> {
         let mut stream = Stream::start(self.log, &self.settings, links, hardware)?;
         if self
             .report_path()
             .is_some_and(|path| cut_short().remove(path))
         {
-            stream.mark_incomplete("ffmpeg has made the filter anew, as it does when a stream changes size, and the earlier frames are lost");
+            stream.meter.mark_incomplete("ffmpeg has made the filter anew, as it does when a stream changes size, and the earlier frames are lost");
         }
         self.stream = Some(stream);
         Ok(())
@@ -64,7 +69,7 @@ impl Filter {
         self.stream.as_mut().ok_or_else(stopped)
     }
 
-    pub fn wanted_input(&self) -> Option<Side> {
+    pub fn wanted_input(&self) -> Option<Pad> {
         self.stream.as_ref()?.wanted_input()
     }
 
@@ -83,11 +88,14 @@ impl Filter {
         if let Some(mut stream) = self.stream.take() {
             interruption
                 .into_iter()
-                .for_each(|reason| stream.mark_incomplete(reason));
+                .for_each(|reason| stream.meter.mark_incomplete(reason));
             self.results = stream.conclude()?;
-            if self.results.pairs == 0 {
-                self.log
-                    .warning("no pair of frames was found, so there is no score");
+            for (position, results) in self.results.iter().enumerate() {
+                if results.pairs == 0 {
+                    let text = "no pair of frames was found, so there is no score";
+                    self.log
+                        .warning(&self.settings.names.introduce(position, text));
+                }
             }
         }
         Ok(())
@@ -104,30 +112,35 @@ impl Filter {
         self.end_input(Pairing::SameTime)?;
         while self.receive()?.is_some() {}
         self.end_output(Some("the filter was closed before its inputs had ended"))?;
-        let results = &self.results;
-        if results.pairs > 0 && results.complete == Some(false) {
+        let is_cut_short = |results: &Results| results.pairs > 0 && results.complete == Some(false);
+        if self.results.iter().any(is_cut_short) {
             cut_short().extend(self.report_path().cloned());
         }
+        let mut each = self.results.iter().enumerate();
+        each.try_for_each(|(position, results)| self.print(position, results))
+    }
+
+    fn print(&self, position: usize, results: &Results) -> Result<()> {
+        let say = |line| {
+            self.log
+                .info(&self.settings.names.introduce(position, line))
+        };
         if let Some(receipt) = &results.receipt {
-            self.log.info(&format!(
-                "VMAF receipt: {}",
-                serde_json::to_string(receipt)?
-            ));
+            say(format!("VMAF receipt: {}", serde_json::to_string(receipt)?));
         }
+        let (pool, digits) = (self.settings.pool, Precision::Legacy);
         for pooled in results
             .models
             .iter()
             .filter_map(|model| results.get(&model.key))
         {
-            self.log.info(&format!(
-                "VMAF score: {}",
-                Precision::Legacy.display(pooled.get(self.settings.pool))
-            ));
+            say(format!("VMAF score: {}", digits.display(pooled.get(pool))));
         }
-        for (key, _) in &results.metrics {
-            if let Some(value) = results.own_pooling(key) {
-                let value = Precision::Legacy.display(value);
-                self.log.info(&format!("{key}: {value}"));
+        for (key, pooled) in &results.metrics {
+            // Without a model, the features are the result.
+            let plain = results.models.is_empty().then(|| pooled.get(pool));
+            if let Some(value) = results.own_pooling(key).or(plain) {
+                say(format!("{key}: {}", digits.display(value)));
             }
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! Tells the meter what FFmpeg's framesync did to make its pairs: it repeats and drops frames.
 
-use vmaf_twin::meter::{Side, Timing};
+use vmaf_twin::meter::{Input, Side, Timing};
 use vmaf_twin::{Result, Warning, WarningKind};
 
 use crate::stream::Meter;
@@ -8,7 +8,6 @@ use crate::stream::Meter;
 /// `VmafTwinPairing`: how framesync came to put two frames together.
 #[repr(C)]
 #[derive(Clone, Copy, PartialEq, Eq)]
-#[expect(dead_code, reason = "the C half makes the values")]
 pub enum Pairing {
     SameTime,
     DifferentTimes,
@@ -26,9 +25,10 @@ impl Pairing {
     }
 }
 
-/// Gives each warning once.
+/// For one rendition. Gives each warning once.
 #[derive(Default)]
 pub struct Framesync {
+    position: usize,
     pairs: u64,
     next_reference: u64,
     has_seen_hole: bool,
@@ -36,6 +36,13 @@ pub struct Framesync {
 }
 
 impl Framesync {
+    pub fn new(position: usize) -> Self {
+        Self {
+            position,
+            ..Self::default()
+        }
+    }
+
     /// Comes before the meter gets a distorted frame, whose reference has this number if it has one.
     pub fn note(
         &mut self,
@@ -43,12 +50,16 @@ impl Framesync {
         pairing: Pairing,
         reference: Option<u64>,
     ) -> Result<()> {
-        let pairs = self.pairs;
+        let (position, pairs) = (self.position, self.pairs);
         if !self.pairings_seen.contains(&pairing) {
             self.pairings_seen.push(pairing);
             match pairing.ended_input() {
-                Some(ended) if reference.is_some() => meter.warn(repeats_last_frame(ended, pairs)),
-                None if pairing == Pairing::DifferentTimes => meter.warn(different_times(pairs)),
+                Some(ended) if reference.is_some() => {
+                    meter.warn_about(position, repeats_last_frame(ended, pairs))
+                }
+                None if pairing == Pairing::DifferentTimes => {
+                    meter.warn_about(position, different_times(pairs))
+                }
                 _ => {}
             }
         }
@@ -56,7 +67,7 @@ impl Framesync {
             // Once the reference has ended, the last pair must not wait for a next one: it would
             // hold up every frame behind it.
             return if pairing == Pairing::ReferenceEnded {
-                meter.flush()
+                self.end(meter, None)
             } else {
                 Ok(())
             };
@@ -66,23 +77,24 @@ impl Framesync {
             && !dropped.is_empty()
             && !std::mem::replace(&mut self.has_seen_hole, true)
         {
-            meter.warn(hole(pairs));
+            meter.warn_about(position, hole(pairs));
         }
         (self.pairs, self.next_reference) = (pairs + 1, reference + 1);
-        dropped
-            .into_iter()
-            .try_for_each(|_| meter.skip_unmatched(Side::Reference, Timing::default(), None))
+        dropped.into_iter().try_for_each(|_| {
+            meter.skip_unmatched(Input::ReferenceOf(position), Timing::default(), None)
+        })
     }
 
-    /// `surplus` tells if framesync has stopped at one input's end, while the other had frames left.
-    pub fn end(&self, meter: &mut Meter, surplus: Pairing) -> Result<()> {
-        match surplus
-            .ended_input()
-            .filter(|_| !self.pairings_seen.contains(&surplus))
-        {
-            Some(ended) => meter.end_unread(ended.other(), None),
-            None => Ok(()),
+    /// No more pairs will come. `surplus` tells if one input has ended while the other had frames left.
+    pub fn end(&self, meter: &mut Meter, surplus: Option<Pairing>) -> Result<()> {
+        let input = |side| Input::of(self.position, side);
+        let unseen = surplus.filter(|surplus| !self.pairings_seen.contains(surplus));
+        if let Some(ended) = unseen.and_then(Pairing::ended_input) {
+            meter.end_unread(input(ended.other()), None)?;
         }
+        Side::BOTH
+            .into_iter()
+            .try_for_each(|side| meter.end(input(side)))
     }
 }
 

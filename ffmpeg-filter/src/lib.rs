@@ -5,26 +5,30 @@
 
 mod annotate;
 mod av;
+mod conversions;
 mod failure;
 mod filter;
 mod formats;
 mod framesync;
+mod further;
 mod hardware;
 mod import;
 mod intake;
 mod logging;
+mod names;
 mod options;
 mod outbox;
+mod pad;
 mod presenter;
 mod stock;
 mod stream;
+mod timeline;
 
 use std::ffi::{c_int, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use ffmpeg_sys_next::{AVColorSpace, AVFrame, AVPixelFormat};
 use vmaf_twin::Matrix;
-use vmaf_twin::meter::Side;
 
 use av::{Log, OwnedFrame};
 use failure::{Failure, Result};
@@ -33,6 +37,7 @@ use framesync::Pairing;
 use hardware::Hardware;
 use intake::Link;
 use options::Options;
+use pad::Pad;
 
 /// Keeps failures and panics on this side of the boundary.
 fn guarded(log: Log, work: impl FnOnce() -> Result<()>) -> c_int {
@@ -86,17 +91,25 @@ unsafe extern "C" fn vmaf_twin_open(
     })
 }
 
-/// Opens the report and, unless an input is on a device, starts the scorer.
+/// How many distorted inputs the options ask for.
 #[unsafe(no_mangle)]
-extern "C" fn vmaf_twin_configure(
+extern "C" fn vmaf_twin_renditions(twin: &Filter) -> c_int {
+    twin.renditions() as c_int
+}
+
+/// Opens the report and, unless an input is on a device, starts the scorer.
+///
+/// # Safety
+/// `links` has one for each rendition and one for the reference, in the order of the pads.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn vmaf_twin_configure(
     twin: &mut Filter,
-    distorted: Link,
-    reference: Link,
+    links: *const Link,
     hardware: Hardware,
 ) -> c_int {
-    step(twin, |twin| {
-        twin.configure([reference, distorted], hardware)
-    })
+    // SAFETY: the caller's promise.
+    let links = unsafe { std::slice::from_raw_parts(links, twin.renditions() + 1) };
+    step(twin, |twin| twin.configure(links, hardware))
 }
 
 /// Takes over `distorted`, to score it against `reference`, or to pass it on if there is none.
@@ -124,9 +137,6 @@ unsafe extern "C" fn vmaf_twin_send(
     })
 }
 
-/// The inputs, in the order of the filter's pads.
-const INPUTS: [Side; 2] = [Side::Distorted, Side::Reference];
-
 /// FFmpeg converts a pad's video from one matrix to another, without having been told to.
 #[unsafe(no_mangle)]
 extern "C" fn vmaf_twin_note_conversion(
@@ -136,8 +146,9 @@ extern "C" fn vmaf_twin_note_conversion(
     to: AVColorSpace,
 ) {
     step(twin, |twin| {
-        twin.running()?.note_conversion(
-            INPUTS[pad as usize],
+        conversions::note_matrix(
+            &mut twin.running()?.meter,
+            Pad(pad as usize),
             [from, to].map(|matrix| {
                 Matrix::from_h273(matrix as u32)
                     .map_or("unknown".to_owned(), |matrix| matrix.to_string())
@@ -151,22 +162,18 @@ extern "C" fn vmaf_twin_note_conversion(
 #[unsafe(no_mangle)]
 extern "C" fn vmaf_twin_note_range_conversion(twin: &mut Filter, pad: c_int, to_full: c_int) {
     step(twin, |twin| {
-        twin.running()?
-            .note_range_conversion(INPUTS[pad as usize], to_full != 0);
+        conversions::note_range(&mut twin.running()?.meter, Pad(pad as usize), to_full != 0);
         Ok(())
     });
 }
 
-/// The pad that pairing by content would read next, or -1 if it is done.
+/// The pad to read next where framesync does not make the pairs, or -1 if there is no more to read.
 #[unsafe(no_mangle)]
 extern "C" fn vmaf_twin_wanted_input(twin: &Filter) -> c_int {
-    let pad = INPUTS
-        .iter()
-        .position(|&side| Some(side) == twin.wanted_input());
-    pad.map_or(-1, |pad| pad as c_int)
+    twin.wanted_input().map_or(-1, |pad| pad.0 as c_int)
 }
 
-/// Takes over a pad's next frame, to pair it by content. A null frame is that input's end.
+/// Takes over the next frame of the pad that is wanted. A null frame is that input's end.
 ///
 /// # Safety
 /// The frame is null, or valid and the caller's own.
@@ -180,7 +187,7 @@ unsafe extern "C" fn vmaf_twin_send_one(
         // SAFETY: the caller's promise.
         let frame = (!frame.is_null()).then(|| unsafe { OwnedFrame::take(frame) });
         twin.running()?
-            .send_one(INPUTS[pad as usize], frame.transpose()?)
+            .send_one(Pad(pad as usize), frame.transpose()?)
     })
 }
 

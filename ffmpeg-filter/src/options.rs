@@ -7,6 +7,7 @@ use vmaf_twin::meter::{self, Output, Overload, Pairing, Preparation};
 use vmaf_twin::{BackendChoice, PoolMethod, Request, Warning};
 
 use crate::failure::{Failure, Result};
+use crate::names::Names;
 use crate::stock::Stock;
 
 /// `VmafTwinOptions`, as FFmpeg's option parser filled it.
@@ -32,6 +33,8 @@ pub struct Options {
     crop: *const c_char,
     color: *const c_char,
     no_reference: c_int,
+    renditions: c_int,
+    names: *const c_char,
 }
 
 /// `VMAF_TWIN_BY_ORDER` and `VMAF_TWIN_BY_CONTENT`. By timestamp, it is framesync that makes the pairs.
@@ -42,6 +45,7 @@ pub struct Settings {
     pub meter: meter::Settings,
     pub pool: PoolMethod,
     pub has_reference: bool,
+    pub names: Names,
     pub side_data: bool,
     pub warnings: Vec<Warning>,
 }
@@ -117,6 +121,7 @@ impl Options {
                 .word("pool", text("pool", self.pool)?)
                 .unwrap_or(PoolMethod::Mean),
             has_reference,
+            names: Names::parse(self.renditions.max(0) as usize, text("names", self.names)?)?,
             side_data: self.side_data != 0,
             warnings: stock.warnings,
         })
