@@ -84,6 +84,15 @@ pub fn facts(info: &InputInfo) -> String {
 
 /// What was done to the two inputs, such as `the reference was cropped to 1920x800`.
 pub fn preparation(results: &Results) -> Vec<String> {
+    if let Some((reference, distorted)) = results.reference.as_ref().zip(results.distorted.as_ref())
+        && reference.preparation == distorted.preparation
+        && !reference.preparation.is_empty()
+    {
+        return vec![format!(
+            "both videos were {}",
+            reference.preparation.join(", ")
+        )];
+    }
     let role = if results.reference.is_some() {
         "distorted video"
     } else {

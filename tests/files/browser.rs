@@ -81,7 +81,7 @@ impl Browser {
 
     /// Moves the mouse to the first of these shares of an element's width. It drags to a second.
     pub fn point(&self, selector: &str, shares: &[f64]) {
-        let area = self.value(&format!("$('{selector}').scrollIntoView({{block: 'center'}}) ?? $('{selector}').getBoundingClientRect()"));
+        let area = self.value(&format!("$('{selector}').scrollIntoView({{block: 'center'}}), $('{selector}').getBoundingClientRect()"));
         let [left, top, width, height] =
             ["x", "y", "width", "height"].map(|name| area[name].as_f64().unwrap());
         let to = |share: f64| json!({"type": "pointerMove", "duration": 100, "x": (left + share * width) as i64, "y": (top + height / 2.0) as i64});

@@ -12,7 +12,7 @@ fn ladder() -> Studio {
     let studio = Studio::new(20);
     studio.make(
         "mkdir enc; for q in 26 31 36 41; do x264 $q ref.mp4 enc/a$q.mp4; done
-         for q in 06 10 16 28; do ff -i ref.mp4 -c:v mpeg4 -q:v $q enc/b$q.mp4; done",
+         for q in 06 10 16 28; do ff -i ref.mp4 -c:v mpeg2video -q:v $q enc/b$q.mp4; done",
     );
     studio
 }
@@ -37,7 +37,7 @@ pub fn one_table_has_every_encode_and_the_bd_rate() {
             " p1 ",
             "hull",
             "256x144",
-            &format!("mpeg4 needs {percent:.2}% more bits than h264 for the same vmaf"),
+            &format!("mpeg2video needs {percent:.2}% more bits than h264 for the same vmaf"),
         ],
     );
     let rows: Vec<std::collections::HashMap<String, String>> =
@@ -108,7 +108,7 @@ pub fn a_bad_encode_fails_alone() {
     let studio = ladder();
     let good = studio.report("ref.mp4 enc/*");
     studio.make(
-        "echo text >text.mp4; ff -f lavfi -i mandelbrot=s=256x144:r=25 -frames:v 20 -pix_fmt yuv420p other.mp4
+        "echo text >text.mp4; ff -f lavfi -i testsrc2=s=256x144:r=25,vflip -frames:v 20 -pix_fmt yuv420p other.mp4
          ff -i enc/a26.mp4 -c copy -movflags faststart whole.mp4; head -c $(($(stat -c %s whole.mp4) * 9 / 10)) whole.mp4 >cut.mp4",
     );
     for (bad, code, cause) in [
@@ -120,7 +120,11 @@ pub fn a_bad_encode_fails_alone() {
         let run = studio.shell(&format!(
             "vmaf ref.mp4 {bad} enc/* --backend cpu --precision max -o some.json -o some.html"
         ));
-        assert_says(&run, code, &[&format!("'{bad}'"), cause, "mpeg4 needs"]);
+        assert_says(
+            &run,
+            code,
+            &[&format!("'{bad}'"), cause, "mpeg2video needs"],
+        );
         let some = studio.json("some.json");
         assert_eq!(
             [

@@ -19,12 +19,13 @@ fn in_each_front_end(
     features: &[&str],
 ) -> [Value; 3] {
     let flags = Vec::from_iter(features.iter().map(|name| format!("--feature {name}"))).join(" ");
+    let names = features.join("|");
     let list = Vec::from_iter(features.iter().map(|name| format!("name={name}"))).join("|");
     studio.shell(&format!(
-        "set -e; vmaf {reference} {distorted} --backend cpu -n {flags} -o command.json
-         gst-launch-1.0 -q filesrc location={reference} ! decodebin ! vmaf name=v model-filename= features='{list}' results-filename=element.json \
+        "set -e; vmaf {reference} {distorted} --backend cpu {flags} -o command.json
+         gst-launch-1.0 -q filesrc location={reference} ! decodebin ! vmaf name=v features='{names}' results-filename=element.json \
            ! fakesink filesrc location={distorted} ! decodebin ! v.dist_sink
-         ffmpeg -nostdin -i {distorted} -i {reference} -lavfi \"libvmaf=model=:feature='{list}':log_fmt=json:log_path=filter.json\" -f null -"
+         ffmpeg -nostdin -i {distorted} -i {reference} -lavfi \"libvmaf=feature='{list}':log_fmt=json:log_path=filter.json\" -f null -"
     )).succeeds();
     ["command.json", "element.json", "filter.json"].map(|name| studio.json(name))
 }
@@ -105,10 +106,21 @@ pub fn hdr_has_one_warning_for_metrics_of_sdr() {
         warnings("-n --feature pu21 --feature cambi"),
         [] as [Value; 0]
     );
+    studio.make(&format!(
+        "ff -f lavfi -i \"color=s=384x216,format=yuv420p10le,geq='400+2*floor(X/12)':512:512,{HDR10}\" -frames:v 1 -c:v ffv1 bands.mkv"
+    ));
     let cambi = |feature: &str| {
-        studio.report(&format!("a.mp4 b.mp4 -n --feature {feature}"))["frames"].clone()
+        let report = studio.report(&format!("bands.mkv bands.mkv -n --feature {feature}"));
+        report["frames"][0]["metrics"]
+            .as_object()
+            .unwrap()
+            .values()
+            .next()
+            .unwrap()
+            .clone()
     };
     assert_eq!(cambi("cambi"), cambi("cambi=eotf=pq"));
+    assert_ne!(cambi("cambi"), cambi("cambi=eotf=bt1886"));
 }
 
 /// A step of one code in blue is lost in 8-bit YUV.

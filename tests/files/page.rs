@@ -69,12 +69,11 @@ pub fn the_zoom_and_the_slider_work() {
         .as_f64()
         .unwrap();
     assert!((0.18..0.22).contains(&border), "{border}");
+    let hidden =
+        browser.value("+getComputedStyle($('.reference')).clipPath.match(/([\\d.]+)%/)[1]");
     assert!(
-        browser
-            .value("getComputedStyle($('.reference')).clipPath")
-            .as_str()
-            .unwrap()
-            .contains(" 80")
+        (hidden.as_f64().unwrap() / 100.0 + border - 1.0).abs() < 0.01,
+        "{hidden}"
     );
     browser.be_a_phone();
     assert_eq!(browser.value("document.documentElement.scrollWidth"), 375);

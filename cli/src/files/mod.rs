@@ -19,7 +19,7 @@ use std::thread;
 
 use vmaf_twin::comparison::Comparison;
 use vmaf_twin::meter::{self, Settings, Side, Survey};
-use vmaf_twin::{ModelSpec, ReportFormat, Request, WarningKind};
+use vmaf_twin::{ModelSpec, ReportFormat, Request, Scorer, WarningKind};
 
 use crate::args::{Args, Pairing};
 use crate::displays::Displays;
@@ -170,12 +170,12 @@ fn keep_suited_features(request: &mut Request, videos: &Videos) -> Result<(), Fa
             .filter_map(Opening::format),
     );
     let mut alone = Request::default();
-    alone.models.clear();
+    (alone.models, alone.threads) = (Vec::new(), 1);
     request.features.retain(|feature| {
         alone.features = vec![feature.clone()];
         (formats
             .iter()
-            .try_for_each(|&format| alone.plan(format, None).map(drop)))
+            .try_for_each(|&format| Scorer::new(&alone, format).map(drop)))
         .inspect_err(|cause| console::warning(format_args!("{cause}; it is left out")))
         .is_ok()
     });

@@ -260,7 +260,7 @@ fn flags_that_do_not_do_what_they_seem_to_get_a_warning() {
     let folder = Folder::new();
     for (flags, warning) in [
         ("-o out.JSON", "is XML, as with libvmaf's tool; add --json"),
-        ("-o out.xml --plot out.png", "is SVG"),
+        ("-o out.xml --plot out.jpg", "is SVG"),
         (
             "-o out.xml -d ref.y4m",
             "only the last -d counts, 'ref.y4m'",

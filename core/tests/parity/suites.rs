@@ -15,13 +15,13 @@ const CLASSIC_MODELS: [&str; 4] = [
     "version=vmaf_4k_v0.6.1neg:name=uhd_neg",
 ];
 
-/// Either side of the edges of CPU tiles (224 wide) and device tiles (112x8 and 124x28), at the
+/// Either side of the edges of CPU tiles (224 and 640 wide) and device tiles (112x8 and 124x28), at the
 /// first scales; then sizes at which libvmaf's own AVX2 goes wrong.
 #[rustfmt::skip]
-const SIZES: [(u32, u32); 26] = [
+const SIZES: [(u32, u32); 29] = [
     (33, 33), (34, 47), (35, 451), (111, 39), (112, 40), (113, 41), (123, 55), (124, 56), (125, 57),
     (223, 63), (224, 64), (225, 65), (247, 111), (248, 112), (249, 113), (447, 36), (448, 37),
-    (449, 38), (497, 34), (897, 35), (1793, 33),
+    (449, 38), (497, 34), (639, 33), (641, 34), (897, 35), (1281, 33), (1793, 33),
     (66, 66), (130, 130), (321, 241), (333, 219), (334, 220),
 ];
 
