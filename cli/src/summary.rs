@@ -41,9 +41,7 @@ pub fn write(out: &mut dyn Write, all: &[Measured], comparison: &Comparison) -> 
     } else {
         lines.write(out)?;
         Table::of(all, &names, comparison).write(out)?;
-        let mut rates = Vec::from_iter(comparison.bd_rates.iter().map(words::bd_rate));
-        rates.dedup();
-        lines.add("BD-rate", rates);
+        lines.add("BD-rate", words::bd_rates(comparison));
         lines.add(
             "prepared",
             words::gathered(&names, |position| {

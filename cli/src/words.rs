@@ -1,6 +1,6 @@
 //! Numbers, times and facts as people read them.
 
-use vmaf_twin::comparison::BdRate;
+use vmaf_twin::comparison::{BdRate, Comparison};
 use vmaf_twin::meter::{InputInfo, Results};
 
 use crate::measured::Measured;
@@ -109,7 +109,24 @@ pub fn preparation(results: &Results) -> Vec<String> {
     inputs.into_iter().filter_map(sentence).collect()
 }
 
-pub fn bd_rate(bd_rate: &BdRate) -> String {
+/// A sentence for each figure, and one for each reason why there is none.
+pub fn bd_rates(comparison: &Comparison) -> Vec<String> {
+    let judging = comparison
+        .metrics
+        .iter()
+        .filter(|metric| metric.better.is_some());
+    let keys = Vec::from_iter(judging.map(|metric| metric.key.as_str()));
+    gathered(&keys, |position| {
+        comparison
+            .bd_rates
+            .iter()
+            .filter(|own| own.key == keys[position])
+            .map(bd_rate)
+            .collect()
+    })
+}
+
+fn bd_rate(bd_rate: &BdRate) -> String {
     let BdRate {
         group, anchor, key, ..
     } = bd_rate;
@@ -135,7 +152,7 @@ pub fn gates(all: &[Measured], names: &[&str], passed: bool) -> Vec<String> {
             .results
             .gates
             .iter()
-            .filter(move |gate| gate.passed == passed)
+            .filter(move |gate| gate.passed == passed && all[position].results.pairs > 0)
     };
     if !passed || all.len() == 1 {
         return gathered(names, |position| {

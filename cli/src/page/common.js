@@ -36,7 +36,10 @@ function padded(low, high) {
 }
 
 // Charts are drawn for the width that they have, on screen and on paper.
-function drawOnResize(box, draw) {
-  new ResizeObserver(draw).observe(box);
-  matchMedia('print').addEventListener('change', draw);
+function keepDrawn(box, draw) {
+  let width;
+  const update = () => width !== (width = box.clientWidth) && draw();
+  update();
+  new ResizeObserver(update).observe(box);
+  matchMedia('print').addEventListener('change', update);
 }

@@ -109,8 +109,7 @@ fn table(all: &[Measured], names: &[&str], comparison: &Comparison) -> Markup {
 }
 
 fn rates(comparison: &Comparison) -> Markup {
-    let mut bd_rates = Vec::from_iter(comparison.bd_rates.iter().map(words::bd_rate));
-    bd_rates.dedup();
+    let bd_rates = words::bd_rates(comparison);
     html! {
         section #rates {
             .heading { h2 { "Bit rate against quality" } .controls {} }

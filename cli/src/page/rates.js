@@ -21,7 +21,7 @@ function showRates(section) {
 
   function draw() {
     const metric = metrics[chosen], points = rated.filter(encode => encode.scores[chosen] !== null);
-    const width = box.clientWidth, height = clamp(0.5 * width, 300, 440), [left, right, top, bottom] = [48, width - 14, 28, height - 46];
+    const width = box.clientWidth, height = clamp(0.42 * width, 280, 420), [left, right, top, bottom] = [48, width - 14, 28, height - 46];
     if (!points.length) return box.replaceChildren('No encode has a score by this metric.');
     const scores = points.map(encode => encode.scores[chosen]);
     const [low, high] = padded(Math.min(...scores), Math.max(...scores)), most = 1.06 * Math.max(...points.map(encode => encode.rate / 1000));
@@ -58,8 +58,7 @@ function showRates(section) {
     }
     box.replaceChildren(chart);
   }
-  draw();
-  drawOnResize(section, draw);
+  keepDrawn(section, draw);
 }
 
 document.querySelectorAll('#rates').forEach(showRates);

@@ -218,8 +218,7 @@ function showTimeline(section) {
     const move = MOVES[button.dataset.zoom];
     button.onclick = () => zoomTo(...move ? view.map((end, side) => end + move[side] * (view[1] - view[0])) : whole);
   }
-  draw();
-  drawOnResize(charts, draw);
+  keepDrawn(charts, draw);
 }
 
 document.querySelectorAll('#timeline').forEach(showTimeline);

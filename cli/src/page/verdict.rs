@@ -43,6 +43,10 @@ fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+fn figure(score: f64) -> String {
+    format!("{score:.*}", if score.abs() < 10.0 { 4 } else { 2 })
+}
+
 fn card(label: &str, figure: &str, detail: &str) -> Markup {
     html! { .card { p.label { (label) } p.figure { (figure) } p.quiet { (detail) } } }
 }
@@ -64,7 +68,7 @@ fn scores(comparison: &Comparison) -> Markup {
                     (Some(Better::Lower), _) => format!("Lower is better. The worst frame has {}.", short(score.max)),
                     _ => format!("The frames range from {} to {}.", short(score.min), short(score.max)),
                 };
-                (card(&metric.key, &short(score.value), &detail))
+                (card(&metric.key, &figure(score.value), &detail))
             }
         }
     }
@@ -88,7 +92,7 @@ fn ranking(names: &[&str], comparison: &Comparison) -> Markup {
     html! {
         @for (end, &(value, name, rate)) in ends.into_iter().filter_map(|(end, encode)| Some((end, encode?))) {
             @let rate = rate.map(|rate| format!(", at {} kbit/s", words::kilobits(rate))).unwrap_or_default();
-            (card(&format!("{end} {}", metric.key), &short(value), &format!("{name}{rate}")))
+            (card(&format!("{end} {}", metric.key), &figure(value), &format!("{name}{rate}")))
         }
         @for BdRate { group, anchor, key, percent, .. } in comparison.bd_rates.iter().filter(|rate| rate.key == metric.key) {
             @if let Some(percent) = percent {
