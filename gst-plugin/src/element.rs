@@ -11,9 +11,9 @@ use crate::{
     allocation,
     backend::Backend,
     hardware,
-    live::{self, Alarm},
+    live::Alarm,
     negotiation::{self, Negotiation},
-    pads::{self, RenditionPad, Slot},
+    pads::{self, RenditionPad, SinkPads, Slot},
     picture,
     reporter::Reporter,
     settings::{LogLevel, Output, Overload, Pairing, PoolMethod, ResultsFormat, Settings},
@@ -96,8 +96,7 @@ pub struct Element {
     #[property(name = "no-reference", member = no_reference, type = bool, get, set = Self::set_no_reference, mutable_ready,
         blurb = "Measure one video, on dist_sink, with metrics that need no reference")]
     pub(crate) settings: Mutex<Settings>,
-    /// In the order of their slots. While there is a stream, none is added or removed.
-    pads: Mutex<Vec<AggregatorPad>>,
+    pads: SinkPads,
     negotiation: Negotiation,
     alarm: Mutex<Alarm>,
     /// Set by [`crate::INTERRUPT_EVENT`], which cannot wait for the stream's lock.
@@ -109,24 +108,9 @@ pub struct Element {
 }
 
 impl Element {
-    fn pad(&self, slot: Slot) -> AggregatorPad {
-        self.pads.lock().unwrap()[slot.0].clone()
-    }
-
-    /// `None` for a pad that has just been released.
-    fn slot(&self, pad: &AggregatorPad) -> Option<Slot> {
-        let pads = self.pads.lock().unwrap();
-        pads.iter().position(|own| own == pad).map(Slot)
-    }
-
     /// Not by the stream's own lock, which the streaming thread may hold for long.
     fn has_stream(&self) -> bool {
         self.devices.lock().unwrap().strong_count() > 0
-    }
-
-    fn forget_released_pads(&self) {
-        let mut pads = self.pads.lock().unwrap();
-        pads.retain(|pad| pad.parent().is_some() || pads::number_in(&pad.name()).is_none());
     }
 
     /// The reference's pad is taken away, so that nothing waits for it and an unnamed link finds the other.
@@ -138,7 +122,7 @@ impl Element {
         {
             return;
         }
-        let (element, pad) = (self.obj(), &self.pad(Slot::REFERENCE));
+        let (element, pad) = (self.obj(), &self.pads.get(Slot::REFERENCE));
         let changed = if no_reference {
             element.remove_pad(pad)
         } else {
@@ -149,7 +133,7 @@ impl Element {
 
     fn output_pad(&self) -> AggregatorPad {
         let slot = self.settings.lock().unwrap().output_slot();
-        self.pad(slot)
+        self.pads.get(slot)
     }
 
     fn with_stream<T>(
@@ -179,22 +163,13 @@ impl Element {
         if prepare || no_reference {
             return negotiation::device_memory_first(&possible, offer);
         }
-        let pads = self.pads.lock().unwrap().clone();
         if let Some(offer) = offer
-            && !negotiation::may_feed_both(slot, &pads)
+            && !negotiation::may_feed_both(slot, &self.pads.all())
         {
             self.negotiation.await_other(slot, offer);
         }
         self.negotiation.answer(slot, possible, offer)
     }
-}
-
-fn new_pad(template: &gst::PadTemplate, name: &str) -> AggregatorPad {
-    let pad = gst::PadBuilder::<AggregatorPad>::from_template(template)
-        .name(name)
-        .build();
-    live::mend_latency_answers(&pad);
-    pad
 }
 
 #[glib::object_subclass]
@@ -205,17 +180,9 @@ impl ObjectSubclass for Element {
     type Interfaces = (gst::ChildProxy,);
 
     fn with_class(class: &Self::Class) -> Self {
-        let pad = |name| {
-            new_pad(
-                &class.pad_template(name).expect("the class declares it"),
-                name,
-            )
-        };
-        // The reference comes first, so that an unnamed link finds it.
-        let pads = [pads::REFERENCE, pads::FIRST_RENDITION].map(pad);
         Element {
             settings: Mutex::default(),
-            pads: Mutex::new(pads.into()),
+            pads: SinkPads::new(class.upcast_ref()),
             negotiation: Negotiation::default(),
             alarm: Mutex::default(),
             is_interrupted: AtomicBool::new(false),
@@ -229,8 +196,7 @@ impl ObjectSubclass for Element {
 impl ObjectImpl for Element {
     fn constructed(&self) {
         self.parent_constructed();
-        let pads = self.pads.lock().unwrap().clone();
-        for pad in &pads {
+        for pad in &self.pads.all() {
             self.obj().add_pad(pad).expect("the pads' names differ");
         }
     }
@@ -268,23 +234,7 @@ impl ElementImpl for Element {
     }
 
     fn pad_templates() -> &'static [gst::PadTemplate] {
-        static TEMPLATES: LazyLock<[gst::PadTemplate; 4]> = LazyLock::new(|| {
-            use gst::PadDirection::{Sink, Src};
-            use gst::PadPresence::{Always, Request};
-            let (plain, named) = (AggregatorPad::static_type(), RenditionPad::static_type());
-            [
-                (pads::REFERENCE, Sink, Always, plain),
-                (pads::FIRST_RENDITION, Sink, Always, named),
-                (pads::FURTHER_RENDITIONS, Sink, Request, named),
-                ("src", Src, Always, plain),
-            ]
-            .map(|(name, direction, presence, kind)| {
-                let caps = picture::supported_caps(true);
-                gst::PadTemplate::with_gtype(name, direction, presence, &caps, kind)
-                    .expect("the template is valid")
-            })
-        });
-        &*TEMPLATES
+        pads::templates()
     }
 
     fn request_new_pad(
@@ -318,7 +268,7 @@ impl ElementImpl for Element {
         element.child_removed(pad, &pad.name());
         self.parent_release_pad(pad);
         if !self.has_stream() {
-            self.forget_released_pads();
+            self.pads.forget_released();
         }
     }
 
@@ -331,7 +281,7 @@ impl ElementImpl for Element {
             gst::StateChange::ReadyToPaused => {
                 let settings = self.settings.lock().unwrap().clone();
                 let reporter = Reporter::new(settings.log_level);
-                let pads = self.pads.lock().unwrap().clone();
+                let pads = self.pads.all();
                 let stream = Stream::new(settings, &pads).map_err(|halt| {
                     let _ = reporter.halt(self.obj().upcast_ref(), halt);
                     gst::StateChangeError
@@ -351,20 +301,13 @@ impl ElementImpl for Element {
 }
 
 impl AggregatorImpl for Element {
-    /// The renditions are in the order of their pads' numbers.
     fn create_new_pad(
         &self,
         template: &gst::PadTemplate,
         name: Option<&str>,
         _: Option<&gst::Caps>,
     ) -> Option<AggregatorPad> {
-        let mut pads = self.pads.lock().unwrap();
-        let numbers = Vec::from_iter(pads.iter().map(|pad| pads::number_in(&pad.name())));
-        let next = numbers.last()?.unwrap_or(0).checked_add(1);
-        let number = name.and_then(pads::number_in).or(next)?;
-        let place = numbers.binary_search(&Some(number)).err()?;
-        pads.insert(place, new_pad(template, &pads::name_for(number)));
-        Some(pads[place].clone())
+        self.pads.add(template, name)
     }
 
     fn stop(&self) -> Result<(), gst::ErrorMessage> {
@@ -375,7 +318,7 @@ impl AggregatorImpl for Element {
         }
         *self.devices.lock().unwrap() = Weak::new();
         *self.alarm.lock().unwrap() = Alarm::default();
-        self.forget_released_pads();
+        self.pads.forget_released();
         Ok(())
     }
 
@@ -413,7 +356,7 @@ impl AggregatorImpl for Element {
         pad: &AggregatorPad,
         event: gst::Event,
     ) -> Result<gst::FlowSuccess, gst::FlowError> {
-        let slot = self.slot(pad).ok_or(gst::FlowError::Flushing)?;
+        let slot = self.pads.slot_of(pad).ok_or(gst::FlowError::Flushing)?;
         match event.view() {
             EventView::Caps(caps) => self.negotiation.set_caps(slot, caps.caps_owned()),
             EventView::StreamStart(start) => self.negotiation.set_stream(slot, start.stream_id()),
@@ -425,7 +368,7 @@ impl AggregatorImpl for Element {
 
     fn sink_event(&self, pad: &AggregatorPad, event: gst::Event) -> bool {
         use EventType::{Eos, FlushStop, Gap, Segment, StreamStart};
-        let Some(slot) = self.slot(pad) else {
+        let Some(slot) = self.pads.slot_of(pad) else {
             return false;
         };
         if let EventView::Caps(caps) = event.view() {
@@ -449,7 +392,7 @@ impl AggregatorImpl for Element {
 
     fn sink_query(&self, pad: &AggregatorPad, query: &mut gst::QueryRef) -> bool {
         use gst::QueryView::{AcceptCaps, Allocation, Caps};
-        let Some(slot) = self.slot(pad) else {
+        let Some(slot) = self.pads.slot_of(pad) else {
             return false;
         };
         let devices = self.devices.lock().unwrap().upgrade();
