@@ -55,7 +55,7 @@ fn overload_skips_pairs_and_keeps_the_others_right() {
     const FRAMES: usize = 400;
     // The element's frames have colour tags, and those that it is held against have none.
     let features = [
-        "ssimulacra2=matrix=bt709:transfer=bt709:primaries=bt709",
+        "ssimulacra2=matrix=bt709:transfer=bt1886:primaries=bt709",
         "ciede",
         "float_vif",
     ];
