@@ -174,8 +174,11 @@ static void align_reference(AVFilterContext *ctx)
     else
         return;
 
-    if (in[REFERENCE].frame_next && try_as_partner(s, &in[REFERENCE].pts_next, wanted))
+    if (in[REFERENCE].frame_next && try_as_partner(s, &in[REFERENCE].pts_next, wanted)) {
+        /* Or its time in the log would depend on how early framesync had taken it. */
+        in[REFERENCE].frame_next->pts = in[REFERENCE].pts_next;
         return;
+    }
     for (size_t i = 0; i < queued; i++)
         if (try_as_partner(s, &ff_inlink_peek_frame(reference, i)->pts, wanted))
             return;
@@ -213,6 +216,20 @@ static int has_more(const AVFilterContext *ctx, int input)
     return s->sync.in[input].frame_next || ff_inlink_queued_frames(ctx->inputs[input]);
 }
 
+static int is_spent(const AVFilterContext *ctx, int input)
+{
+    return !has_more(ctx, input) && ff_outlink_get_status(ctx->inputs[input]);
+}
+
+static void note_surplus(AVFilterContext *ctx)
+{
+    TwinContext *s = ctx->priv;
+
+    for (int input = 0; input < 2; input++)
+        if (is_spent(ctx, input) && has_more(ctx, !input))
+            s->surplus = input == DISTORTED ? VMAF_TWIN_DISTORTED_ENDED : VMAF_TWIN_REFERENCE_ENDED;
+}
+
 static int read_with_framesync(AVFilterContext *ctx)
 {
     TwinContext *s = ctx->priv;
@@ -221,21 +238,22 @@ static int read_with_framesync(AVFilterContext *ctx)
     /* framesync may stop at one input's end without checking the other. Check it here,
      * so that we can warn about its leftover frames. */
     for (int input = 0; input < 2; input++) {
-        if (has_more(ctx, input) || !ff_outlink_get_status(ctx->inputs[input]))
-            continue;
-        if (has_more(ctx, !input)) {
-            s->surplus = input == DISTORTED ? VMAF_TWIN_DISTORTED_ENDED : VMAF_TWIN_REFERENCE_ENDED;
-        } else if (!ff_outlink_get_status(ctx->inputs[!input])) {
+        if (is_spent(ctx, input) && !has_more(ctx, !input) && !is_spent(ctx, !input)) {
             FF_FILTER_FORWARD_WANTED(ctx->outputs[0], ctx->inputs[!input]);
             return FFERROR_NOT_READY;
         }
     }
+    note_surplus(ctx);
 
     align_reference(ctx);
     ret = ff_framesync_activate(&s->sync);
+    if (ret < 0 || !s->sync.eof)
+        return ret;
+    /* It may have dropped an input's last frames and met its end, all in this call. */
+    note_surplus(ctx);
     /* At EOF framesync has already marked the output as ended. A link delivers its frames before its
      * status, so the frames that we still hold can go out, but only during this call. */
-    return ret < 0 || !s->sync.eof ? ret : drain(ctx);
+    return drain(ctx);
 }
 
 static void close_inputs(AVFilterContext *ctx)

@@ -315,7 +315,10 @@ impl Stream {
         if std::mem::replace(&mut rendition.has_finished, true) {
             return Ok(());
         }
-        self.presenter.note_finished(position);
+        // A meter that may skip never waits for the last scores, so those are still to come.
+        if !self.meter.may_skip() {
+            self.presenter.note_finished(position);
+        }
         if !self.has_reference {
             return Ok(());
         }
@@ -328,7 +331,9 @@ impl Stream {
 
     pub fn end_input(&mut self, surplus: framesync::Pairing) -> Result<()> {
         (0..self.renditions.len()).try_for_each(|position| self.finish(position, Some(surplus)))?;
-        Ok(self.meter.flush()?)
+        self.meter.flush()?;
+        (0..self.renditions.len()).for_each(|position| self.presenter.note_finished(position));
+        Ok(())
     }
 
     /// Pools the frames that were received. Further renditions have no frames that leave, so with
