@@ -10,6 +10,7 @@ mod metrics;
 mod page;
 mod parts;
 mod pipelines;
+mod renditions;
 #[path = "../ffmpeg/scene.rs"]
 pub mod scene;
 mod segments;
@@ -53,6 +54,11 @@ fn main() -> ExitCode {
             "pipelines::device_frames_are_prepared_in_place",
             device,
             move || pipelines::device_frames_are_prepared_in_place(device),
+        ));
+        all.push(trial(
+            "renditions::device_frames_are_scored_each_as_alone",
+            device,
+            move || renditions::device_frames_are_scored_each_as_alone(device),
         ));
         all.push(trial("parts::merge_into_the_whole", device, move || {
             parts::merge_into_the_whole(device)
@@ -115,6 +121,13 @@ fn main() -> ExitCode {
         parts::times_choose_frames,
         pipelines::mismatches_are_named_without_prepare,
         pipelines::the_element_takes_packed_formats,
+        renditions::the_element_inspects_several_videos,
+        renditions::the_element_scores_each_as_alone,
+        renditions::the_elements_messages_name_them,
+        renditions::the_filter_scores_each_as_alone,
+        renditions::the_filters_lines_and_metadata_name_them,
+        renditions::the_filters_side_data_names_them,
+        renditions::what_cannot_work_names_its_cause,
     ]);
     libtest_mimic::run(&Arguments::from_args(), all).exit_code()
 }
