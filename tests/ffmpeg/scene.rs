@@ -224,10 +224,14 @@ impl Run {
 
     #[track_caller]
     pub fn warnings(&self) -> Vec<&str> {
+        let is_pooled_value = |line: &str| {
+            line.split_once(": ")
+                .is_some_and(|(key, value)| !key.contains(' ') && value.parse::<f64>().is_ok())
+        };
         self.succeeds()
             .filter_lines()
             .into_iter()
-            .filter(|line| !line.starts_with("VMAF "))
+            .filter(|line| !line.starts_with("VMAF ") && !is_pooled_value(line))
             .collect()
     }
 
