@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::survey::Missing;
 use super::{ModelInfo, Results};
 use crate::error::{bail, error, listed};
 use crate::{FrameRecord, Result};
@@ -181,14 +182,23 @@ impl Watch {
 
 impl GateResult {
     /// The rules that come with any gate, since frames without a partner cannot lower a score.
-    pub(super) fn of_unscored_frames(kind: &str, count: u64, allowed: u64) -> Self {
-        Self {
+    pub(super) fn of_unscored_frames(
+        [references, distorted]: [u64; 2],
+        missing: Option<Missing>,
+        allowed: u64,
+    ) -> impl Iterator<Item = Self> {
+        let lost = missing.map_or(references, |missing| references.min(missing.lost() as u64));
+        let inserted = missing.map_or(0, |missing| distorted.min(missing.inserted as u64));
+        let rule = |kind, count: u64| Self {
             rule: format!("{kind} frames <= {allowed}"),
             passed: count <= allowed,
             value: Some(count as f64),
             worst_frame: None,
             worst_time: None,
-        }
+        };
+        [rule("missing reference", lost)]
+            .into_iter()
+            .chain((inserted > 0).then(|| rule("inserted", inserted)))
     }
 }
 

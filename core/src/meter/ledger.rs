@@ -356,22 +356,11 @@ impl<T> Ledger<T> {
                 .counts
                 .reference_unmatched
                 .max((totals.longer_input == Some(Side::Reference)).into());
-            let missing = self
-                .missing
-                .map_or(seen, |missing| seen.min(missing.lost() as u64));
-            let inserted = self.missing.map_or(0, |missing| {
-                totals
-                    .counts
-                    .distorted_unmatched
-                    .min(missing.inserted as u64)
-            });
-            let rule = |kind, count| {
-                GateResult::of_unscored_frames(kind, count, shared.settings.allow_missing)
-            };
-            results.gates.push(rule("missing reference", missing));
-            results
-                .gates
-                .extend((inserted > 0).then(|| rule("inserted", inserted)));
+            results.gates.extend(GateResult::of_unscored_frames(
+                [seen, totals.counts.distorted_unmatched],
+                self.missing,
+                shared.settings.allow_missing,
+            ));
         }
         results.warnings = self
             .warnings

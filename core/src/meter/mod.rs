@@ -13,6 +13,7 @@ mod inspector;
 mod ledger;
 mod live;
 mod measurement;
+mod merged;
 mod mismatches;
 mod outcome;
 mod outputs;
@@ -40,7 +41,7 @@ pub use outcome::{Buffering, Origin, Outcome, Pair, Start, Unmatched};
 pub use prepare::{Area, Crop, Preparation};
 pub use results::{ModelInfo, Results};
 pub use settings::{Output, Overload, Pairing, Settings};
-pub use survey::Survey;
+pub use survey::{Fingerprints, Survey};
 pub use time::Timing;
 pub use windows::{Statistics, Window};
 

@@ -83,6 +83,8 @@ impl StoredReport {
             (&mut whole.distorted, part.distorted),
         ] {
             if let Some((own, more)) = own.as_mut().zip(more) {
+                // It is measured from the start of the file, so a later range knows it better.
+                own.bit_rate = more.bit_rate.or(own.bit_rate);
                 own.software_frames = own
                     .software_frames
                     .into_iter()

@@ -150,6 +150,16 @@ impl Nvdec {
         under_way > 0 && latest.is_some_and(|latest| latest.elapsed() > BorrowedDevice::timeout())
     }
 
+    /// Whether no decoder or clone is left that uses the card.
+    pub fn is_idle(&self) -> bool {
+        Arc::strong_count(&self.common) == 1
+    }
+
+    /// Gives the memory of its frames back to the card, as soon as those frames are dropped.
+    pub fn release_frames(&self) {
+        locked(&self.common.pools).clear();
+    }
+
     /// Waits until no decoder is being set up.
     pub(super) fn await_starts(&self) {
         while self.common.starting.load(Ordering::Relaxed) > 0 {

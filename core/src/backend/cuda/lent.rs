@@ -12,11 +12,20 @@ use crate::{Backend, BorrowedDevice, Result};
 impl BorrowedDevice {
     /// The primary context of the first CUDA card, for a program that has no context of its own.
     pub fn primary_cuda() -> Result<Self> {
-        let first = Selection {
-            wanted: None,
+        Self::primary_cuda_where(None)
+    }
+
+    /// The primary context of the CUDA card with this index. PyTorch and CuPy keep their memory in it.
+    pub fn primary_cuda_of(index: usize) -> Result<Self> {
+        Self::primary_cuda_where((index > 0).then(|| index.to_string()))
+    }
+
+    fn primary_cuda_where(wanted: Option<String>) -> Result<Self> {
+        let card = Selection {
+            wanted,
             hardware_only: false,
         };
-        let device = gpu::open(Backend::Cuda, first)?;
+        let device = gpu::open(Backend::Cuda, card)?;
         Ok(Self {
             importer: device.clone(),
             device,

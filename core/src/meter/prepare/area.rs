@@ -7,7 +7,7 @@ use crate::error::error;
 use crate::{Error, Orientation, Result};
 
 /// A rectangle in an upright picture, in pixels. As text it is FFmpeg's `W:H:X:Y`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 #[allow(missing_docs)]
 pub struct Area {
@@ -115,7 +115,7 @@ impl FromStr for Area {
 }
 
 /// The part of an input's pictures that is kept. It keeps its place if their size changes.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Cut {
     pub area: Area,
     /// The size of the picture that the area was chosen in.

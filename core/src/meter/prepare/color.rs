@@ -6,7 +6,7 @@ use crate::meter::mismatches::different_transfers;
 use crate::{ColorRange, Frame, Matrix, Result};
 
 /// What the three planes of a picture stand for.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Encoding {
     pub matrix: Option<Matrix>,
     pub is_full: bool,
@@ -15,7 +15,7 @@ pub(crate) struct Encoding {
 /// Three rows of weights for the three planes and a constant, on the scale of 16 bits.
 pub(super) type Affine = [[f64; 4]; 3];
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Conversion {
     pub from: Encoding,
     pub to: Encoding,

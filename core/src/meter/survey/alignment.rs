@@ -16,7 +16,7 @@ const FEWEST_SAME: usize = 3;
 const SHORTEST_STALL: usize = 3;
 
 /// The reference frames that the distorted video lacks.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Missing {
     pub at_start: usize,
     pub dropped: usize,
@@ -27,7 +27,7 @@ pub(crate) struct Missing {
     pub inserted: usize,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Alignment {
     /// The numbers of a reference and a distorted frame, in rising order.
     pub pairs: Vec<[u32; 2]>,

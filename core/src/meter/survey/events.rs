@@ -11,7 +11,7 @@ use crate::meter::{Event, Side};
 const FEWEST_FRAMES: i64 = 5;
 
 /// A stretch of pairs that were made by their place, and not by their pictures.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Disruption {
     /// Each with the number of the distorted frame at which it happens.
     pub events: Vec<(u32, Event)>,

@@ -7,6 +7,7 @@ mod alignment;
 mod events;
 mod overlay;
 mod pace;
+mod parts;
 mod path;
 mod range;
 mod recorder;
@@ -18,6 +19,7 @@ use std::ops::Range;
 
 pub(super) use alignment::{Alignment, Missing};
 use pace::Pace;
+pub use parts::Fingerprints;
 pub(super) use recorder::{Recorder, Recorders};
 pub(super) use track::Track;
 
@@ -36,7 +38,9 @@ const CROP_SAMPLES: usize = 4;
 /// It finds bars that only one has, an offset of any length, dropped and repeated frames, and another
 /// frame rate, all from the pictures. A black, frozen or ruined stretch is paired with the references
 /// that belong at its place. Where the pictures cannot tell, as in a still, it goes by order.
-#[derive(Clone, Debug)]
+///
+/// It can be serialised, to hand it to a process that has the same version of this crate.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Survey {
     pub(super) cuts: [Option<Cut>; 2],
     conversions: [Option<Conversion>; 2],
@@ -45,7 +49,7 @@ pub struct Survey {
     pub(super) plan: Plan,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(super) enum Plan {
     Known(Alignment),
     /// From the openings.
@@ -53,11 +57,13 @@ pub(super) enum Plan {
 }
 
 /// That the videos keep one pace from start to end.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub(super) struct Guess {
     pace: Pace,
     /// The position in the reference of the first distorted frame.
     start: f64,
+    /// From one distorted frame to the next, in nanoseconds.
+    frame_length: f64,
 }
 
 impl Guess {
@@ -138,6 +144,7 @@ impl Survey {
             plan: Plan::Guessed(Guess {
                 pace: Pace::Steady(1.0),
                 start: 0.0,
+                frame_length: 0.0,
             }),
         };
         for limit in [Self::OPENING, usize::MAX] {
@@ -180,6 +187,7 @@ impl Survey {
                     survey.plan = Plan::Guessed(Guess {
                         pace: alignment.pace,
                         start,
+                        frame_length: look.tracks[1].frame_length(),
                     });
                     return Ok(survey);
                 }

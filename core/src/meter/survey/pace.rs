@@ -6,7 +6,7 @@ use crate::Result;
 /// Rates or lengths that differ by less are taken for the same.
 const SAME_RATE: f64 = 0.01;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(super) enum Pace {
     /// By this many frames, whatever the timestamps say.
     Steady(f64),

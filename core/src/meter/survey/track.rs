@@ -70,7 +70,7 @@ impl Track {
         }
     }
 
-    fn record(&self, frame: usize) -> Result<Record> {
+    pub(super) fn record(&self, frame: usize) -> Result<Record> {
         let (block, place) = (frame / RECORDS_IN_A_BLOCK, frame % RECORDS_IN_A_BLOCK);
         let (first, records) = &mut self.recent.borrow_mut()[block % BLOCKS];
         if *first != frame - place || place >= records.len() {
