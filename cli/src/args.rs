@@ -1,7 +1,9 @@
 //! The command line: libvmaf's flags with their meanings, and those that choose a back end.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::sync::Arc;
 
 use clap::builder::NonEmptyStringValueParser;
 use clap::error::ErrorKind;
@@ -12,6 +14,7 @@ use vmaf_twin::{Backend, BackendChoice, Precision, ReportFormat, Request};
 
 use crate::failure::{Failure, Status};
 use crate::files::FileFlags;
+use crate::hosted::Host;
 use crate::input::RawFormat;
 use crate::manual::{APPENDIX, Document};
 use crate::presets::{self, AOM_VERSIONS, NETFLIX_VERSIONS};
@@ -84,6 +87,9 @@ pub struct Args {
     nflx_ctc: Option<String>,
     #[arg(skip)]
     pub mixes_depths: bool,
+    /// `None` if the process is the command's own.
+    #[arg(skip)]
+    pub host: Option<Arc<Host>>,
     /// Extract features only
     #[arg(short, long, help_heading = "Metrics")]
     no_prediction: bool,
@@ -225,23 +231,24 @@ pub enum Pairing {
 impl Args {
     /// A preset stands for its models and features at its own place among the others, since their
     /// order is that of a report's keys.
-    pub fn from_command_line() -> Self {
-        let matches = Self::command().mut_args(with_aliases).get_matches();
-        let mut args = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    pub fn from_words(words: impl IntoIterator<Item = OsString>) -> Result<Self, clap::Error> {
+        let matches = Self::command()
+            .mut_args(with_aliases)
+            .try_get_matches_from(words)?;
+        let mut args = Self::from_arg_matches(&matches)?;
         args.surprises().iter().for_each(crate::console::warning);
         if args.videos.is_some() {
             // As in libvmaf's tool, the last one counts, and there is no report without one.
             args.output.drain(..args.output.len().saturating_sub(1));
             if args.jsonl && args.output.is_empty() {
-                Self::command()
-                    .error(ErrorKind::MissingRequiredArgument, "--jsonl needs --output")
-                    .exit();
+                return Err(Self::command()
+                    .error(ErrorKind::MissingRequiredArgument, "--jsonl needs --output"));
             }
         }
         let (flag, preset) = match (&args.aom_ctc, &args.nflx_ctc) {
             (Some(version), _) => ("aom_ctc", presets::aom(version)),
             (_, Some(_)) => ("nflx_ctc", presets::netflix()),
-            _ => return args,
+            _ => return Ok(args),
         };
         let insert = |list: &mut Vec<String>, id, specs: &[&str]| {
             let given = matches.indices_of(id).into_iter().flatten();
@@ -253,7 +260,7 @@ impl Args {
         insert(&mut args.model, "model", &preset.models);
         insert(&mut args.feature, "feature", &preset.features);
         args.mixes_depths = preset.mixes_depths;
-        args
+        Ok(args)
     }
 
     /// What the command line does that its author is unlikely to mean.

@@ -2,10 +2,11 @@
 
 use vmaf_twin::{Error, ErrorKind};
 
-/// The exit codes. clap exits with 2 for a command line that it cannot parse.
-#[derive(Clone, Copy)]
+/// The exit codes.
+#[derive(Clone, Copy, PartialEq)]
 pub enum Status {
     Failed = 1,
+    Usage = 2,
     Unavailable = 100,
     NoFrames = 101,
     BrokenInput = 102,
@@ -15,6 +16,8 @@ pub enum Status {
 #[derive(Clone)]
 pub struct Failure {
     pub status: Status,
+    /// If it comes from the core.
+    pub kind: Option<ErrorKind>,
     pub message: String,
 }
 
@@ -22,6 +25,7 @@ impl Status {
     pub fn because(self, message: impl Into<String>) -> Failure {
         Failure {
             status: self,
+            kind: None,
             message: message.into(),
         }
     }
@@ -60,6 +64,9 @@ impl From<Error> for Failure {
             ErrorKind::Unavailable => Status::Unavailable,
             _ => Status::Failed,
         };
-        status.because(error.to_string())
+        Self {
+            kind: Some(error.kind()),
+            ..status.because(error.to_string())
+        }
     }
 }

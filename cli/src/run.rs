@@ -63,9 +63,12 @@ pub fn run(args: &Args, videos: &Videos) -> Result<(), Failure> {
     reported?;
     let results = shown?;
     match (failure, results.pairs) {
-        (Some(Failure { status, message }), pairs) => {
-            Err(status.because(format!("{message}; pairs scored: {pairs}")))
-        }
+        (
+            Some(Failure {
+                status, message, ..
+            }),
+            pairs,
+        ) => Err(status.because(format!("{message}; pairs scored: {pairs}"))),
         (None, 0) => Err(no_frames(&ending, &results, &inputs)),
         (None, _) => gates::enforce(&[results]),
     }

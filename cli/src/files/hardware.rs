@@ -1,8 +1,12 @@
 //! Chooses the back end and the decoders, where the user has not.
 
+use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use vmaf_twin::{Backend, BackendChoice, Request};
 use vmaf_twin_media::{Nvdec, Parallelism, Spare};
@@ -14,10 +18,42 @@ use crate::failure::{Failure, Status};
 /// Those that read the files, drive the card and pair the frames.
 const BUSY_CORES: usize = 2;
 
-static HAS_OPENED_NVDEC: AtomicBool = AtomicBool::new(false);
+/// For speed, cards stay open for a host's later runs, with their compiled kernels.
+static CARDS: Mutex<BTreeMap<usize, Nvdec>> = Mutex::new(BTreeMap::new());
+static RUNS: AtomicUsize = AtomicUsize::new(0);
+
+fn cards() -> MutexGuard<'static, BTreeMap<usize, Nvdec>> {
+    CARDS.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 pub fn has_opened_nvdec() -> bool {
-    HAS_OPENED_NVDEC.load(Ordering::Relaxed)
+    !cards().is_empty()
+}
+
+/// Decoders close on their own threads, which the driver's exit handler must not meet.
+pub fn await_idle_cards() {
+    let deadline = Instant::now() + Duration::from_secs(5);
+    while !cards().values().all(Nvdec::is_idle) && Instant::now() < deadline {
+        thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// Counts a run while it lives. A host's runs that overlap share the decoders and the cores.
+pub struct Running(());
+
+impl Running {
+    pub fn start() -> Self {
+        RUNS.fetch_add(1, Ordering::Relaxed);
+        Self(())
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if RUNS.fetch_sub(1, Ordering::Relaxed) == 1 {
+            cards().values().for_each(Nvdec::release_frames);
+        }
+    }
 }
 
 /// CUDA sets up eight work queues for a context, which takes longer than they save in a brief run.
@@ -74,7 +110,6 @@ pub fn choose(
         DecoderChoice::Auto if may_score_on_cuda => open(request).ok(),
         _ => None,
     };
-    HAS_OPENED_NVDEC.store(nvdec.is_some(), Ordering::Relaxed);
     if is_open && request.device.is_none() {
         request.backend = BackendChoice::Named(if request.gpumask == 0 {
             Backend::first_hardware()
@@ -90,15 +125,17 @@ pub fn choose(
     let cards = uses_every_card
         .then(|| Backend::Cuda.devices().ok())
         .flatten();
+    let runs = RUNS.load(Ordering::Relaxed).max(1);
+    let capacity = nvdec.as_ref().and_then(Nvdec::capacity);
     Ok(Decoders {
         spare_cores: if has_spares && decoder == DecoderChoice::Auto {
-            cores().saturating_sub(BUSY_CORES)
+            (cores() / runs).saturating_sub(BUSY_CORES)
         } else {
             0
         },
         spare_cards: (1..cards.map_or(0, |names| names.len())).collect(),
 
-        capacity: nvdec.as_ref().and_then(Nvdec::capacity),
+        capacity: capacity.map(|(decoders, free)| (decoders.div_ceil(runs), free / runs)),
         nvdec,
         wanted: flags.decoders.map(usize::from),
         videos: paths.len(),
@@ -176,5 +213,11 @@ fn open(request: &Request) -> Result<Nvdec, String> {
     let index = Backend::Cuda
         .device_index(wanted)
         .map_err(|cause| cause.to_string())?;
-    Nvdec::open(index).map_err(|cause| cause.to_string())
+    let mut cards = cards();
+    if let Some(card) = cards.get(&index).filter(|card| !card.hangs()) {
+        return Ok(card.clone());
+    }
+    let card = Nvdec::open(index).map_err(|cause| cause.to_string())?;
+    cards.insert(index, card.clone());
+    Ok(card)
 }

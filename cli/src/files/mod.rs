@@ -5,6 +5,7 @@ mod deinterlace;
 mod flags;
 mod hardware;
 mod opening;
+mod parts;
 mod pass;
 mod video;
 mod videos;
@@ -26,11 +27,12 @@ use crate::displays::Displays;
 use crate::failure::{Failure, Status};
 use crate::measured::Measured;
 use crate::protect::protect;
-use crate::{console, gates, interrupt, progress, summary};
+use crate::{console, gates, hosted, interrupt, progress, summary};
 pub use flags::FileFlags;
-use hardware::Decoders;
-pub use hardware::has_opened_nvdec;
+use hardware::{Decoders, Running};
+pub use hardware::{await_idle_cards, has_opened_nvdec};
 use opening::Opening;
+pub use parts::{cut, estimated_frames};
 use pass::Pass;
 use video::{Reading, Video};
 use videos::Videos;
@@ -42,12 +44,10 @@ type Awaited<'a> = dyn Fn() -> Option<Decoders> + 'a;
 /// `paths` has the reference first, if there is one.
 pub fn run(args: &Args, paths: &[PathBuf]) -> Result<(), Failure> {
     check_usage(args, paths)?;
-    let mut settings = args.settings()?;
-    name_models(&mut settings.request)?;
-    settings.request.adapt_features = true;
+    let _running = Running::start();
+    let mut settings = settings(args)?;
     let models = settings.request.models.iter().filter_map(ModelSpec::path);
     protect(args, paths.iter().map(PathBuf::as_path).chain(models))?;
-    settings.preparation = Some(args.decoding.preparation());
     settings.check()?;
     let mut videos = Videos::new(args, paths);
     let names = Vec::from_iter(videos.distorted().iter().map(Video::name));
@@ -63,7 +63,7 @@ pub fn run(args: &Args, paths: &[PathBuf]) -> Result<(), Failure> {
     }
     let displays = Displays::open(args)?;
     let workload = Workload::of(&videos, &args.decoding);
-    if workload.is_some_and(Workload::is_brief) {
+    if args.host.is_none() && workload.is_some_and(Workload::is_brief) {
         // SAFETY: no other thread runs yet.
         unsafe { hardware::shorten_the_drivers_start() };
     }
@@ -72,7 +72,9 @@ pub fn run(args: &Args, paths: &[PathBuf]) -> Result<(), Failure> {
     videos
         .iter_mut()
         .for_each(|video| video.open_ahead(containers));
-    interrupt::catch().map_err(|error| Status::Failed.because(error.to_string()))?;
+    if args.host.is_none() {
+        interrupt::catch().map_err(|error| Status::Failed.because(error.to_string()))?;
+    }
     plan_deinterlacing(args, &mut videos)?;
     // The driver and the card's decoders start while the survey runs.
     let mut request = settings.request.clone();
@@ -107,12 +109,12 @@ pub fn run(args: &Args, paths: &[PathBuf]) -> Result<(), Failure> {
     settings.request = request;
     let (measured, failure) = loop {
         match pass::run(
+            args,
             &settings,
             &videos,
             &decoders,
             mem::take(&mut begun),
             displays.needs_every_frame(),
-            args.quiet,
         )? {
             Pass::Done(measured, failure) => break (measured, failure),
             Pass::Misaligned(surveys) => settings.surveys = surveys,
@@ -121,9 +123,22 @@ pub fn run(args: &Args, paths: &[PathBuf]) -> Result<(), Failure> {
     if measured.iter().all(|one| one.results.pairs == 0) {
         return failure;
     }
+    // A host has the report, and shows it in its own way.
+    if args.host.is_some() {
+        return failure;
+    }
     let shown = show(args, &settings, &measured, &videos, displays);
     let results = Vec::from_iter(measured.into_iter().map(|one| one.results));
     failure.and(shown).and_then(|()| gates::enforce(&results))
+}
+
+/// The settings of this form of the command, apart from the pairing that it finds by itself.
+pub fn settings(args: &Args) -> Result<Settings, Failure> {
+    let mut settings = args.settings()?;
+    name_models(&mut settings.request)?;
+    settings.request.adapt_features = true;
+    settings.preparation = Some(args.decoding.preparation());
+    Ok(settings)
 }
 
 fn check_usage(args: &Args, paths: &[PathBuf]) -> Result<(), Failure> {
@@ -159,7 +174,7 @@ fn name_models(request: &mut Request) -> Result<(), Failure> {
 }
 
 fn is_surveyed(args: &Args) -> bool {
-    args.pairing != Some(Pairing::Order) && !args.inspects()
+    args.pairing != Some(Pairing::Order) && !args.inspects() && hosted::part(args).is_none()
 }
 
 /// Of the features that the user has not chosen, it leaves out those that a small picture would fail.
@@ -202,7 +217,9 @@ fn plan_deinterlacing(args: &Args, videos: &mut Videos) -> Result<(), Failure> {
 /// A log cannot be taken back if a guessed pairing proves wrong, and a part must be paired as the whole is.
 fn must_be_certain(args: &Args, settings: &Settings) -> bool {
     let mut formats = settings.outputs.iter().map(|output| output.format);
-    args.decoding.asks_for_a_part() || formats.any(|format| format == ReportFormat::JsonLines)
+    hosted::part(args).is_some()
+        || args.decoding.asks_for_a_part()
+        || formats.any(|format| format == ReportFormat::JsonLines)
 }
 
 /// Surveys the videos, where that is wanted and possible, and finds the pairs of the part to score.
@@ -213,6 +230,13 @@ fn plan_pairing(
     decoders: &Awaited,
     settings: &mut Settings,
 ) -> Result<(), Failure> {
+    if let Some(part) = hosted::part(args) {
+        settings.range = Some(part.pairs.clone());
+        if let Some(survey) = &part.survey {
+            (settings.pairing, settings.surveys) = (meter::Pairing::Survey, vec![survey.clone()]);
+        }
+        return Ok(());
+    }
     let can_survey = !videos.has_a_stream();
     if !can_survey && args.decoding.asks_for_a_part() {
         return Err(Status::Failed
@@ -244,7 +268,7 @@ fn plan_pairing(
             true => Survey::of_whole_videos(&preparation, open),
             false => Survey::of_openings(&preparation, open),
         };
-        if interrupt::has_come() {
+        if hosted::must_stop(&args.host) {
             return Err(Status::Failed.because("interrupted; pairs scored: 0"));
         }
         match survey {

@@ -6,9 +6,10 @@ use vmaf_twin::{Meter, Request, Warning, WarningKind};
 use super::Videos;
 use super::hardware::Decoders;
 use super::video::{Findings, Reading, Video};
+use crate::args::Args;
 use crate::failure::{Failure, Status};
 use crate::measured::Measured;
-use crate::{interrupt, progress};
+use crate::{hosted, progress};
 
 pub enum Pass {
     /// With what went wrong, which need not have touched every video's scores.
@@ -19,12 +20,12 @@ pub enum Pass {
 
 /// `begun` is empty, or has a reading of each video from its first frame.
 pub fn run(
+    args: &Args,
     settings: &Settings,
     videos: &Videos,
     decoders: &Decoders,
     begun: Vec<Reading>,
     keeps_frames: bool,
-    is_quiet: bool,
 ) -> Result<Pass, Failure> {
     let input = |position| videos.input(position);
     let mut meter = Meter::new(
@@ -63,6 +64,9 @@ pub fn run(
                 meter.end_unread(wanted, None)?
             }
             Some((frame, timing)) => {
+                if let Some(host) = &args.host {
+                    host.note_frame(wanted.side(), &frame, timing)?;
+                }
                 if let Err(error) = meter.push(wanted, frame, timing, ()) {
                     failure = Some(Failure::of_push(error).if_scores_stand()?);
                     break;
@@ -79,13 +83,16 @@ pub fn run(
                 .findings
                 .estimated_frames
                 .map(|all| all.saturating_sub(firsts[0]).min(in_part));
-            progress
-                .get_or_insert_with(|| progress::start(left, is_quiet))
-                .inc(1);
+            let bar = progress.get_or_insert_with(|| progress::start(left, args.quiet));
+            bar.inc(1);
+            if let Some(host) = &args.host {
+                host.note_progress(bar.position(), left);
+            }
         }
         collect(&mut meter, &settings.request, &mut measured)?;
     }
-    failure = failure.or(interrupt::has_come().then(|| Status::Failed.because("interrupted")));
+    failure =
+        failure.or(hosted::must_stop(&args.host).then(|| Status::Failed.because("interrupted")));
     for (position, (video, reading)) in videos.iter().zip(readings).enumerate() {
         let damage = note_ending(&mut meter, input(position), video, reading.findings);
         match input(position) {

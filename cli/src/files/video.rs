@@ -14,8 +14,8 @@ use vmaf_twin_media::{Decoder, Nvdec, Options, Stock};
 use super::hardware::Decoders;
 use crate::args::Args;
 use crate::failure::{Failure, Status};
+use crate::hosted::{self, Host};
 use crate::input::{RawFormat, compressed_kind, raw_format_of};
-use crate::interrupt;
 
 /// How far the decoder may be ahead of the meter.
 const READ_AHEAD: usize = 3;
@@ -36,6 +36,7 @@ pub struct Video {
     is_damaged: Arc<OnceLock<()>>,
     /// Why it cannot be scored at all.
     pub refusal: OnceLock<Failure>,
+    host: Option<Arc<Host>>,
 }
 
 /// What a reading has learnt of its video so far.
@@ -58,6 +59,7 @@ pub struct Reading {
     taken: Sender<()>,
     pub findings: Findings,
     nvdec: Option<Nvdec>,
+    host: Option<Arc<Host>>,
 }
 
 impl Video {
@@ -80,6 +82,7 @@ impl Video {
                 .map_or(u64::MAX, u64::from),
             is_damaged: Arc::default(),
             refusal: OnceLock::new(),
+            host: args.host.clone(),
         }
     }
 
@@ -182,12 +185,14 @@ impl Video {
                 taken,
                 findings: Findings::default(),
                 nvdec: nvdec.cloned(),
+                host: self.host.clone(),
             },
             Err(cause) => Reading {
                 messages: None,
                 taken,
                 findings: Findings::of_failure(cause),
                 nvdec: None,
+                host: None,
             },
         }
     }
@@ -266,7 +271,7 @@ impl Iterator for Reading {
 
     /// After Ctrl-C there are no more frames.
     fn next(&mut self) -> Option<Self::Item> {
-        while !interrupt::has_come() {
+        while !hosted::must_stop(&self.host) {
             let frame;
             (frame, self.findings) = match self.messages.as_ref()?.recv_timeout(LONGEST_WAIT) {
                 Ok(message) => message,

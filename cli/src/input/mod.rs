@@ -91,9 +91,13 @@ impl Input {
             let (input, misfit) = (spawned.map_err(|error| error.to_string()))
                 .and_then(|_| input.recv().map_err(|error| error.to_string()))
                 .unwrap_or_else(|cause| Err(Status::Failed.because(cause)))
-                .map_err(|Failure { status, message }| {
-                    status.because(format!("cannot read {name}: {message}"))
-                })?;
+                .map_err(
+                    |Failure {
+                         status, message, ..
+                     }| {
+                        status.because(format!("cannot read {name}: {message}"))
+                    },
+                )?;
             if let Some(misfit) = misfit {
                 console::warning(format_args!("{input} {misfit}"));
             }
