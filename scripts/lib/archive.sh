@@ -23,9 +23,10 @@ rolling_suite=sid
 # Fetches and verifies the lists of a fixed release, once in a run.
 open_archive() {
     [[ -z ${archive_source:-} ]] || return 0
-    local label=Debian suite=trixie components=main mirror
+    local label=Debian suite=trixie mirror
+    archive_components=main
     if grep -qi '^ID.*ubuntu' /etc/os-release; then
-        label=Ubuntu suite=resolute components='main universe multiverse' rolling_suite=
+        label=Ubuntu suite=resolute archive_components='main universe multiverse' rolling_suite=
     fi
     [[ -n $(configured_mirror $label) ]] || as_root apt-get update -qq
     mirror=$(configured_mirror $label)
@@ -33,7 +34,7 @@ open_archive() {
 
     archive_source="[signed-by=/usr/share/keyrings/${label,,}-archive-keyring.gpg] $mirror"
     mkdir -p "$apt_state"/{lists,cache/archives}/partial
-    printf '%s\n' {deb,deb-src}" $archive_source $suite $components" >"$apt_state/sources.list"
+    printf '%s\n' {deb,deb-src}" $archive_source $suite $archive_components" >"$apt_state/sources.list"
     say "Reading the package lists of $label $suite"
     logged "$apt_state/update.log" update_lists
 }

@@ -85,10 +85,11 @@ download_gpu_headers() {
     rm -r usr
 }
 
-# Runs in a tree's src/. The paths are relative, because configure splits its flags at any space in the cache's path.
+# Runs in a tree's src/, with these flags. The paths are relative, because configure splits its flags at any space in the
+# cache's path.
 run_configure() {
     PKG_CONFIG_PATH=../lib/pkgconfig:../../gpu-headers/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH} logged ../configure.log \
-        ./configure --prefix=.. --extra-cflags=-I../../gpu-headers/include --extra-ldflags=-L../lib "${ffmpeg_flags[@]}"
+        ./configure --prefix=.. --extra-cflags=-I../../gpu-headers/include --extra-ldflags=-L../lib "$@"
 }
 
 # Copies the folder or tarball $1 into this folder.
@@ -110,7 +111,7 @@ configure_ffmpeg() {
     unpack_ffmpeg "$source"
     grep -Eqs "^($ffmpeg_releases)" RELEASE || die "$source is not the source of FFmpeg 7.1 to 9.0"
     logged ../patch.log patch -p1 --input="$ffmpeg_patch"
-    run_configure
+    run_configure "${ffmpeg_flags[@]}"
     logged ../headers.log make INCDIR=../include install-lib{avutil,avcodec,avfilter,avformat,swscale}-headers
     touch ../configured
 }

@@ -19,10 +19,12 @@ system_packages=(
     libavcodec-dev libavfilter-dev libavformat-dev libswscale-dev
     # FFmpeg and its bindings
     libclang-dev libdav1d-dev libsvtav1enc-dev libx264-dev nasm zlib1g-dev
+    # The Python wheel, whose decoders read https
+    libssl-dev python3-venv
     # libvmaf, which the tests compare us with
     meson ninja-build xxd
 )
-test_packages=(chromium chromium-driver debootstrap python3-venv shellcheck valgrind)
+test_packages=(chromium chromium-driver debootstrap iproute2 shellcheck valgrind)
 
 install_packages() {
     command -v apt-get >/dev/null || die "this needs Debian or Ubuntu; scripts/lib/packages.sh lists what other systems must provide"
