@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+import json
 import os
 import subprocess
 import sys
@@ -28,7 +29,8 @@ def rate(title: str, pairs: Iterable[Iterable[Path]], *flags: str, **how: Any) -
         seconds = time.monotonic() - began
         with open(Path(folder, "results.csv"), newline="") as file:
             rows = list(csv.DictReader(file))
-    frames, backends = sum(int(row["frames"]) for row in rows), {row["backend"] for row in rows}
+        decoder = json.loads(Path(folder, rows[-1]["report"]).read_text())["inputs"]["distorted"]["decoder"]
+    frames, backends = sum(int(row["frames"]) for row in rows), [rows[-1]["backend"], decoder]
     print(
         f"{title}: {frames} frames in {seconds:.1f} s, {frames / seconds:.1f} fps on {', '.join(backends)}", flush=True
     )
@@ -45,7 +47,13 @@ def copies(pair: list[Path], count: int, folder: Path) -> list[list[Path]]:
 
 
 def short_pairs(args: argparse.Namespace, folder: Path) -> None:
-    long, pairs = rate("one long pair", [args.files[:2]]), copies(args.files[2:], args.count or 200, folder)
+    """The long pair is scored by the `vmaf` command, which starts sooner than a batch."""
+    report, began = folder / "long.json", time.monotonic()
+    command = [sys.executable, "-c", "import sys, vmaf_twin._command as c; sys.exit(c.main())"]
+    subprocess.run([*command, *args.files[:2], "--quiet", "--output", report], check=True)
+    seconds, stored = time.monotonic() - began, json.loads(report.read_text())
+    long, pairs = len(stored["frames"]) / seconds, copies(args.files[2:], args.count or 200, folder)
+    print(f"one long pair: {seconds:.1f} s, {long:.1f} fps on {stored['backend_used']}", flush=True)
     for jobs in args.jobs or [None]:
         short = rate(
             f"{len(pairs)} short pairs, --jobs {jobs or 'unset'}", pairs, *([f"--jobs={jobs}"] if jobs else [])

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import secrets
 import signal
 import socket
 import subprocess
@@ -10,6 +11,9 @@ import tempfile
 from pathlib import Path
 
 from kit import INSTALLED, wait_for
+
+# For 127.0.0.1, Ray would look for a route to the internet, and take the address at which that starts.
+HOST = "127.0.0.2"
 
 
 class Cluster:
@@ -27,13 +31,15 @@ class Cluster:
             "HOME": str(home),
             "RAY_TMPDIR": str(home),
             "RAY_USAGE_STATS_ENABLED": "0",
-            # With this, Ray takes loopback for its address, and does not look for a route to the internet.
-            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+            # Its servers would ask a name server about their own address.
+            "RES_OPTIONS": "attempts:0",
+            "RAY_AUTH_MODE": "token",
+            "RAY_AUTH_TOKEN": secrets.token_hex(),
             "RAY_health_check_period_ms": "1000",
         }
-        with socket.create_server(("127.0.0.1", 0)) as free:
+        with socket.create_server((HOST, 0)) as free:
             port = free.getsockname()[1]
-        self.address, self._nodes = f"127.0.0.1:{port}", []
+        self.address, self._nodes = f"{HOST}:{port}", []
         self._head = ["--head", f"--port={port}", "--include-dashboard=false", "--disable-usage-stats"]
 
     def __enter__(self):
@@ -50,7 +56,7 @@ class Cluster:
     def _start(self, *flags, launcher=()):
         log = Path(self._folder.name, f"node{len(self._nodes)}.log")
         # With no TPU, Ray does not ask a metadata server for its type.
-        common = ["--block", "--node-ip-address=127.0.0.1", "--object-store-memory=100000000", '--resources={"TPU":0}']
+        common = ["--block", f"--node-ip-address={HOST}", "--object-store-memory=100000000", '--resources={"TPU":0}']
         first = 20000 + 100 * len(self._nodes)
         common += [f"--min-worker-port={first}", f"--max-worker-port={first + 99}", "--dashboard-agent-listen-port=0"]
         with open(log, "w") as file:

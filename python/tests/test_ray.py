@@ -16,9 +16,16 @@ FLAGS = [*SLOW, "--fail_under=p1=10"]
 
 @pytest.fixture(scope="module")
 def cluster():
+    before = attempts_to_leave_loopback()
     with Cluster() as cluster:
         cluster.workers = [cluster.add_node(), cluster.add_node()]
         yield cluster
+    assert attempts_to_leave_loopback() == before
+
+
+def attempts_to_leave_loopback():
+    names, counts = (line.split() for line in Path("/proc/net/snmp").read_text().splitlines()[:2])
+    return counts[names.index("OutNoRoutes")]
 
 
 @pytest.fixture(scope="module")
