@@ -16,4 +16,4 @@ pub const WINDOW: [f32; 11] = [
 
 /// The pixels that a group of device threads takes. With its windows' reach, a row has 64.
 pub const TILE_WIDTH: u32 = 54;
-pub const TILE_HEIGHT: u32 = 16;
+pub const TILE_HEIGHT: u32 = 64;
