@@ -71,18 +71,7 @@ impl Stream {
         let intake = Intake::new(links, hardware, settings.meter.preparation.is_some())?;
         let by_content = settings.meter.pairing == Pairing::Content;
         let mut wanted = settings.meter.clone();
-        // More pairs keep a card busy while FFmpeg's thread does other work. Features can need too much
-        // memory for that, and the other modes hold frames of a fixed pool.
-        let is_on_a_device = intake
-            .format_and_devices(&names)?
-            .is_some_and(|(_, devices)| devices.len() == links.len());
-        if is_on_a_device
-            && wanted.request.features.is_empty()
-            && !by_content
-            && wanted.overload != Overload::Skip
-        {
-            wanted.pairs_in_flight = Some(8);
-        }
+        wanted.may_hold_more_cuda_frames = true;
         let reference = settings.has_reference.then(InputInfo::default);
         let mut meter = Meter::new(wanted, reference, names.infos())?;
         settings

@@ -231,7 +231,10 @@ impl Settings {
         };
         (settings.max_offset, settings.window) = (self.max_offset, self.window);
         settings.threshold = Some(self.threshold).filter(|&threshold| threshold != 0.0);
-        settings.allow_format_mismatch = true;
+        (
+            settings.allow_format_mismatch,
+            settings.may_hold_more_cuda_frames,
+        ) = (true, true);
         if let Some(survey) = &self.survey {
             (settings.pairing, settings.surveys) = (meter::Pairing::Survey, vec![survey.clone()]);
         }

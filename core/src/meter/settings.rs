@@ -113,6 +113,9 @@ pub struct Settings {
     /// For a host that reads files, and so has frames to spare and minds no delay. Unless
     /// `pairs_in_flight` is set, as many pairs are then in flight as make the meter faster.
     pub may_hold_many_frames: bool,
+    /// For a host whose pools of CUDA frames can grow. Unless `pairs_in_flight` is set, such frames then get
+    /// eight pairs in flight if only models are asked for, and the stream is neither live nor paired by content.
+    pub may_hold_more_cuda_frames: bool,
     /// Threads to share with other meters, in place of the request's own.
     pub threads: Option<Threads>,
     /// Whether frames of different formats are counted as unmatched. Otherwise they are an error.
@@ -150,6 +153,7 @@ impl Default for Settings {
             range: None,
             pairs_in_flight: None,
             may_hold_many_frames: false,
+            may_hold_more_cuda_frames: false,
             threads: None,
             allow_format_mismatch: false,
             percentiles: false,

@@ -163,11 +163,18 @@ impl Shared {
         device: Option<&BorrowedDevice>,
     ) -> Result<Pacer> {
         let may_skip = self.would_skip();
+        // More pairs keep a card busy while the host's thread does other work. Features can need too much
+        // memory for that.
+        let deepens = self.settings.may_hold_more_cuda_frames
+            && device.is_some_and(|device| device.backend() == crate::Backend::Cuda)
+            && self.settings.request.features.is_empty()
+            && !(may_skip || self.is_live || self.settings.pairing == Pairing::Content);
         let setup = Setup {
             threads: self.threads()?,
             in_flight: match self.settings.pairs_in_flight {
                 Some(pairs) => InFlight::Exactly(pairs),
                 None if self.settings.may_hold_many_frames && !may_skip => InFlight::Many,
+                None if deepens => InFlight::Exactly(8),
                 None => InFlight::Usual,
             },
             // Live renditions are seldom at the same frame, and one must never wait for another.
