@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use vmaf_twin::comparison::Comparison;
-use vmaf_twin::{OutputFile, ReportFormat, StoredReport};
+use vmaf_twin::meter::Results;
+use vmaf_twin::{OutputFile, ReportFormat, StoredReport, Warning, WarningKind};
 
 use crate::args::Args;
 use crate::console;
@@ -48,6 +49,7 @@ pub fn run(args: &Args, paths: &[PathBuf]) -> Result<(), Failure> {
         let count = reports.len();
         for (position, mut report) in reports.into_iter().enumerate() {
             name(&mut report, path, (count > 1).then_some(position), &all);
+            warn_of_lost_pooling(&mut report.results);
             all.push(Measured::of_report(report, displays.needs_every_frame()));
         }
     }
@@ -92,4 +94,28 @@ fn name(report: &mut StoredReport, path: &Path, position: Option<usize>, earlier
         }
         name => name.unwrap_or(file),
     });
+}
+
+/// CSV, subtitles and a log that was cut short hold only frames.
+fn warn_of_lost_pooling(results: &mut Results) {
+    let has_lost_it = |key: &&str| {
+        (key.starts_with("xpsnr") || ["cvvdp", "ti"].contains(key))
+            && results.own_pooling(key).is_none()
+    };
+    let keys = Vec::from_iter(
+        results
+            .metrics
+            .iter()
+            .map(|(key, _)| key.as_str())
+            .filter(has_lost_it),
+    )
+    .join(", ");
+    if !keys.is_empty() {
+        let text = format!(
+            "the file holds only frames, so for {keys} you see their mean, which is not the metric's own result; JSON and XML reports have that"
+        );
+        results
+            .warnings
+            .push(Warning::new(WarningKind::Other, text));
+    }
 }

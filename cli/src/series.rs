@@ -1,6 +1,8 @@
 //! What the summary and the plot say of one key's values, in memory that does not grow with the
 //! stream.
 
+use std::collections::VecDeque;
+
 use vmaf_twin::meter::Pair;
 use vmaf_twin::{Better, FrameRecord, FrameScores, Request};
 
@@ -109,6 +111,8 @@ pub struct Series {
     pub lowest: Vec<(u64, f64)>,
     pub spans: Vec<Span>,
     frames_per_span: u64,
+    /// The latest places, back to the one whose damage shows in the score now.
+    recent: VecDeque<Place>,
 }
 
 impl Series {
@@ -120,6 +124,7 @@ impl Series {
             lowest: Vec::new(),
             spans: Vec::new(),
             frames_per_span: 1,
+            recent: VecDeque::new(),
         }
     }
 
@@ -157,7 +162,14 @@ impl Series {
     pub fn add(&mut self, place: Place, frame: &FrameScores) {
         if let Some(value) = frame.get(&self.key).filter(|value| value.is_finite()) {
             self.rank(place.index, value);
-            self.trace(Moment { place, value });
+            let cause = self.cause_of(place);
+            self.trace(
+                place,
+                Moment {
+                    place: cause,
+                    value,
+                },
+            );
         }
     }
 
@@ -213,16 +225,35 @@ impl Series {
         times().all(|time| time.is_some_and(f64::is_finite)) && times().is_sorted()
     }
 
+    /// The frame whose damage a score shows. cvvdp's temporal filters delay it.
+    fn cause_of(&mut self, place: Place) -> Place {
+        const CVVDP_DELAY: f64 = 0.124;
+        const MOST_FRAMES: usize = 256;
+        let Some(time) = place.time.filter(|_| self.key == "cvvdp") else {
+            return place;
+        };
+        self.recent.push_back(place);
+        while self.recent.len() > MOST_FRAMES
+            || self
+                .recent
+                .get(1)
+                .is_some_and(|next| next.time <= Some(time - CVVDP_DELAY))
+        {
+            self.recent.pop_front();
+        }
+        self.recent[0]
+    }
+
     fn rank(&mut self, index: u64, value: f64) {
         let at = self.lowest.partition_point(|entry| entry.1 <= value);
         self.lowest.insert(at, (index, value));
         self.lowest.truncate(LOWEST_FRAMES);
     }
 
-    fn trace(&mut self, moment: Moment) {
+    fn trace(&mut self, place: Place, moment: Moment) {
         let span = Span {
-            first: moment.place,
-            last: moment.place,
+            first: place,
+            last: place,
             min: moment,
             max: moment,
             sum: moment.value,

@@ -90,6 +90,9 @@ impl Table {
             Encode {
                 complete: false, ..
             } => Some("incomplete".into()),
+            Encode {
+                comparable: false, ..
+            } if all[row].results.reference.is_some() => Some("lacks frames".into()),
             _ if all[row].results.gates.iter().any(|gate| !gate.passed) => {
                 Some("gate failed".into())
             }

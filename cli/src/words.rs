@@ -1,5 +1,6 @@
 //! Numbers, times and facts as people read them.
 
+use vmaf_twin::Transfer;
 use vmaf_twin::comparison::{BdRate, Comparison};
 use vmaf_twin::meter::{InputInfo, Results};
 
@@ -69,6 +70,12 @@ pub fn facts(info: &InputInfo) -> String {
         info.frames
             .filter(|_| is_video)
             .map(|frames| format!("{frames} frames")),
+        info.description
+            .and_then(|description| match description.color.transfer? {
+                Transfer::Pq => Some("HDR (PQ)".into()),
+                Transfer::Hlg => Some("HDR (HLG)".into()),
+                _ => None,
+            }),
         info.codec
             .clone()
             .map(|codec| match info.decoder.as_deref() {

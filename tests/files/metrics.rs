@@ -195,3 +195,68 @@ pub fn a_metric_without_a_twin_goes_on() {
     let run = Studio::new(2).shell("vmaf inspect dis.mp4 --backend vulkan --feature brisque");
     assert_says(&run, 0, &["warning", "brisque", "twin", "2 frames"]);
 }
+
+pub fn options_and_own_pooling_survive_a_report() {
+    let studio = Studio::new(12);
+    studio.shell(
+        "set -e; score() { vmaf ref.mp4 dis.mp4 -qn \"$@\"; }
+         score --feature cvvdp --frames :6 -o a.json -o a.csv; score --feature cvvdp=display=standard_fhd --frames 6: -o b.json
+         vmaf ref.mp4 ref.mp4 -qn --feature xpsnr -o same.json",
+    ).succeeds();
+    assert_says(
+        &studio.shell("vmaf merge a.json b.json -o all.json"),
+        1,
+        &["other options"],
+    );
+    assert_says(
+        &studio.shell("vmaf report a.json b.json"),
+        0,
+        &["with different options"],
+    );
+    assert_says(
+        &studio.shell("vmaf report a.csv"),
+        0,
+        &["for cvvdp you see their mean"],
+    );
+    assert_says(
+        &studio.shell("vmaf report same.json"),
+        0,
+        &["xpsnr_y", "inf  (min inf"],
+    );
+}
+
+pub fn light_alone_keeps_the_rules_of_colour() {
+    let studio = Studio::new(3);
+    studio.make(
+        "ff -i ref.mp4 -pix_fmt gbrp -c:v ffv1 rgb.mkv; ff -i rgb.mkv -pix_fmt yuv420p untagged.y4m
+         master full.mp4 -vf scale=out_range=pc -color_range pc",
+    );
+    let [beside, alone] = ["", "-n"].map(|flag| {
+        studio.report(&format!(
+            "rgb.mkv untagged.y4m --feature ssimulacra2 {flag}"
+        ))
+    });
+    assert_eq!(
+        (mean(&alone, "ssimulacra2"), &alone["warnings"]),
+        (mean(&beside, "ssimulacra2"), &beside["warnings"])
+    );
+    assert_eq!(
+        studio.report("full.mp4 dis.mp4 -n --feature ssimulacra2")["warnings"],
+        serde_json::json!([])
+    );
+    assert_says(
+        &studio.shell("vmaf full.mp4 dis.mp4 --feature pu21=range=full"),
+        0,
+        &["after their colours have been converted"],
+    );
+}
+
+pub fn cvvdps_worst_frame_is_the_damaged_one() {
+    let studio = Studio::new(30);
+    studio.make("master box.mp4 -vf \"drawbox=40:40:90:70:white:fill:enable='eq(n,17)'\"");
+    assert_says(
+        &studio.shell("vmaf ref.mp4 box.mp4 -n --feature cvvdp"),
+        0,
+        &["0:00:00.680"],
+    );
+}

@@ -2,25 +2,30 @@
 
 use image::RgbImage;
 use vmaf_twin::meter::{Input, InputInfo, Outcome, Settings};
-use vmaf_twin::{FeatureSpec, Frame, Meter};
+use vmaf_twin::{FeatureSpec, Frame, Meter, Transfer};
 
 use super::Videos;
 use super::video::Video;
 use crate::failure::{Failure, Status};
+use crate::measured::Measured;
 use crate::series::Moment;
 use crate::still::Still;
 
 /// Those that map their own scores.
 const MAPPING: [&str; 4] = ["butteraugli", "ssimulacra2", "cvvdp", "cambi"];
 
-/// `key` is the metric by which the moment was chosen.
+/// For the encode at this position.
 pub fn still(
     run: &Settings,
     videos: &Videos,
     position: usize,
-    key: &str,
+    measured: &Measured,
     moment: Moment,
 ) -> Result<Still, Failure> {
+    let (key, features) = (
+        &measured.series[0].key,
+        measured.results.features.as_deref().unwrap_or_default(),
+    );
     let frames = [
         (videos.reference(), moment.place.reference_frame),
         (
@@ -51,6 +56,23 @@ pub fn still(
     let (reference, Some(distorted)) = (reference?, distorted?) else {
         return Err(Status::Failed.because("the worst frame has no number"));
     };
+
+    // The user may have said that untagged video is HDR.
+    let is_given = |word: &str| {
+        features
+            .iter()
+            .any(|feature| feature.contains(&format!("transfer={word}")))
+    };
+    let given = [("pq", Transfer::Pq), ("hlg", Transfer::Hlg)]
+        .into_iter()
+        .find(|(word, _)| is_given(word))
+        .map(|(_, transfer)| transfer);
+    let retagged = |frame: Frame| {
+        let mut description = frame.description();
+        description.color.transfer = given.or(description.color.transfer);
+        frame.with_description(description)
+    };
+    let (reference, distorted) = (reference.map(retagged), retagged(distorted));
 
     let mut settings = Settings::default();
     settings.preparation.clone_from(&run.preparation);

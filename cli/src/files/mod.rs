@@ -338,15 +338,8 @@ fn show(
     // The error that follows says why a run is incomplete.
     console::warn_of(all, &comparison, |kind| kind != WarningKind::Incomplete);
     let printed = console::print_scores(args, |out| summary::write(out, all, &comparison));
-    let mut camera = |position: usize, moment| {
-        camera::still(
-            settings,
-            videos,
-            position,
-            &all[position].series[0].key,
-            moment,
-        )
-    };
+    let mut camera =
+        |position: usize, moment| camera::still(settings, videos, position, &all[position], moment);
     displays
         .write(
             all,

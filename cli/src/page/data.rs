@@ -65,7 +65,7 @@ pub fn data(all: &[Measured], comparison: &Comparison) -> String {
             "name": printable(names[position]),
             "group": printable(&row.group),
             "colour": palette::colour(position),
-            "rate": row.bit_rate.filter(|_| row.complete),
+            "rate": row.bit_rate.filter(|_| row.comparable),
             "scores": Vec::from_iter(scores),
             "count": trace.frames.len(),
             "frames": knots(&trace.frames, 0.25, most),

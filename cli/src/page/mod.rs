@@ -42,7 +42,7 @@ pub fn html(all: &[Measured], comparison: &Comparison, data: &str, exhibits: &[E
     let has_rates = comparison
         .encodes
         .iter()
-        .filter(|encode| encode.complete && encode.bit_rate.is_some())
+        .filter(|encode| encode.comparable && encode.bit_rate.is_some())
         .count()
         > 1;
     let page = html! {
@@ -103,7 +103,7 @@ fn table(all: &[Measured], names: &[&str], comparison: &Comparison) -> Markup {
                     @for column in &columns[1..] { td.number[column.is_numeric] data-label=(column.heading) { (column.cells[row]) } }
                 } } }
             } }
-            p.quiet.small { "A score covers the whole video. The worst 5% of the frames lie at or under p5, and the worst 1% under p1." }
+            p.quiet.small { "A score sums up all the frames that were scored. The worst 5% of the frames lie at or under p5, and the worst 1% under p1." }
         }
     }
 }
@@ -166,6 +166,7 @@ fn footer(all: &[Measured]) -> Markup {
                 @for model in &results.models {
                     p { (model.key) " is the model " (measured::file_name(&model.source)) " " (model.options.join(" ")) " (SHA-256 " (model.sha256) ")." }
                 }
+                @if let Some(features) = results.features.as_ref().filter(|features| !features.is_empty()) { p { "Further metrics: " (features.join(", ")) "." } }
                 @if let Some(((width, height), receipt)) = results.size.zip(results.receipt.as_ref()) {
                     p { "Scored at " (width) "x" (height) " on " (receipt.backend_used) " (" (receipt.device) ")." }
                 }

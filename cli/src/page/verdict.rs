@@ -16,6 +16,14 @@ pub fn html(all: &[Measured], names: &[&str], comparison: &Comparison) -> Markup
         comparison.warnings.clone(),
     ]
     .concat();
+    // A client has no use for the folders of this machine.
+    let without_folders = |text: String| {
+        all.iter()
+            .zip(names)
+            .fold(text, |text, (one, name)| text.replace(one.name(), name))
+    };
+    let warnings = Vec::from_iter(warnings.into_iter().map(without_folders));
+    let has_reference = all.iter().any(|one| one.results.reference.is_some());
     let unfinished = comparison
         .encodes
         .iter()
@@ -27,8 +35,8 @@ pub fn html(all: &[Measured], names: &[&str], comparison: &Comparison) -> Markup
                 @if unfinished > 0 { span.badge.bad { "✕ " (counted(unfinished, "video")) " not scored to the end" } }
                 @if !failed.is_empty() { span.badge.bad { "✕ A gate failed" } }
                 @else if !held.is_empty() { span.badge.good { "✓ All gates hold" } }
-                @if warnings.is_empty() { span.badge.good { "✓ No warnings" } }
-                @else { span.badge.warned { "! " (counted(warnings.len(), "warning")) } }
+                @if !warnings.is_empty() { span.badge.warned { "! " (counted(warnings.len(), "warning")) } }
+                @else if has_reference { span.badge.good { "✓ No warnings" } }
             }
             .cards { @if all.len() == 1 { (scores(comparison)) } @else { (ranking(names, comparison)) } }
             (list("bad", "Gates that failed", &failed))
@@ -83,7 +91,7 @@ fn ranking(names: &[&str], comparison: &Comparison) -> Markup {
         .encodes
         .iter()
         .zip(names)
-        .filter(|(encode, _)| encode.complete);
+        .filter(|(encode, _)| encode.comparable);
     let mut ranked = Vec::from_iter(rows.filter_map(|(encode, name)| {
         Some((encode.scores.get(&metric.key)?.value, name, encode.bit_rate))
     }));

@@ -11,7 +11,8 @@ use crate::{Error, Result};
 
 const OTHERS: &str = "other";
 
-/// A rule that puts encodes into groups. Of several, the first that fits an encode counts.
+/// A rule that puts encodes into groups. Of several patterns, the first that fits an encode counts, and
+/// each other rule divides the groups further.
 ///
 /// It is parsed from `codec`, `size`, `folder` or `[NAME=]PATTERN`. A pattern fits the names that contain
 /// it, and may have the wildcards `*` and `?`.
@@ -79,22 +80,32 @@ fn fits(pattern: &str, name: &str) -> bool {
 pub(super) fn name_of(groups: &[Group], encode: &Encode) -> String {
     let by_codec = [Group(Rule::Codec)];
     let rules = if groups.is_empty() { &by_codec } else { groups };
-    rules
+    let (patterns, others): (Vec<_>, Vec<_>) = rules
         .iter()
-        .find_map(|rule| rule.name_of(encode))
-        .unwrap_or_else(|| OTHERS.to_owned())
+        .partition(|rule| matches!(rule.0, Rule::Pattern { .. }));
+    let by_pattern =
+        (!patterns.is_empty()).then(|| patterns.iter().find_map(|rule| rule.name_of(encode)));
+    let parts = by_pattern
+        .into_iter()
+        .chain(others.iter().map(|rule| rule.name_of(encode)));
+    Vec::from_iter(parts.map(|part| part.unwrap_or_else(|| OTHERS.to_owned()))).join(" ")
 }
 
-/// The groups that the user has named, then the others as they first occur.
+/// The encodes' groups in the order of the patterns, and otherwise as they first occur.
 pub(super) fn in_order<'a>(
-    groups: &'a [Group],
-    occurring: impl Iterator<Item = &'a str>,
+    groups: &[Group],
+    encodes: impl Iterator<Item = &'a Encode>,
 ) -> Vec<&'a str> {
-    let named = groups.iter().filter_map(|group| match &group.0 {
-        Rule::Pattern { name, .. } => Some(name.as_str()),
-        _ => None,
+    let mut encodes = Vec::from_iter(encodes);
+    let is_own = |group: &Group, encode: &Encode| matches!(&group.0, Rule::Pattern { pattern, .. } if fits(pattern, &encode.name));
+    encodes.sort_by_key(|encode| {
+        groups
+            .iter()
+            .position(|group| is_own(group, encode))
+            .unwrap_or(usize::MAX)
     });
-    indexmap::IndexSet::<_>::from_iter(named.chain(occurring))
+    let names = encodes.into_iter().map(|encode| encode.group.as_str());
+    indexmap::IndexSet::<_>::from_iter(names)
         .into_iter()
         .collect()
 }

@@ -62,8 +62,11 @@ pub struct Encode {
     pub bit_rate: Option<u64>,
     /// How many frames were scored.
     pub frames: u64,
-    /// An encode that failed, wholly or in part, counts for no hull and no BD-rate.
+    /// False if it failed, wholly or in part.
     pub complete: bool,
+    /// Whether it counts for the hulls and the BD-rates. It must be complete, have a reference, and
+    /// have about as many pairs as the longest encode, since a score leaves out the frames that are absent.
+    pub comparable: bool,
     /// Whether it lies on the first metric's hull.
     pub on_hull: bool,
     /// By their keys.
@@ -100,6 +103,8 @@ impl Comparison {
         let rows = all.iter().enumerate();
         let mut encodes =
             Vec::from_iter(rows.map(|(position, results)| Encode::of(position, results, groups)));
+        let mut warnings = differences(all);
+        warnings.extend(mark_comparable(&mut encodes, all));
         let metrics = Vec::from_iter(keys.into_iter().map(|(key, better)| {
             Metric {
                 key: key.to_owned(),
@@ -114,13 +119,12 @@ impl Comparison {
         for &position in metrics.iter().take(1).flat_map(|metric| &metric.hull) {
             encodes[position].on_hull = true;
         }
-        let names = group::in_order(
-            groups,
-            encodes
-                .iter()
-                .filter(|encode| encode.frames > 0)
-                .map(|encode| &*encode.group),
-        );
+        let names = group::in_order(groups, encodes.iter().filter(|encode| encode.frames > 0));
+        if let ([only], [_, ..]) = (&names[..], groups) {
+            warnings.push(format!(
+                "all the encodes are in the group {only}, so there is no BD-rate"
+            ));
+        }
         let mut bd_rates = Vec::new();
         for name in names.iter().skip(1) {
             for Metric { key, better, .. } in
@@ -135,7 +139,7 @@ impl Comparison {
             metrics,
             encodes,
             bd_rates,
-            warnings: differences(all),
+            warnings,
         }
     }
 
@@ -177,6 +181,7 @@ impl Encode {
             bit_rate: info.bit_rate,
             frames: results.counts.frames_scored,
             complete: results.complete != Some(false) && results.pairs > 0,
+            comparable: false,
             on_hull: false,
             scores: results
                 .main_metrics()
@@ -190,6 +195,31 @@ impl Encode {
     }
 }
 
+/// Returns a warning if a complete encode is left out.
+fn mark_comparable(encodes: &mut [Encode], all: &[Results]) -> Option<String> {
+    const LEAST_SHARE: f64 = 0.95;
+    let rated = encodes
+        .iter()
+        .zip(all)
+        .filter(|(encode, _)| encode.complete && encode.bit_rate.is_some());
+    let most = rated.map(|(_, results)| results.pairs).max().unwrap_or(0);
+    let mut short = Vec::new();
+    for (encode, results) in encodes.iter_mut().zip(all) {
+        let is_judged =
+            encode.complete && (results.reference.is_some() || encode.bit_rate.is_none());
+        let is_short =
+            encode.bit_rate.is_some() && (results.pairs as f64) < LEAST_SHARE * most as f64;
+        encode.comparable = is_judged && !is_short;
+        short.extend(
+            (is_judged && is_short).then(|| format!("{} ({})", encode.name, results.pairs)),
+        );
+    }
+    (!short.is_empty()).then(|| format!(
+        "the hull and the BD-rates leave out encodes with clearly fewer than {most} frames, because absent frames do not lower a score: {}",
+        short.join(", ")
+    ))
+}
+
 /// Those of one group, or of all.
 fn points(
     encodes: &[Encode],
@@ -198,7 +228,7 @@ fn points(
     group: Option<&str>,
 ) -> Vec<Point> {
     let point = |(position, encode): (usize, &Encode)| {
-        let is_wanted = encode.complete && group.is_none_or(|group| group == encode.group);
+        let is_wanted = encode.comparable && group.is_none_or(|group| group == encode.group);
         let point = Point {
             encode: position,
             rate: encode.bit_rate.filter(|&rate| rate > 0)? as f64,
@@ -212,7 +242,10 @@ fn points(
 /// Stored reports can come from runs that have little in common.
 fn differences(all: &[Results]) -> Vec<String> {
     type Fact = fn(&Results) -> Option<String>;
-    let facts: [(&str, Fact); 4] = [
+    let facts: [(&str, Fact); 5] = [
+        ("with different options", |results| {
+            results.feature_options().map(|options| options.join(" "))
+        }),
         ("against different references", |results| {
             results.reference.as_ref()?.name.clone()
         }),

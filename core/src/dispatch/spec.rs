@@ -30,6 +30,19 @@ impl FeatureSpec {
         self.options.push((key.to_owned(), value.to_owned()));
     }
 
+    /// As a report has it: the options in the order of the alphabet, and without paths, which differ between machines.
+    pub(crate) fn in_report(&self) -> String {
+        let options = self
+            .options
+            .iter()
+            .filter(|(key, _)| !key.ends_with("path"));
+        let mut options = Vec::from_iter(options.map(|(key, value)| format!("{key}={value}")));
+        options.sort();
+        format!("{}={}", self.name, options.join(":"))
+            .trim_end_matches('=')
+            .to_owned()
+    }
+
     /// The extractor's or twin's name.
     pub fn name(&self) -> &str {
         &self.name

@@ -15,6 +15,8 @@ pub(super) struct Suitability {
     /// Whether any turns samples into light by the pictures' tags, and whether all do.
     pub reads_light: bool,
     pub reads_only_light: bool,
+    /// Whether an option overrules the range or the matrix.
+    pub overrules_encoding: bool,
     has_model: bool,
     named: Vec<(&'static ExtractorInfo, Options)>,
 }
@@ -35,6 +37,11 @@ impl Suitability {
             reads_light: have(&light::options::TRANSFER).any(|has| has),
             // One that has no matrix reads only luma, and needs YUV.
             reads_only_light: have(&light::options::MATRIX).all(|has| has),
+            overrules_encoding: resolved.instances.iter().any(|instance| {
+                [&light::options::RANGE, &light::options::MATRIX]
+                    .into_iter()
+                    .any(|option| instance.options.has(option) && instance.options.is_given(option))
+            }),
             has_model: !resolved.models.is_empty(),
             named: named
                 .map(|instance| (instance.extractor, instance.options.clone()))
@@ -62,9 +69,10 @@ pub(super) fn of_tags(
     metrics: &Suitability,
 ) -> impl Iterator<Item = Warning> + use<> {
     let compares_samples = !metrics.reads_only_light;
-    let transfers = different_transfers(frames)
-        .filter(|_| compares_samples)
-        .map(|finding| warning!(ColorTransfer, "{finding}; the samples are scored as they are, which is right only if the tags are wrong"));
+    let transfers = different_transfers(frames).map(|finding| match compares_samples {
+        true => warning!(ColorTransfer, "{finding}; the samples are scored as they are, which is right only if the tags are wrong"),
+        false => warning!(ColorTransfer, "{finding}; each is turned into light by its own tags, so if those are wrong, set the options transfer, primaries and matrix"),
+    });
     let hdr = hdr(frames, metrics).filter(|_| transfers.is_none());
     [
         shapes(frames),

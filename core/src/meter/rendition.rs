@@ -15,7 +15,9 @@ use super::{
 };
 use crate::error::bail;
 use crate::warning::warning;
-use crate::{BorrowedDevice, Description, ErrorKind, Format, Frame, Result};
+use crate::{
+    BorrowedDevice, Description, ErrorKind, FeatureSpec, Format, Frame, Result, WarningKind,
+};
 
 /// A pair's motion waits for the next pair. In a live stream it stops waiting after this much video
 /// without one.
@@ -374,8 +376,13 @@ impl<T: Clone + Send + 'static> Rendition<T> {
                 .for_each(|warning| self.ledger.warn(warning));
         }
         if shared.reference.is_some() {
+            let [reference, distorted] =
+                descriptions.map(|own| own.color.range == Some(crate::ColorRange::Full));
+            let follows_ranges = shared.suitability.reads_only_light && reference != distorted;
             for warning in self.inspector.inspect_anywhere(frames, may_download) {
-                self.ledger.warn(warning);
+                if !(follows_ranges && warning.kind() == WarningKind::ColorRange) {
+                    self.ledger.warn(warning);
+                }
             }
         }
     }
@@ -496,6 +503,15 @@ impl<T: Clone + Send + 'static> Rendition<T> {
         );
         Results {
             models: shared.models.clone(),
+            features: Some(
+                shared
+                    .settings
+                    .request
+                    .features
+                    .iter()
+                    .map(FeatureSpec::in_report)
+                    .collect(),
+            ),
             pairing: has_reference.then_some(shared.settings.pairing),
             subsample: Some(shared.settings.request.subsample.max(1)),
             range: shared.settings.range.clone(),

@@ -35,6 +35,9 @@ pub struct Results {
     pub size: Option<(u32, u32)>,
     /// The models, in the order of the request.
     pub models: Vec<ModelInfo>,
+    /// The features that were asked for by name, with their options, such as `cvvdp=display=standard_fhd`.
+    /// `None` if a stored report does not say.
+    pub features: Option<Vec<String>>,
     /// How frames found their partners.
     pub pairing: Option<Pairing>,
     /// The first pair's distorted time less its reference time, in seconds.
@@ -122,6 +125,19 @@ impl Results {
         metrics
     }
 
+    /// Those of [`Self::features`] that have options, in the order of the alphabet.
+    pub(crate) fn feature_options(&self) -> Option<Vec<&str>> {
+        let mut all = Vec::from_iter(
+            self.features
+                .as_ref()?
+                .iter()
+                .map(String::as_str)
+                .filter(|feature| feature.contains('=')),
+        );
+        all.sort_unstable();
+        Some(all)
+    }
+
     /// The part that a scorer knows.
     pub(crate) fn of_summary(summary: Summary) -> Self {
         Self {
@@ -138,11 +154,11 @@ impl Results {
 
 /// A model's own feature, or one of the further scores of a collection of models.
 fn is_part_of_a_model(key: &str) -> bool {
-    const WORDS: [&str; 11] = [
-        "adm", "aim", "vif", "motion", "speed", "Speed", "mse", "hrs", "bagging", "stddev", "p95",
+    const WORDS: [&str; 10] = [
+        "adm", "aim", "vif", "motion", "speed", "mse", "hrs", "bagging", "stddev", "p95",
     ];
     let is_member_number = |word: &str| word.len() == 4 && word.starts_with("00");
-    key.split('_').any(|word| {
+    key.to_ascii_lowercase().split('_').any(|word| {
         WORDS.contains(&word.trim_end_matches(char::is_numeric))
             || WORDS.contains(&word)
             || is_member_number(word)

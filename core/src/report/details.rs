@@ -13,6 +13,8 @@ pub(crate) struct Details {
     inputs: Inputs,
     models: IndexMap<String, Model>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    features: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     feature_keys: Option<Vec<String>>,
     preparation: Preparation,
     warnings: Vec<Warning>,
@@ -109,6 +111,7 @@ impl Details {
         let models = results.models.iter().cloned();
         Self {
             complete: results.complete,
+            features: results.features.clone(),
             feature_keys: results.feature_keys.clone(),
             inputs: Inputs {
                 reference,
@@ -163,6 +166,7 @@ impl Details {
         let models = self.models.into_iter();
         Results {
             complete: self.complete,
+            features: self.features,
             feature_keys: self.feature_keys,
             reference: info(self.inputs.reference, Side::Reference),
             distorted: info(self.inputs.distorted, Side::Distorted),

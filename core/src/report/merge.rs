@@ -160,6 +160,13 @@ fn difference(first: &Results, second: &Results) -> Option<&'static str> {
         ("subsampling", first.subsample != second.subsample),
         ("models", models(first) != models(second)),
         (
+            "options of its features",
+            first
+                .feature_options()
+                .zip(second.feature_options())
+                .is_some_and(|(own, other)| own != other),
+        ),
+        (
             "metrics, or the same in another order",
             has_scores && keys(first) != keys(second),
         ),

@@ -174,6 +174,19 @@ impl StoredReport {
             }
         }
         self.results.metrics = metrics;
+        for (key, value) in self
+            .results
+            .aggregates
+            .iter_mut()
+            .filter(|(_, value)| value.is_nan())
+        {
+            let sums = self
+                .results
+                .aggregate_sums
+                .iter()
+                .find(|(own, _)| own == key);
+            *value = sums.map_or(f64::NAN, |(_, sums)| sums.value());
+        }
         if self.format_version == 1 {
             let last = self.frames.last().map(|frame| frame.scores.index());
             self.results.pairs = last.map_or(0, |index| index.saturating_add(1));

@@ -9,6 +9,7 @@ crate::tests![
     bd_rates_are_those_of_the_package_bjontegaard,
     curves_that_give_no_answer_give_a_reason,
     the_hull_leaves_out_what_a_mix_of_others_beats,
+    an_encode_that_lacks_frames_is_on_no_hull,
     the_first_named_group_is_the_anchor,
 ];
 
@@ -126,6 +127,21 @@ fn the_hull_leaves_out_what_a_mix_of_others_beats() {
             .iter()
             .map(|encode| encode.on_hull)
             .eq([true, true, true, false, false, false])
+    );
+}
+
+fn an_encode_that_lacks_frames_is_on_no_hull() {
+    let mut all = ladder(
+        "float_psnr",
+        &[("a", curve(&[100, 200, 50], &[30, 36, 50]))],
+    );
+    (all[0].pairs, all[1].pairs, all[2].pairs) = (100, 96, 50);
+    let comparison = Comparison::of(&all, &[]);
+    assert_eq!(comparison.metrics[0].hull, [0, 1]);
+    assert!(
+        comparison.warnings[0].ends_with(": a-50 (50)"),
+        "{:?}",
+        comparison.warnings
     );
 }
 

@@ -124,16 +124,28 @@ impl<T> Preparer<T> {
         };
         let cuts = self.cuts.unwrap_or_default();
         let areas = [0, 1].map(|side| Cut::area_in(cuts[side], frames[side].upright_size()));
+        let matrices = frames.map(|frame| frame.description().color.matrix);
+        let must_guess_matrix = matrices.contains(&Some(Matrix::Rgb))
+            && matrices.contains(&None)
+            && !(shared.suitability.reads_only_light && shared.suitability.overrules_encoding);
         // Metrics that turn each picture into light by its own tags need no common encoding.
-        let keeps_colors = shared.suitability.reads_only_light && self.preparation.convert_color;
+        let keeps_colors = shared.suitability.reads_only_light
+            && self.preparation.convert_color
+            && !must_guess_matrix;
         let mut conversions = match keeps_colors {
             true => [None, None],
             false => conversions(&self.preparation, frames)?,
         };
         let target =
             earlier.map_or_else(|| self.common_format(frames, areas[0], keeps_colors), Ok)?;
-        let matrices = frames.map(|frame| frame.description().color.matrix);
-        if !keeps_colors && matrices.contains(&Some(Matrix::Rgb)) && matrices.contains(&None) {
+        if shared.suitability.overrules_encoding && conversions.iter().any(Option::is_some) {
+            ledger.warn(warning!(
+                ColorMatrix,
+                "the options range and matrix apply to the pictures after their colours have been converted; \
+                 to have them apply to the videos as they are, ask only for metrics of light, and for no model"
+            ));
+        }
+        if must_guess_matrix {
             ledger.warn(warning!(
                 ColorMatrix,
                 "one video is RGB, and the other does not state its colour matrix. It is taken to be \

@@ -9,6 +9,11 @@ pub(super) fn parse_csv(text: &str) -> Result<StoredReport> {
         .flexible(true)
         .from_reader(text.as_bytes());
     let header = reader.headers().map_err(|cause| cause.to_string())?.clone();
+    if header.iter().take(2).eq(["name", "group"]) {
+        return Err(
+            "it is the table of several encodes, which has no frames; use their JSON report".into(),
+        );
+    }
     if !header
         .get(0)
         .is_some_and(|first| first.trim().eq_ignore_ascii_case("Frame"))
