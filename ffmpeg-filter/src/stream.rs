@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use vmaf_twin::Frame;
-use vmaf_twin::meter::{Input, InputInfo, Overload, Pairing, Results, Side, Timing};
+use vmaf_twin::meter::{Input, InputInfo, Pairing, Results, Side, Timing};
 
 use crate::av::{Log, OwnedFrame, nanoseconds, rescale};
 use crate::failure::Result;
