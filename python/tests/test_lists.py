@@ -34,6 +34,7 @@ def clean(run):
         ),
         ("Encodes, week 3,\n,,\n\n" + CLEAN.replace("\n007", "\n,,\n\n007") + ",,\n", []),
         ("distorted\treference\ttitle\rgood.mp4\tsource.mkv\tCafé, 1; 2\rsmall.mp4\tsource.mkv\t007\t\t", []),
+        (CLEAN.replace("\n", ",\n"), []),
         (CLEAN.encode("utf-16"), ["--encoding=utf-16"]),
     ],
 )

@@ -24,11 +24,13 @@ def write(folder: Path, columns: list[str], spool: Spool) -> None:
 
     keys = list({key: None for _, _, summary in spool.results() for key in summary.get("scores", {})})
     own = [*_BEFORE_SCORES, *keys, *_AFTER_SCORES]
-    names = _distinct(columns, own) + own
+    # A separator at the end of each line makes a column with no name and no text.
+    kept = [at for at, name in enumerate(columns) if name or any(cells[at] for cells, _, _ in spool.results())]
+    names = _distinct([columns[at] or f"column_{at + 1}" for at in kept], own) + own
     text, count, number = pyarrow.string(), pyarrow.int64(), pyarrow.float64()
-    types = [text] * len(columns) + [text, count, count] + [number] * len(keys) + [text] * len(_AFTER_SCORES)
+    types = [text] * len(kept) + [text, count, count] + [number] * len(keys) + [text] * len(_AFTER_SCORES)
     schema = pyarrow.schema(list(zip(names, types, strict=True)))
-    rows = _rows(spool, keys)
+    rows = _rows(spool, kept, keys)
     with (
         replacing(folder / FILES[0]) as csv_path,
         replacing(folder / FILES[1]) as parquet_path,
@@ -43,10 +45,15 @@ def write(folder: Path, columns: list[str], spool: Spool) -> None:
             parquet.write_table(pyarrow.table(list(map(list, zip(*batch, strict=True))), schema=schema))
 
 
-def _rows(spool: Spool, keys: list[str]) -> Iterator[list[Any]]:
+def _rows(spool: Spool, kept: list[int], keys: list[str]) -> Iterator[list[Any]]:
     for cells, _, summary in spool.results():
         scores = map(summary.get("scores", {}).get, keys)
-        row = [*cells, *map(summary.get, _BEFORE_SCORES), *scores, *map(summary.get, _AFTER_SCORES)]
+        row = [
+            *(cells[at] for at in kept),
+            *map(summary.get, _BEFORE_SCORES),
+            *scores,
+            *map(summary.get, _AFTER_SCORES),
+        ]
         # A file's name need not be UTF-8.
         yield [cell.encode(errors="backslashreplace").decode() if isinstance(cell, str) else cell for cell in row]
 
@@ -54,8 +61,7 @@ def _rows(spool: Spool, keys: list[str]) -> Iterator[list[Any]]:
 def _distinct(columns: list[str], taken: list[str]) -> list[str]:
     """A carried column gives way to one of ours, and to an earlier one of its name."""
     names: list[str] = []
-    for position, name in enumerate(columns):
-        name = name or f"column_{position + 1}"
+    for name in columns:
         while name in taken or name in names:
             name = f"input_{name}"
         names.append(name)
