@@ -30,7 +30,10 @@ def rate(title: str, pairs: Iterable[Iterable[Path]], *flags: str, **how: Any) -
         with open(Path(folder, "results.csv"), newline="") as file:
             rows = list(csv.DictReader(file))
         decoder = json.loads(Path(folder, rows[-1]["report"]).read_text())["inputs"]["distorted"]["decoder"]
-    frames, backends = sum(int(row["frames"]) for row in rows), [rows[-1]["backend"], decoder]
+    frames, backends = (
+        sum(int(row["frames"]) for row in rows),
+        [rows[-1]["backend"], decoder, f"{rows[-1]['ranges']} ranges"],
+    )
     print(
         f"{title}: {frames} frames in {seconds:.1f} s, {frames / seconds:.1f} fps on {', '.join(backends)}", flush=True
     )

@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from kit import INSTALLED, wait_for
+from kit import wait_for
 
 # For 127.0.0.1, Ray would look for a route to the internet, and take the address at which that starts.
 HOST = "127.0.0.2"
@@ -60,7 +60,7 @@ class Cluster:
         first = 20000 + 100 * len(self._nodes)
         common += [f"--min-worker-port={first}", f"--max-worker-port={first + 99}", "--dashboard-agent-listen-port=0"]
         with open(log, "w") as file:
-            command = [*launcher, sys.executable, "-u", INSTALLED / "ray", "start", *common, *flags]
+            command = [*launcher, sys.executable, "-u", "-m", "ray.scripts.scripts", "start", *common, *flags]
             node = subprocess.Popen(command, env=self.env, stdout=file, stderr=file, start_new_session=True)
         self._nodes.append(node)
         wait_for(lambda: "Ray runtime started" in log.read_text() or node.poll() is not None)
