@@ -22,9 +22,22 @@ impl Curve {
         let piece = |number: u32| {
             let [start, end] = [number, number + 1]
                 .map(|number| f64::from(f32::from_bits(number << FRACTION_BITS)));
-            let [a, b, c] = [start, (start + end) / 2.0, end].map(&function);
-            let (bend, steps) = (2.0 * (a + c) - 4.0 * b, f64::from(1 << FRACTION_BITS));
-            [a, (c - a - bend) / steps, bend / steps / steps, 0.0].map(|term| term as f32)
+            // Through Chebyshev's points, the largest error is a third less than through the piece's ends.
+            let reach = 3f64.sqrt() / 4.0;
+            let [a, b, c] =
+                [-reach, 0.0, reach].map(|at| function(start + (0.5 + at) * (end - start)));
+            let (slope, bend) = (
+                (c - a) / (2.0 * reach),
+                (a + c - 2.0 * b) / (2.0 * reach * reach),
+            );
+            let steps = f64::from(1 << FRACTION_BITS);
+            [
+                b - slope / 2.0 + bend / 4.0,
+                (slope - bend) / steps,
+                bend / steps / steps,
+                0.0,
+            ]
+            .map(|term| term as f32)
         };
         let pieces = (origin + 1..=top.to_bits() >> FRACTION_BITS).map(piece);
         Self {
