@@ -55,6 +55,10 @@ typedef struct TwinContext {
 #define WINDOW_OPTION \
     OPTION(window,      "log the scores and counts of each stretch of this many seconds", DOUBLE, { .dbl = 0 }, 0, 3600)
 
+#define THRESHOLD_OPTIONS \
+    OPTION(thresholds,  "log when a window crosses these limits, joined by |, such as cambi.max=5", STRING, { .str = NULL }), \
+    OPTION(fail_on_threshold, "end with an error if any window has failed a threshold", BOOL, { .i64 = 0 }, 0, 1)
+
 /* Options may be given without names, so the first seven keep the stock filter's order. */
 static const AVOption libvmaf_options[] = {
     REPORT_OPTIONS,
@@ -76,12 +80,13 @@ static const AVOption libvmaf_options[] = {
     OPTION(color,       "with prepare: auto converts by the colour tags, and ignore does not", STRING, { .str = "auto" }),
     OPTION(renditions,  "number of distorted inputs; 0 takes one for each name, or just one", INT, { .i64 = 0 }, 0, INT_MAX),
     OPTION(names,       "names of the distorted inputs, joined by |",               STRING, { .str = NULL }),
+    THRESHOLD_OPTIONS,
     { NULL }
 };
 
 FRAMESYNC_DEFINE_CLASS(libvmaf, TwinContext, sync);
 
-static const AVOption vmaf_inspect_options[] = { REPORT_OPTIONS, FEATURE_OPTIONS, WINDOW_OPTION, { NULL } };
+static const AVOption vmaf_inspect_options[] = { REPORT_OPTIONS, FEATURE_OPTIONS, WINDOW_OPTION, THRESHOLD_OPTIONS, { NULL } };
 
 AVFILTER_DEFINE_CLASS(vmaf_inspect);
 

@@ -42,6 +42,8 @@ typedef struct VmafTwinOptions {
     int no_reference;
     int renditions;
     char *names;
+    char *thresholds;
+    int fail_on_threshold;
 } VmafTwinOptions;
 
 /* Storage in media/src/shape.rs. */

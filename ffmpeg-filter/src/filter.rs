@@ -97,6 +97,17 @@ impl Filter {
                         .warning(&self.settings.names.introduce(position, text));
                 }
             }
+            let each = self.results.iter().enumerate();
+            let failures = each.filter_map(|(position, results)| {
+                Some(
+                    self.settings
+                        .names
+                        .introduce(position, results.failed_gates()?),
+                )
+            });
+            if let Some(text) = failures.reduce(|all, next| format!("{all}; {next}")) {
+                return Err(Failure::invalid(text));
+            }
         }
         Ok(())
     }

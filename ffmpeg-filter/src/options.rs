@@ -3,7 +3,7 @@
 use std::ffi::{CStr, OsStr, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
 
-use vmaf_twin::meter::{self, Output, Overload, Pairing, Preparation};
+use vmaf_twin::meter::{self, Output, Overload, Pairing, Preparation, Threshold};
 use vmaf_twin::{BackendChoice, PoolMethod, Request, Warning};
 
 use crate::failure::{Failure, Result};
@@ -35,6 +35,8 @@ pub struct Options {
     no_reference: c_int,
     renditions: c_int,
     names: *const c_char,
+    thresholds: *const c_char,
+    fail_on_threshold: c_int,
 }
 
 /// `VMAF_TWIN_BY_ORDER` and `VMAF_TWIN_BY_CONTENT`. By timestamp, it is framesync that makes the pairs.
@@ -103,6 +105,9 @@ impl Options {
         };
         (meter.max_offset, meter.window) = (self.max_offset, self.window);
         meter.threshold = Some(self.threshold).filter(|&threshold| threshold != 0.0);
+        meter.thresholds =
+            Threshold::parse_list(text("thresholds", self.thresholds)?.unwrap_or_default())?;
+        meter.fail_on_threshold = self.fail_on_threshold != 0;
         let [crop, color] =
             [text("crop", self.crop)?, text("color", self.color)?].map(Option::unwrap_or_default);
         meter.preparation = Preparation::from_options(self.prepare != 0, crop, color)?;

@@ -83,6 +83,10 @@ pub struct Element {
         blurb = "Post the scores and counts of each stretch of this many seconds (0 for none)")]
     #[property(name = "threshold", member = threshold, type = f64, get, set, mutable_ready,
         blurb = "Post an event when a window's mean falls below this, and when it recovers (0 for none)")]
+    #[property(name = "thresholds", member = thresholds, type = Option<String>, get, set, mutable_ready,
+        blurb = "The same for any metric, with hysteresis, joined by | (p5=70..75|cambi.max=5)")]
+    #[property(name = "fail-on-threshold", member = fail_on_threshold, type = bool, get, set, mutable_ready,
+        blurb = "End with an error if any window has failed a threshold")]
     #[property(name = "overload", member = overload, type = Overload, get, set, mutable_ready,
         blurb = "What happens when scoring cannot keep up", default)]
     #[property(name = "results-append", member = results_append, type = bool, get, set, mutable_ready,

@@ -59,6 +59,8 @@ pub struct Presenter {
     pub limits: Limits,
     pub names: Names,
     pub is_live: bool,
+    /// The thresholds that have failed, in words, if they are to fail the run.
+    pub failures: Vec<String>,
     /// One for each rendition.
     composers: Vec<Composer>,
     pads: Vec<gst::Pad>,
@@ -73,6 +75,7 @@ impl Presenter {
             limits: Limits::new(settings.pairs_by_content(), pads.len()),
             names: Names::new(pads.clone(), meter),
             is_live: false,
+            failures: Vec::new(),
             composers: (1..pads.len()).map(composer).collect(),
             progress: Progress::new(pads.len()),
             pads,
@@ -205,6 +208,11 @@ impl Presenter {
         let span = self.progress.renditions[position].span.take();
         let (first, last) = span.unwrap_or_default();
         let slot = Slot::of(position, Side::Distorted);
+        self.failures.extend(
+            results
+                .failed_gates()
+                .map(|text| self.names.introduce(slot, text)),
+        );
         match self.composers[position].pooled(
             results,
             self.settings.pool_method.into(),

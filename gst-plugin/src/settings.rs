@@ -3,7 +3,7 @@
 //! Names, numbers and nicks of the enums follow GStreamer 1.28's `vmaf` element where it has them.
 
 use gst::glib::{self, gstr};
-use vmaf_twin::meter::{self, Preparation, Side, Survey};
+use vmaf_twin::meter::{self, Preparation, Side, Threshold};
 use vmaf_twin::{FeatureSpec, ModelSpec, ReportFormat, Request};
 
 use crate::{backend::Backend, pads::Slot};
@@ -130,14 +130,14 @@ pub struct Settings {
     pub max_offset: f64,
     pub window: f64,
     pub threshold: f64,
+    pub thresholds: Option<String>,
+    pub fail_on_threshold: bool,
     pub overload: Overload,
     pub results_append: bool,
     pub prepare: bool,
     pub crop: Option<String>,
     pub color: Option<String>,
     pub no_reference: bool,
-    /// From [`crate::follow_survey`].
-    pub survey: Option<Survey>,
 }
 
 /// A metric that has a property, and a field of its own in the messages.
@@ -231,13 +231,12 @@ impl Settings {
         };
         (settings.max_offset, settings.window) = (self.max_offset, self.window);
         settings.threshold = Some(self.threshold).filter(|&threshold| threshold != 0.0);
+        settings.thresholds = Threshold::parse_list(given(&self.thresholds).unwrap_or_default())?;
+        settings.fail_on_threshold = self.fail_on_threshold;
         (
             settings.allow_format_mismatch,
             settings.may_hold_more_cuda_frames,
         ) = (true, true);
-        if let Some(survey) = &self.survey {
-            (settings.pairing, settings.surveys) = (meter::Pairing::Survey, vec![survey.clone()]);
-        }
         let [crop, color] =
             [&self.crop, &self.color].map(|value| value.as_deref().unwrap_or_default());
         settings.preparation = Preparation::from_options(self.prepare, crop, color)?;

@@ -241,6 +241,10 @@ impl Stream {
 
     fn conclude(&mut self, element: &Aggregator) -> Result<(), Halt> {
         self.meter.finish()?;
-        self.presenter.poll(element, &mut self.meter)
+        self.presenter.poll(element, &mut self.meter)?;
+        match std::mem::take(&mut self.presenter.failures).join("; ") {
+            text if text.is_empty() => Ok(()),
+            text => Err(Halt::failure(gst::StreamError::Failed, text)),
+        }
     }
 }

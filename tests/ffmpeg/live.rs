@@ -48,6 +48,43 @@ fn windows_and_threshold_events_are_logged() {
 }
 
 #[test]
+fn thresholds_take_any_metric_and_fail_the_run_if_asked() {
+    let scene = Scene::new(90);
+    let graph = |options| {
+        format!(
+            "[0]gblur=sigma=4:enable='between(n,30,59)'[d];[d][1]libvmaf=feature=name=artifacts:{options}:{LOG}"
+        )
+    };
+    scene.graph(&graph("thresholds='p5=50..55|blur.max=1000'"));
+    let events = scene.lines("out.jsonl", "event");
+    assert_eq!(
+        Vec::from_iter(events.iter().map(|event| [&event["event"], &event["rule"]])),
+        [
+            ["below-threshold", "vmaf.p5 >= 50"],
+            ["recovered", "vmaf.p5 >= 50"]
+        ]
+    );
+    assert_eq!(
+        events[0]["value"],
+        scene.lines("out.jsonl", "window")[1]["percentile_5"]
+    );
+    let stored = vmaf_twin::StoredReport::read(&scene.path("out.jsonl")).unwrap();
+    assert_eq!(
+        stored[0].events[1].line.event.to_string().split(',').next(),
+        Some("recovered: vmaf.p5 >= 50 holds")
+    );
+
+    scene.graph(&graph("thresholds='blur.max=1000':fail_on_threshold=1"));
+    let arguments = crate::scene::graph_arguments(&graph("thresholds='p5=50':fail_on_threshold=1"));
+    crate::scene::Run::of(&mut scene.command(&arguments))
+        .fails_naming(&["vmaf.p5 >= 50 in every window fails"]);
+    assert_eq!(
+        scene.lines("out.jsonl", "pooled")[0]["gates"][0]["passed"],
+        false
+    );
+}
+
+#[test]
 fn overload_passes_every_frame_on_and_counts_those_that_it_skips() {
     let scene = Scene::new(20);
     let graph = |overload| {

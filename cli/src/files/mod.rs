@@ -20,7 +20,7 @@ use std::thread;
 
 use vmaf_twin::comparison::Comparison;
 use vmaf_twin::meter::{self, Settings, Side, Survey};
-use vmaf_twin::{ModelSpec, ReportFormat, Request, Scorer, WarningKind};
+use vmaf_twin::{ModelSpec, ReportFormat, Request, WarningKind};
 
 use crate::args::{Args, Pairing};
 use crate::displays::Displays;
@@ -79,7 +79,15 @@ pub fn run(args: &Args, paths: &[PathBuf]) -> Result<(), Failure> {
     // The driver and the card's decoders start while the survey runs.
     let mut request = settings.request.clone();
     if args.inspects() && !args.names_features() {
-        keep_suited_features(&mut request, &videos)?;
+        for format in Opening::of_all(&videos, false)?
+            .iter()
+            .filter_map(Opening::format)
+        {
+            request
+                .keep_suited_features(format)
+                .into_iter()
+                .for_each(console::warning);
+        }
     }
     let reads_from_the_start = !must_be_certain(args, &settings);
     let start = || {
@@ -175,26 +183,6 @@ fn name_models(request: &mut Request) -> Result<(), Failure> {
 
 fn is_surveyed(args: &Args) -> bool {
     args.pairing != Some(Pairing::Order) && !args.inspects() && hosted::part(args).is_none()
-}
-
-/// Of the features that the user has not chosen, it leaves out those that a small picture would fail.
-fn keep_suited_features(request: &mut Request, videos: &Videos) -> Result<(), Failure> {
-    let formats = Vec::from_iter(
-        Opening::of_all(videos, false)?
-            .iter()
-            .filter_map(Opening::format),
-    );
-    let mut alone = Request::default();
-    (alone.models, alone.threads) = (Vec::new(), 1);
-    request.features.retain(|feature| {
-        alone.features = vec![feature.clone()];
-        (formats
-            .iter()
-            .try_for_each(|&format| Scorer::new(&alone, format).map(drop)))
-        .inspect_err(|cause| console::warning(format_args!("{cause}; it is left out")))
-        .is_ok()
-    });
-    Ok(())
 }
 
 fn plan_deinterlacing(args: &Args, videos: &mut Videos) -> Result<(), Failure> {

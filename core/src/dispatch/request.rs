@@ -1,6 +1,10 @@
 use super::{Resolved, place};
 use crate::error::error;
-use crate::{Backend, BorrowedDevice, FeatureBackend, FeatureSpec, Format, ModelSpec, Result};
+use crate::warning::warning;
+use crate::{
+    Backend, BorrowedDevice, FeatureBackend, FeatureSpec, Format, ModelSpec, Result, Scorer,
+    Warning,
+};
 
 /// Where the work should run.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -111,6 +115,23 @@ impl Request {
                 .collect();
         }
         self
+    }
+
+    /// Leaves out the features that cannot take pictures of this format, and returns a warning for each.
+    pub fn keep_suited_features(&mut self, format: Format) -> Vec<Warning> {
+        let mut warnings = Vec::new();
+        self.features.retain(|feature| {
+            let alone = Self {
+                models: Vec::new(),
+                features: vec![feature.clone()],
+                threads: 1,
+                ..Self::default()
+            };
+            Scorer::new(&alone, format)
+                .map_err(|cause| warnings.push(warning!(Other, "{cause}; it is left out")))
+                .is_ok()
+        });
+        warnings
     }
 
     /// Names the first model or feature that reads U and V. If there is none, frames need only luma.

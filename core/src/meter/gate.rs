@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::survey::Missing;
 use super::{ModelInfo, Results};
 use crate::error::{bail, error, listed};
-use crate::{FrameRecord, Result};
+use crate::{FrameRecord, Pooled, Result};
 
 const STATISTICS: [&str; 8] = [
     "min",
@@ -24,11 +24,11 @@ const STATISTICS: [&str; 8] = [
 #[derive(Clone, Debug, PartialEq)]
 pub struct Gate {
     /// `None` for the first model's score.
-    key: Option<String>,
+    pub(super) key: Option<String>,
     /// `None` for the metric's own pooling, or else the mean.
-    statistic: Option<&'static str>,
-    limit: f64,
-    is_upper: bool,
+    pub(super) statistic: Option<&'static str>,
+    pub(super) limit: f64,
+    pub(super) is_upper: bool,
 }
 
 /// How a measurement did against one rule.
@@ -88,6 +88,59 @@ impl Gate {
             ..Self::at_least(text)?
         })
     }
+
+    /// Its key, if that is among those of a measurement. `noun` is what the user calls it.
+    pub(super) fn key_among(
+        &self,
+        models: &[ModelInfo],
+        keys: &[String],
+        noun: &str,
+    ) -> Result<String> {
+        let Some(key) = self.key.as_ref().or(models.first().map(|model| &model.key)) else {
+            bail!(
+                Request,
+                "a {noun} without a key is for a model's score, but there is no model"
+            );
+        };
+        if !keys.contains(key) {
+            bail!(
+                Request,
+                "a {noun} names '{key}', which is neither a key nor a statistic; the keys are {}, and the statistics are {}",
+                listed(keys),
+                listed(STATISTICS)
+            );
+        }
+        Ok(key.clone())
+    }
+
+    pub(super) fn statistic(&self) -> &'static str {
+        self.statistic.unwrap_or("mean")
+    }
+
+    pub(super) fn value_in(&self, pooled: &Pooled) -> Option<f64> {
+        let mut named = pooled.named().into_iter();
+        named.find_map(|(name, value)| (name == self.statistic()).then_some(value))
+    }
+
+    pub(super) fn is_worse(&self, value: f64, other: f64) -> bool {
+        if self.is_upper {
+            value > other
+        } else {
+            value < other
+        }
+    }
+
+    pub(super) fn admits(&self, value: f64) -> bool {
+        !(value.is_nan() || self.is_worse(value, self.limit))
+    }
+
+    pub(super) fn rule(&self, subject: &str) -> String {
+        format!(
+            "{subject} {} {}",
+            if self.is_upper { "<=" } else { ">=" },
+            self.limit
+        )
+    }
 }
 
 /// A gate in a measurement.
@@ -101,23 +154,9 @@ pub(super) struct Watch {
 impl Watch {
     /// Fails if the measurement, whose keys these are, does not have the gate's.
     pub fn new(gate: &Gate, models: &[ModelInfo], keys: &[String]) -> Result<Self> {
-        let Some(key) = gate.key.as_ref().or(models.first().map(|model| &model.key)) else {
-            bail!(
-                Request,
-                "a gate without a key is for a model's score, but there is no model"
-            );
-        };
-        if !keys.contains(key) {
-            bail!(
-                Request,
-                "a gate names '{key}', which is neither a key nor a statistic; the keys are {}, and the statistics are {}",
-                listed(keys),
-                listed(STATISTICS)
-            );
-        }
         Ok(Self {
             gate: gate.clone(),
-            key: key.clone(),
+            key: gate.key_among(models, keys, "gate")?,
             worst: None,
         })
     }
@@ -126,14 +165,10 @@ impl Watch {
         let Some(value) = frame.scores.get(&self.key) else {
             return;
         };
-        let is_worse = |(worst, ..): (f64, _, _)| {
-            if self.gate.is_upper {
-                value > worst
-            } else {
-                value < worst
-            }
-        };
-        if self.worst.is_none_or(is_worse) {
+        if self
+            .worst
+            .is_none_or(|(worst, ..)| self.gate.is_worse(value, worst))
+        {
             self.worst = Some((
                 value,
                 frame.reference_frame.or(frame.distorted_frame),
@@ -143,36 +178,19 @@ impl Watch {
     }
 
     pub fn judge(&self, results: &Results) -> GateResult {
-        let Gate {
-            statistic,
-            limit,
-            is_upper,
-            ..
-        } = self.gate;
+        let gate = &self.gate;
         let own = results
             .own_pooling(&self.key)
-            .filter(|_| statistic.is_none());
-        let statistic = statistic.unwrap_or("mean");
+            .filter(|_| gate.statistic.is_none());
         let subject = match own {
             Some(_) => self.key.clone(),
-            None => format!("{}.{statistic}", self.key),
+            None => format!("{}.{}", self.key, gate.statistic()),
         };
-        let named = results
-            .get(&self.key)
-            .map(|pooled| pooled.named())
-            .unwrap_or_default();
-        let pooled = named.into_iter().find(|(name, _)| name == statistic);
-        let value = own.or(pooled.map(|(_, value)| value));
+        let value = own.or_else(|| gate.value_in(results.get(&self.key)?));
         let (_, worst_frame, worst_time) = self.worst.unwrap_or_default();
         GateResult {
-            rule: format!("{subject} {} {limit}", if is_upper { "<=" } else { ">=" }),
-            passed: value.is_some_and(|value| {
-                if is_upper {
-                    value <= limit
-                } else {
-                    value >= limit
-                }
-            }),
+            rule: gate.rule(&subject),
+            passed: value.is_some_and(|value| gate.admits(value)),
             value,
             worst_frame,
             worst_time,

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use super::gate::{GateResult, Watch};
 use super::shared::Shared;
 use super::survey::{Missing, Survey};
+use super::threshold::Sentry;
 use super::time::seconds;
 use super::windows::Windows;
 use super::{
@@ -136,7 +137,14 @@ impl<T> Ledger<T> {
         self.gates = gates
             .map(|gate| Watch::new(gate, &shared.models, keys))
             .collect::<Result<_>>()?;
-        Ok(())
+        self.sentries()
+            .try_for_each(|sentry| sentry.start(&shared.models, keys))
+    }
+
+    fn sentries(&mut self) -> impl Iterator<Item = &mut Sentry> {
+        self.windows
+            .iter_mut()
+            .flat_map(|windows| &mut windows.sentries)
     }
 
     /// These steps are taken with an input's frames that are like this one.
@@ -290,10 +298,12 @@ impl<T> Ledger<T> {
     }
 
     fn announce_windows(&mut self, shared: &mut Shared) -> Result<()> {
-        while let Some((window, crossing)) = self.windows.as_mut().and_then(Windows::pull) {
+        while let Some((window, crossings)) = self.windows.as_mut().and_then(Windows::pull) {
             self.outcomes.push_back(Outcome::Window(window));
             shared.outputs.log(self.rendition, &Line::from(&window))?;
-            crossing.map_or(Ok(()), |event| self.add_event(shared, event))?;
+            crossings
+                .into_iter()
+                .try_for_each(|event| self.add_event(shared, event))?;
         }
         Ok(())
     }
@@ -361,6 +371,9 @@ impl<T> Ledger<T> {
                 self.missing,
                 shared.settings.allow_missing,
             ));
+        }
+        if shared.settings.fail_on_threshold {
+            results.gates.extend(self.sentries().map(Sentry::conclude));
         }
         results.warnings = self
             .warnings

@@ -103,6 +103,14 @@ impl<T: Clone + Send + 'static> Meter<T> {
         }
     }
 
+    /// Adds an event of the host's own for the distorted input at this position. It comes back as an
+    /// outcome, and goes into the logs.
+    pub fn announce(&mut self, position: usize, event: Event) -> Result<()> {
+        self.for_input(Input::Distorted(position), |rendition, _, shared| {
+            rendition.ledger.add_event(shared, event.clone())
+        })
+    }
+
     /// Says that an input is alive: a frame with this timing has come, or is waiting to be read.
     pub fn note_activity(&mut self, input: impl Into<Input>, timing: Timing) {
         // An input that the meter lacks has nothing to note.

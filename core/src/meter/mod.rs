@@ -25,15 +25,17 @@ mod rendition;
 mod results;
 mod settings;
 mod shared;
+mod shared_log;
 mod stall;
 mod survey;
+mod threshold;
 pub(crate) mod time;
 mod windows;
 
 use std::ops::Range;
 
 pub use counts::Counts;
-pub use event::{Event, TimedEvent};
+pub use event::{Alarm, Crossing, Event, TimedEvent};
 pub use gate::{Gate, GateResult};
 pub use input::{Input, InputInfo, Side};
 pub use inspector::Inspector;
@@ -41,7 +43,9 @@ pub use outcome::{Buffering, Origin, Outcome, Pair, Start, Unmatched};
 pub use prepare::{Area, Crop, Preparation};
 pub use results::{ModelInfo, Results};
 pub use settings::{Output, Overload, Pairing, Settings};
+pub use shared_log::Log;
 pub use survey::{Fingerprints, Survey};
+pub use threshold::Threshold;
 pub use time::Timing;
 pub use windows::{Statistics, Window};
 

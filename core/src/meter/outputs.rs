@@ -3,14 +3,13 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use super::{Output, Results, Settings};
+use super::{Log, Output, Results, Settings};
 use crate::comparison::Group;
-use crate::report::{JsonLines, Line};
-use crate::warning::warning;
+use crate::report::Line;
 use crate::{FrameRecord, Precision, Receipt, Report, ReportFormat, Result, Warning};
 
 pub(super) struct Outputs {
-    logs: Vec<JsonLines>,
+    logs: Vec<Log>,
     wanted_reports: Vec<Output>,
     /// They are opened before any work, so that a bad path fails at once.
     reports: Vec<Report>,
@@ -33,7 +32,8 @@ impl Outputs {
         }
         let logs = logs
             .iter()
-            .map(|log| JsonLines::open(&log.path, log.append));
+            .map(|log| Log::open(&log.path, log.append))
+            .chain(settings.logs.iter().cloned().map(Ok));
         let mut outputs = Self {
             logs: logs.collect::<Result<_>>()?,
             wanted_reports,
@@ -47,15 +47,7 @@ impl Outputs {
     }
 
     pub fn warnings(&self) -> Vec<Warning> {
-        let shared = self.logs.iter().filter(|log| log.is_shared);
-        let warning = |log: &JsonLines| {
-            warning!(
-                Other,
-                "another run is writing to the log '{}', so their lines will be mixed; give each its own",
-                log.path().display()
-            )
-        };
-        shared.map(warning).collect()
+        self.logs.iter().filter_map(Log::warning).collect()
     }
 
     /// Opens the reports of the next measurement, unless they are open.
@@ -83,7 +75,7 @@ impl Outputs {
     /// The file that the current measurement goes to, if there is any.
     pub fn first_path(&self) -> Option<&Path> {
         let report = self.reports.first().map(Report::path);
-        report.or(self.logs.first().map(JsonLines::path))
+        report.or(self.logs.first().map(Log::path))
     }
 
     /// Where to keep the values for the percentiles, if they are wanted.
@@ -98,7 +90,7 @@ impl Outputs {
     pub fn log(&mut self, rendition: usize, line: &Line) -> Result<()> {
         let rendition = (self.renditions > 1).then_some(rendition);
         self.logs
-            .iter_mut()
+            .iter()
             .try_for_each(|log| log.write(rendition, line))
     }
 

@@ -127,6 +127,10 @@ impl<T: Clone + Send + 'static> Rendition<T> {
             return Ok(current.buffering(shared));
         }
         let measurement = self.take_prepared(shared, format, device)?;
+        if self.measurement.is_none() {
+            self.ledger
+                .start_gates(shared, measurement.pacer.scorer().keys())?;
+        }
         Ok(self.prepared.insert(measurement).buffering(shared))
     }
 

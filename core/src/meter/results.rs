@@ -85,6 +85,14 @@ impl Results {
         found.map(|(_, value)| *value)
     }
 
+    /// The gates that failed, in words, if any did.
+    pub fn failed_gates(&self) -> Option<String> {
+        let failed = self.gates.iter().filter(|gate| !gate.passed);
+        failed
+            .map(GateResult::to_string)
+            .reduce(|all, next| format!("{all}; {next}"))
+    }
+
     /// The pooled values of the first model's score.
     pub fn score(&self) -> Option<&Pooled> {
         self.get(&self.models.first()?.key)

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Gate, Preparation, Survey};
+use super::{Gate, Log, Preparation, Survey, Threshold};
 use crate::comparison::Group;
 use crate::error::bail;
 use crate::{Precision, ReportFormat, Request, Result, Threads};
@@ -102,6 +102,11 @@ pub struct Settings {
     /// Raises an event when a window's mean falls below this, and when it recovers. Without a
     /// `window` it implies one of a second.
     pub threshold: Option<f64>,
+    /// The same for any metric and statistic, with hysteresis.
+    pub thresholds: Vec<Threshold>,
+    /// Whether each threshold is also among the results' [gates](super::Results::gates), where it
+    /// fails if any window did.
+    pub fail_on_threshold: bool,
     /// What happens when scoring cannot keep up.
     pub overload: Overload,
     /// Scores only these pairs of a stream, with the same values as the whole run would give them.
@@ -132,6 +137,8 @@ pub struct Settings {
     pub returns_pictures: bool,
     /// The reports and logs to write.
     pub outputs: Vec<Output>,
+    /// Further logs, which other meters may write to as well.
+    pub logs: Vec<Log>,
     /// How the user sets the pairing, up to its value, for advice in warnings: `--pairing ` for a
     /// command, or the default `pairing=`.
     pub pairing_option: &'static str,
@@ -149,6 +156,8 @@ impl Default for Settings {
             max_offset: Self::DEFAULT_MAX_OFFSET,
             window: 0.0,
             threshold: None,
+            thresholds: Vec::new(),
+            fail_on_threshold: false,
             overload: Overload::default(),
             range: None,
             pairs_in_flight: None,
@@ -161,6 +170,7 @@ impl Default for Settings {
             isolates_failures: false,
             returns_pictures: false,
             outputs: Vec::new(),
+            logs: Vec::new(),
             pairing_option: "pairing=",
         }
     }
@@ -205,6 +215,12 @@ impl Settings {
                 "a threshold is for a model's score, but there is no model"
             );
         }
+        if self.fail_on_threshold && !self.has_threshold() {
+            bail!(
+                Request,
+                "a failed threshold is to fail the run, but there is no threshold"
+            );
+        }
         let most = Self::MOST_PAIRS_IN_FLIGHT;
         if let Some(pairs) = self
             .pairs_in_flight
@@ -232,7 +248,11 @@ impl Settings {
 
     pub(super) fn window_length(&self) -> Option<Duration> {
         let given = Some(Duration::from_secs_f64(self.window)).filter(|length| !length.is_zero());
-        given.or(self.threshold.map(|_| Duration::from_secs(1)))
+        given.or(self.has_threshold().then_some(Duration::from_secs(1)))
+    }
+
+    fn has_threshold(&self) -> bool {
+        self.threshold.is_some() || !self.thresholds.is_empty()
     }
 
     /// The range, or all of the stream.

@@ -1,10 +1,11 @@
-//! Cuts the stream into windows of a fixed length, and checks each against the threshold.
+//! Cuts the stream into windows of a fixed length, and checks each against the thresholds.
 
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use super::time::{SECOND, SteadyClock, Timing};
+use super::threshold::{Sentry, Threshold};
+use super::time::{SECOND, SteadyClock, Timing, seconds};
 use super::{Counts, Event, Settings, Side, percentiles};
 use crate::{FrameScores, Pooled};
 
@@ -66,15 +67,14 @@ struct OpenWindow {
 pub(super) struct Windows {
     /// In nanoseconds.
     length: i64,
-    threshold: Option<f64>,
+    pub sentries: Vec<Sentry>,
     /// A pair that awaits its scores, and all behind it, so that windows do not depend on how fast
     /// the scores come.
     queue: VecDeque<Frames>,
     clocks: [SteadyClock; 2],
     open: OpenWindow,
-    is_below_threshold: bool,
-    /// Each with the event that it raises, if it crossed the threshold.
-    closed: VecDeque<(Window, Option<Event>)>,
+    /// Each with the events of the thresholds that it crossed.
+    closed: VecDeque<(Window, Vec<Event>)>,
 }
 
 impl Windows {
@@ -82,11 +82,13 @@ impl Windows {
     pub fn new(settings: &Settings) -> Option<Self> {
         Some(Self {
             length: settings.window_length()?.as_nanos() as i64,
-            threshold: settings.threshold,
+            sentries: Threshold::all_of(settings)
+                .into_iter()
+                .map(Sentry::new)
+                .collect(),
             queue: VecDeque::new(),
             clocks: Default::default(),
             open: OpenWindow::default(),
-            is_below_threshold: false,
             closed: VecDeque::new(),
         })
     }
@@ -108,6 +110,9 @@ impl Windows {
         self.enter(frames);
         self.open.counts.add_pair(scores);
         self.open.scores.extend(scores.score());
+        self.sentries
+            .iter_mut()
+            .for_each(|sentry| sentry.add(scores));
     }
 
     /// Forgets the pairs whose scores have not come, and all behind them.
@@ -116,7 +121,7 @@ impl Windows {
     }
 
     /// The next window that is closed.
-    pub fn pull(&mut self) -> Option<(Window, Option<Event>)> {
+    pub fn pull(&mut self) -> Option<(Window, Vec<Event>)> {
         self.closed.pop_front()
     }
 
@@ -165,20 +170,8 @@ impl Windows {
             statistics: Statistics::of(open.scores),
             counts: open.counts,
         };
-        let event = self.crossing(&window);
-        self.closed.push_back((window, event));
-    }
-
-    fn crossing(&mut self, window: &Window) -> Option<Event> {
-        let (mean, threshold) = (window.statistics?.mean, self.threshold?);
-        let is_below = mean < threshold;
-        match (
-            std::mem::replace(&mut self.is_below_threshold, is_below),
-            is_below,
-        ) {
-            (false, true) => Some(Event::BelowThreshold { mean, threshold }),
-            (true, false) => Some(Event::Recovered { mean, threshold }),
-            _ => None,
-        }
+        let sentries = self.sentries.iter_mut();
+        let events = sentries.filter_map(|sentry| sentry.close_window(open.start.map(seconds)));
+        self.closed.push_back((window, events.collect()));
     }
 }

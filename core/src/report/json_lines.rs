@@ -7,7 +7,7 @@ use std::path::{self, Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::destination::{own_output, spare_videos};
 use super::details::Details;
@@ -23,10 +23,25 @@ static BEGUN: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 struct Stamped<'a> {
     #[serde(flatten)]
     line: &'a Line<'a>,
-    /// Only with several distorted inputs.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    rendition: Option<usize>,
+    #[serde(flatten)]
+    subject: &'a Subject,
     unix_time: f64,
+}
+
+/// Which distorted input a line is about, in a log of several.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Subject {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub channel: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rendition: Option<Label>,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(untagged)]
+pub(crate) enum Label {
+    Position(usize),
+    Name(String),
 }
 
 #[derive(Serialize)]
@@ -178,11 +193,15 @@ impl JsonLines {
         })
     }
 
-    pub fn path(&self) -> &Path {
-        &self.path
+    /// The lock that it may have found is that of the file which it replaces.
+    pub fn in_place_of(self, earlier: &Self) -> Self {
+        Self {
+            is_shared: earlier.is_shared,
+            ..self
+        }
     }
 
-    pub fn write(&mut self, rendition: Option<usize>, line: &Line) -> Result<()> {
+    pub fn write(&mut self, subject: &Subject, line: &Line) -> Result<()> {
         // A run without frames must not replace an earlier log.
         if matches!(line, Line::Pooled { counts, .. } if *counts == Counts::default())
             && self.to_empty.is_some()
@@ -197,7 +216,7 @@ impl JsonLines {
             &mut self.line,
             &Stamped {
                 line,
-                rendition,
+                subject,
                 unix_time,
             },
         );

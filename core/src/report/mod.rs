@@ -23,7 +23,7 @@ use std::str::FromStr;
 pub(crate) use csv::as_text;
 use destination::Destination;
 pub use destination::OutputFile;
-pub(crate) use json_lines::{JsonLines, Line};
+pub(crate) use json_lines::{JsonLines, Label, Line, Subject};
 pub use precision::Precision;
 pub use stored::{FrameRecord, Logged, StoredReport};
 

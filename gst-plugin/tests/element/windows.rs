@@ -1,5 +1,6 @@
 //! Windows, thresholds and JSON Lines.
 
+use gst::prelude::*;
 use serde_json::Value;
 
 use crate::{
@@ -106,8 +107,48 @@ fn a_threshold_gives_one_event_each_way_and_the_log_has_it_all() {
 }
 
 #[test]
+fn thresholds_take_any_metric_recover_late_and_fail_the_run_if_asked() {
+    let windows = a_bad_second("window=1").windows;
+    let means = Vec::from_iter(
+        windows
+            .iter()
+            .map(|window| window.get::<f64>("mean").unwrap()),
+    );
+    let (limit, best) = (
+        (means[1] + means[0].min(means[2]).min(means[3])) / 2.0,
+        means[2].max(means[3]),
+    );
+    let late = format!("thresholds={limit}..{}", best + 0.001);
+    assert_eq!(a_bad_second(&late).event_names(), ["below-threshold"]);
+    let outcome = a_bad_second(&format!(
+        "thresholds={limit}..{best}|psnr_y.max<=1 features=psnr"
+    ));
+    assert_eq!(
+        outcome.event_names(),
+        ["above-threshold", "below-threshold", "recovered"]
+    );
+    assert_eq!(outcome.events[0].get("rule"), Ok("psnr_y.max <= 1"));
+    assert_eq!(outcome.events[1].get("value"), Ok(means[1]));
+    a_bad_second(&format!("threshold={limit} fail-on-threshold=true"))
+        .assert_failed(&["in every window fails"]);
+}
+
+#[test]
 fn a_threshold_needs_a_model() {
     Rig::fed("threshold=80 models=none features=psnr")
         .outcome()
         .assert_failed(&["threshold", "no model"]);
+}
+
+#[test]
+fn an_application_can_say_that_it_ends_the_stream_early() {
+    let rig = Rig::fed("");
+    rig.feed("ref", REFERENCE, 0..3);
+    rig.feed("dist", DISTORTED, 0..3);
+    let name = gst::Structure::new_empty("GstTwinVmafInterrupt");
+    assert!(
+        rig.pad("ref_sink")
+            .send_event(gst::event::CustomDownstreamOob::new(name))
+    );
+    assert_eq!(rig.finish().pooled[0].get("complete"), Ok(false));
 }

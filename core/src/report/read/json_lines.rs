@@ -8,14 +8,14 @@ use super::Result;
 use super::json::{Ending, Values, numbers};
 use crate::Receipt;
 use crate::meter::time::SECOND;
-use crate::meter::{Counts, Event, Statistics, TimedEvent, Window};
-use crate::report::{Logged, StoredReport};
+use crate::meter::{Counts, Event, InputInfo, Statistics, TimedEvent, Window};
+use crate::report::{Label, Logged, StoredReport, Subject};
 use crate::warning::warning;
 
 #[derive(Deserialize)]
 struct Stamped {
-    #[serde(default)]
-    rendition: usize,
+    #[serde(flatten)]
+    subject: Subject,
     unix_time: f64,
     #[serde(flatten)]
     line: Line,
@@ -68,7 +68,7 @@ pub(super) fn is_log(text: &str) -> bool {
 pub(super) fn parse(text: &str) -> Result<Vec<StoredReport>> {
     // For each rendition, the run that has not ended yet.
     let (mut ended, mut open) = (Vec::new(), BTreeMap::new());
-    let mut latest_rendition = 0;
+    let mut latest_rendition = Subject::default();
     for (line_number, text) in (1..)
         .zip(text.lines())
         .filter(|(_, line)| !line.trim().is_empty())
@@ -76,7 +76,7 @@ pub(super) fn parse(text: &str) -> Result<Vec<StoredReport>> {
         let parsed = serde_json::from_str::<Stamped>(text);
         latest_rendition = parsed
             .as_ref()
-            .map_or(latest_rendition, |stamped| stamped.rendition);
+            .map_or(latest_rendition, |stamped| stamped.subject.clone());
         // Frames count from 0 again after a seek, and in a run that follows one which was killed.
         let latest = open
             .get(&latest_rendition)
@@ -93,8 +93,8 @@ pub(super) fn parse(text: &str) -> Result<Vec<StoredReport>> {
             ended.extend(open.remove(&latest_rendition).map(cut_off));
         }
         let report = open
-            .entry(latest_rendition)
-            .or_insert_with(StoredReport::empty);
+            .entry(latest_rendition.clone())
+            .or_insert_with_key(named);
         match parsed {
             Ok(Stamped {
                 line, unix_time, ..
@@ -119,6 +119,19 @@ pub(super) fn parse(text: &str) -> Result<Vec<StoredReport>> {
     }
     ended.extend(open.into_values().map(cut_off));
     Ok(ended)
+}
+
+/// A run that is cut off has no other name than that on its lines.
+fn named(subject: &Subject) -> StoredReport {
+    let mut report = StoredReport::empty();
+    if let Some(Label::Name(name)) = &subject.rendition {
+        let channel = subject
+            .channel
+            .as_ref()
+            .map(|channel| format!("{channel}/"));
+        report.results.distorted = Some(InputInfo::named(channel.unwrap_or_default() + name));
+    }
+    report
 }
 
 /// A run that has no `pooled` line.
