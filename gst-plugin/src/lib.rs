@@ -15,6 +15,7 @@ mod buffering;
 mod description;
 mod element;
 mod hardware;
+mod importer;
 mod input;
 mod intake;
 mod live;
@@ -34,34 +35,14 @@ mod stream;
 mod unpacking;
 mod upstream;
 
-use gst::{glib, prelude::*, subclass::prelude::*};
-use vmaf_twin::Frame;
-use vmaf_twin::meter::Survey;
+use gst::{glib, prelude::*};
 
 pub use description::as_stated;
+pub use importer::Importer;
 
 /// The name of a custom out-of-band event. An application that is about to end the stream early sends
 /// it to a sink pad, so that the report says that it is not complete.
 pub const INTERRUPT_EVENT: &str = "GstTwinVmafInterrupt";
-
-/// Has an element with `prepare=true` and `pairing=content` crop and pair two files as a survey of
-/// them says. Call it before the element starts.
-pub fn follow_survey(element: &gst::Element, survey: Survey) {
-    if let Some(element) = element.downcast_ref::<element::Vmaf>() {
-        element.imp().settings.lock().unwrap().survey = Some(survey);
-    }
-}
-
-/// The frame that the element would make of a buffer in system memory, for such a survey.
-pub fn frame_of(buffer: gst::Buffer, caps: gst::Caps) -> Option<Frame> {
-    let video = input::VideoCaps::new(caps)?;
-    let description = video.describe(&buffer);
-    Some(
-        picture::frame(buffer, &video.info)
-            .ok()?
-            .with_description(description),
-    )
-}
 
 fn plugin_init(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
     logging::start();

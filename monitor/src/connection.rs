@@ -6,13 +6,18 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use gst::{ClockTime, prelude::*};
 use gst_app::{AppSink, AppSinkCallbacks};
+use vmaf_twin::Frame;
+use vmaf_twin::meter;
 
 use crate::{
-    decoding,
+    decoding::{Decoders, Decoding, Reader},
+    inlet::Timeline,
     pace::{Pace, Slew},
-    scoring::Inlet,
     source::Source,
 };
+
+/// Takes each frame, in the pipeline's own thread.
+pub type Recipient = Arc<dyn Fn(Frame, meter::Timing) + Send + Sync>;
 
 /// The connection's state, as its streaming thread last recorded it.
 #[derive(Clone, Copy)]
@@ -31,31 +36,37 @@ impl Progress {
 }
 
 pub struct Connection {
-    pipeline: gst::Pipeline,
+    pub decoding: Decoding,
     progress: Arc<Mutex<Progress>>,
 }
 
 impl Connection {
     /// If the feed cannot be opened, the error is posted on the bus.
-    pub fn open(source: &Source, inlet: &Inlet) -> Result<Connection> {
-        let (pipeline, sink) = decoding::pipeline(source)?;
+    pub fn open(
+        source: &Source,
+        decoders: &Decoders,
+        timeline: Option<&Timeline>,
+        recipient: Recipient,
+    ) -> Result<Connection> {
+        let decoding = Decoding::new(source, decoders)?;
         let progress = Arc::new(Mutex::new(Progress {
             has_frames: false,
             awaited_since: Some(Instant::now()),
         }));
-        let connection = Connection { pipeline, progress };
-        if let Some(timeline) = &inlet.timeline {
-            timeline.govern(&connection.pipeline);
+        if let Some(timeline) = timeline {
+            timeline.govern(&decoding.pipeline);
         }
-        if let Ok(started) = connection.pipeline.set_state(gst::State::Paused) {
+        if let Ok(started) = decoding.pipeline.set_state(gst::State::Paused) {
             let is_live = started == gst::StateChangeSuccess::NoPreroll;
             let mut courier = Courier {
-                inlet: inlet.clone(),
+                recipient,
+                reader: Reader::default(),
+                timeline: timeline.cloned(),
                 timing: match is_live {
                     true => Timing::Live(Slew::default()),
                     false => Timing::Played(Pace::default()),
                 },
-                progress: connection.progress.clone(),
+                progress: progress.clone(),
             };
             let callbacks = AppSinkCallbacks::builder().new_sample(move |sink| {
                 courier.deliver(
@@ -63,26 +74,20 @@ impl Connection {
                     &sink.pull_sample().map_err(|_| gst::FlowError::Flushing)?,
                 )
             });
-            sink.set_callbacks(callbacks.build());
-            let _ = connection.pipeline.set_state(gst::State::Playing);
+            decoding.sink.set_callbacks(callbacks.build());
+            let _ = decoding.pipeline.set_state(gst::State::Playing);
         }
-        Ok(connection)
+        Ok(Connection { decoding, progress })
     }
 
     pub fn next_message(&self, wait: ClockTime) -> Option<gst::Message> {
         use gst::MessageType::{Eos, Error, Warning};
-        let bus = self.pipeline.bus()?;
+        let bus = self.decoding.pipeline.bus()?;
         bus.timed_pop_filtered(wait, &[Eos, Error, Warning])
     }
 
     pub fn progress(&self) -> Progress {
         *self.progress.lock().unwrap()
-    }
-}
-
-impl Drop for Connection {
-    fn drop(&mut self) {
-        let _ = self.pipeline.set_state(gst::State::Null);
     }
 }
 
@@ -92,9 +97,12 @@ enum Timing {
     Played(Pace),
 }
 
-/// Timestamps decoded frames, and pushes each to the element when it is due.
+/// Timestamps decoded frames, and passes each on when it is due.
 struct Courier {
-    inlet: Inlet,
+    recipient: Recipient,
+    reader: Reader,
+    /// `None` for files, which keep their own times and are read as fast as they are scored.
+    timeline: Option<Timeline>,
     timing: Timing,
     progress: Arc<Mutex<Progress>>,
 }
@@ -105,25 +113,28 @@ impl Courier {
         sink: &AppSink,
         sample: &gst::Sample,
     ) -> Result<gst::FlowSuccess, gst::FlowError> {
-        let mut buffer = sample.buffer_owned().ok_or(gst::FlowError::Error)?;
-        let (caps, mut time) = decoding::caps_and_time(sink, sample);
+        let (frame, mut timing) = self.reader.read(sink, sample).map_err(|cause| {
+            gst::element_error!(sink, gst::StreamError::Format, ("{cause}"));
+            gst::FlowError::Error
+        })?;
+        let [time, duration] = [timing.start, timing.duration]
+            .map(|time| time?.try_into().ok().map(ClockTime::from_nseconds));
         let awaited = self.note(None).silence().try_into().unwrap_or_default();
-        if let Some(timeline) = &self.inlet.timeline {
+        if let Some(timeline) = &self.timeline {
             let now = timeline.now();
-            time = Some(match &mut self.timing {
-                Timing::Live(slew) => slew.time(time.unwrap_or(now), buffer.duration()),
+            let time = match &mut self.timing {
+                Timing::Live(slew) => slew.time(time.unwrap_or(now), duration),
                 Timing::Played(pace) => {
-                    let due = pace.due(time, buffer.duration(), now, awaited);
+                    let due = pace.due(time, duration, now, awaited);
                     std::thread::sleep(due.saturating_sub(now).into());
                     due
                 }
-            });
+            };
+            timing.start = time.nseconds().try_into().ok();
         }
-        buffer.make_mut().set_pts(time);
-        buffer.make_mut().set_dts(None);
-        let flow = self.inlet.push(buffer, caps);
+        (self.recipient)(frame, timing);
         self.note(Some(Instant::now()));
-        flow
+        Ok(gst::FlowSuccess::Ok)
     }
 
     /// Updates the progress, and returns its previous value.

@@ -1,98 +1,53 @@
-//! What the operator sees: lines that stay, and on a terminal a status line below them.
+//! What the operator sees: lines that stay, and on a terminal a status line for each rendition below them.
 
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use anyhow::Result;
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
-
-use crate::{message::Message, metrics::Metrics};
+use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
 #[derive(Clone)]
 pub struct Screen {
-    status: ProgressBar,
+    status: MultiProgress,
+    /// What its lines begin with.
+    prefix: String,
 }
 
 impl Screen {
-    pub fn new() -> Result<Screen> {
-        let status = ProgressBar::with_draw_target(None, ProgressDrawTarget::stdout_with_hz(5))
-            .with_style(ProgressStyle::with_template(
-                "{elapsed_precise} {wide_msg}",
-            )?)
-            .with_finish(ProgressFinish::AndClear);
-        Ok(Screen { status })
+    pub fn new() -> Screen {
+        let status = MultiProgress::with_draw_target(ProgressDrawTarget::stdout_with_hz(5));
+        Screen {
+            status,
+            prefix: String::new(),
+        }
+    }
+
+    pub fn about(&self, title: Option<String>) -> Screen {
+        let prefix = title.map(|title| title.replace(char::is_control, " ") + ": ");
+        Screen {
+            status: self.status.clone(),
+            prefix: prefix.unwrap_or_default(),
+        }
     }
 
     /// A closed output is no reason to stop scoring.
     pub fn line(&self, text: impl Display) {
-        let _ = self.status.suspend(|| writeln!(io::stdout(), "{text}"));
+        let _ = self
+            .status
+            .suspend(|| writeln!(io::stdout(), "{}{text}", self.prefix));
     }
 
     pub fn warn(&self, text: impl Display) {
         let _ = self
             .status
-            .suspend(|| writeln!(io::stderr(), "vmaf-monitor: warning: {text}"));
-    }
-}
-
-/// Shows the element's messages.
-pub struct Status {
-    screen: Screen,
-    /// The latest event that bears on pairing.
-    state: Option<String>,
-    score: Option<f64>,
-    window_mean: Option<f64>,
-}
-
-impl Status {
-    pub fn new(screen: Screen) -> Status {
-        Status {
-            screen,
-            state: None,
-            score: None,
-            window_mean: None,
-        }
+            .suspend(|| writeln!(io::stderr(), "vmaf-monitor: warning: {}{text}", self.prefix));
     }
 
-    pub fn record(&mut self, message: Message) {
-        match (message.text("type"), message.text("event")) {
-            ("frame", _) => {
-                self.score = message.number("score");
-                self.state.get_or_insert_with(|| "scoring".to_owned());
-            }
-            ("window", _) => {
-                self.window_mean = message.number("mean");
-                if !self.screen.status.is_hidden() {
-                    return;
-                }
-            }
-            (_, "locked") => {
-                let offset = message.number("offset").unwrap_or_default();
-                self.state = Some(format!("locked {offset:+.2} s"));
-            }
-            (_, event @ ("lost" | "frozen" | "stalled")) => {
-                self.state = Some(event.to_owned());
-                self.score = None;
-            }
-            _ => {}
-        }
-        if let Some(line) = message.line() {
-            self.screen.line(line);
-        }
-    }
-
-    pub fn draw(&self, metrics: &Metrics) {
-        if self.screen.status.is_hidden() {
-            return;
-        }
-        let [score, mean] = [self.score, self.window_mean]
-            .map(|score| score.map_or("-".to_owned(), |score| format!("{score:.1}")));
-        let unmatched: u64 = metrics.feeds.iter().map(|feed| feed.unmatched.get()).sum();
-        self.screen.status.set_message(format!(
-            "VMAF {score}, window {mean} | {} | {} scored, {} skipped, {unmatched} unmatched",
-            self.state.as_deref().unwrap_or("starting"),
-            metrics.scored.get(),
-            metrics.skipped.get(),
-        ));
+    /// `None` unless the output is a terminal.
+    pub fn status_line(&self) -> Option<ProgressBar> {
+        let style = ProgressStyle::with_template("{elapsed_precise} {prefix}{wide_msg}").ok()?;
+        let line = ProgressBar::no_length()
+            .with_style(style)
+            .with_finish(ProgressFinish::AndClear);
+        (!self.status.is_hidden()).then(|| self.status.add(line.with_prefix(self.prefix.clone())))
     }
 }

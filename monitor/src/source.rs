@@ -12,16 +12,49 @@ use anyhow::{Context, Result, anyhow, bail};
 use gst::glib;
 use vmaf_twin::meter::InputInfo;
 
+use crate::playlist::Excerpt;
+
 #[derive(Clone)]
 pub struct Source {
-    uri: String,
+    pub given_uri: String,
     /// Fit for the screen and for labels.
     pub name: String,
     /// A named pipe, opened once. GStreamer would open and close it to see if it can seek, which kills
     /// the writer.
     pipe: Option<Arc<File>>,
-    /// Whether it is unicast UDP, whose packets reach only one of the sockets on their port.
-    pub needs_its_port_alone: bool,
+    /// If it is unicast UDP, whose packets reach only one of the sockets on their port.
+    pub unicast_address: Option<SocketAddr>,
+    /// If it is one representation of a DASH manifest.
+    pub excerpt: Option<Arc<Excerpt>>,
+}
+
+/// Splits `NAME=URI`. A file whose own name has an `=` stays whole.
+pub fn split_name(given: &str) -> (Option<&str>, &str) {
+    let at = match given.split_once("://") {
+        Some((start, _)) => start.rfind('='),
+        None if Path::new(given).exists() => None,
+        None => given.find('='),
+    };
+    match at.map(|at| (given[..at].trim(), given[at + 1..].trim_start())) {
+        Some((name, rest)) => (Some(name).filter(|name| !name.is_empty()), rest),
+        None => (None, given),
+    }
+}
+
+pub fn check_ports_differ(sources: &[&Source]) -> Result<()> {
+    for (position, source) in sources.iter().enumerate() {
+        let mut earlier = sources[..position]
+            .iter()
+            .map(|other| other.unicast_address);
+        if source.unicast_address.is_some() && earlier.any(|other| other == source.unicast_address)
+        {
+            bail!(
+                "{} is given twice, but only one feed can receive on a unicast port",
+                source.name
+            );
+        }
+    }
+    Ok(())
 }
 
 impl Source {
@@ -38,28 +71,42 @@ impl Source {
             pipe: open_pipe(&uri)
                 .with_context(|| format!("cannot read {name}"))?
                 .map(Arc::new),
-            needs_its_port_alone: unicast_address(&uri).is_some(),
-            uri,
+            unicast_address: unicast_address(&uri),
+            excerpt: None,
+            given_uri: uri,
             name,
         };
         source.check_port()?;
-        gst::Element::make_from_uri(gst::URIType::Src, &source.uri, None).map_err(|error| {
-            let reason = source.scrub(error.message());
-            anyhow!("GStreamer cannot open {}: {reason}", source.name)
-        })?;
+        gst::Element::make_from_uri(gst::URIType::Src, &source.given_uri, None).map_err(
+            |error| {
+                let reason = source.scrub(error.message());
+                anyhow!("GStreamer cannot open {}: {reason}", source.name)
+            },
+        )?;
         Ok(source)
     }
 
+    /// What GStreamer is to open.
     pub fn uri(&self) -> String {
-        match &self.pipe {
-            Some(pipe) => format!("fd://{}", pipe.as_raw_fd()),
-            None => self.uri.clone(),
+        match (&self.pipe, &self.excerpt) {
+            (Some(pipe), _) => format!("fd://{}", pipe.as_raw_fd()),
+            (_, Some(excerpt)) => excerpt.uri.clone(),
+            _ => self.given_uri.clone(),
         }
+    }
+
+    /// A file's name, or a URI's host and port. The rest of a URI may hold a stream key.
+    pub fn short_name(&self) -> &str {
+        match self.name.split_once("://").filter(|_| !self.is_file()) {
+            Some((_, rest)) => rest.split('/').next(),
+            None => self.name.rsplit('/').next(),
+        }
+        .unwrap_or_default()
     }
 
     /// Fails if another socket has its unicast port.
     pub fn check_port(&self) -> Result<()> {
-        match unicast_address(&self.uri).map(UdpSocket::bind) {
+        match self.unicast_address.map(UdpSocket::bind) {
             Some(Err(error)) if error.kind() == ErrorKind::AddrInUse => {
                 bail!(
                     "cannot open {}: another program is receiving on that port",
@@ -73,17 +120,17 @@ impl Source {
     /// Whether it is this file, under any name.
     pub fn is_at(&self, other: &Path) -> bool {
         let identity = |path: &Path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
-        let own = path_of(&self.uri).and_then(|path| identity(&path));
+        let own = path_of(&self.given_uri).and_then(|path| identity(&path));
         own.is_some() && own == identity(other)
     }
 
     pub fn is_file(&self) -> bool {
-        self.uri.starts_with("file://")
+        self.given_uri.starts_with("file://")
     }
 
     /// A named pipe is a file that cannot.
     pub fn can_be_read_again(&self) -> bool {
-        path_of(&self.uri).is_some_and(|path| path.is_file())
+        path_of(&self.given_uri).is_some_and(|path| path.is_file())
     }
 
     /// Describes an error. Its cause is often in `detail`, after a first line that locates it in
@@ -102,7 +149,7 @@ impl Source {
 
     /// Removes secrets from a GStreamer message, which may quote this URI and others that it led to.
     fn scrub(&self, text: &str) -> String {
-        let text = text.replace(&self.uri, &self.name);
+        let text = text.replace(&self.given_uri, &self.name);
         let words: Vec<_> = text
             .split_whitespace()
             .map(InputInfo::without_secrets)
@@ -111,7 +158,7 @@ impl Source {
     }
 }
 
-fn file_uri(path: &str) -> Result<String> {
+pub fn file_uri(path: impl AsRef<Path>) -> Result<String> {
     Ok(glib::filename_to_uri(path::absolute(path)?, None)?.into())
 }
 

@@ -4,16 +4,16 @@ use std::cell::RefCell;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use gst::prelude::*;
-use gst_app::AppSink;
 use vmaf_twin::Frame;
 use vmaf_twin::meter::{Preparation, Side, Survey, Timing};
 
-use crate::{POLL, decoding, interrupt, source::Source};
+use crate::decoding::{Decoders, Decoding, Reader};
+use crate::{POLL, interrupt, source::Source};
 
-pub fn of_files(preparation: &Preparation, sources: &[Source; 2]) -> Result<Survey> {
+pub fn of_files(preparation: &Preparation, sources: [&Source; 2]) -> Result<Survey> {
     let failure = &RefCell::new(None);
     let open = |side: Side| {
-        let (source, mut reading) = (&sources[side as usize], None);
+        let (source, mut reading) = (sources[side as usize], None);
         let mut next = move || {
             match &mut reading {
                 Some(reading) => reading,
@@ -40,32 +40,27 @@ pub fn of_files(preparation: &Preparation, sources: &[Source; 2]) -> Result<Surv
 }
 
 struct Reading {
-    pipeline: gst::Pipeline,
-    sink: AppSink,
+    decoding: Decoding,
+    reader: Reader,
 }
 
 impl Reading {
     /// If the file cannot be opened, the error is posted on the bus.
     fn start(source: &Source) -> Result<Self> {
-        let (pipeline, sink) = decoding::pipeline(source)?;
-        let _ = pipeline.set_state(gst::State::Playing);
-        Ok(Self { pipeline, sink })
+        let decoding = Decoding::new(source, &Decoders::Software)?;
+        let _ = decoding.pipeline.set_state(gst::State::Playing);
+        Ok(Self {
+            decoding,
+            reader: Reader::default(),
+        })
     }
 
-    fn next(&self, source: &Source) -> Result<Option<(Frame, Timing)>> {
-        let bus = self.pipeline.bus().context("no bus")?;
+    fn next(&mut self, source: &Source) -> Result<Option<(Frame, Timing)>> {
+        let Decoding { pipeline, sink } = &self.decoding;
+        let bus = pipeline.bus().context("no bus")?;
         while !interrupt::has_come() {
-            if let Some(sample) = self.sink.try_pull_sample(POLL) {
-                let ((caps, time), buffer) = (
-                    decoding::caps_and_time(&self.sink, &sample),
-                    sample.buffer_owned().context("no buffer")?,
-                );
-                let [start, duration] =
-                    [time, buffer.duration()].map(|time| time?.nseconds().try_into().ok());
-                let frame = caps
-                    .and_then(|caps| gstvmaf::frame_of(buffer, caps))
-                    .context("its pictures cannot be scored")?;
-                return Ok(Some((frame, Timing::new(start, duration))));
+            if let Some(sample) = sink.try_pull_sample(POLL) {
+                return self.reader.read(sink, &sample).map(Some);
             }
             match bus
                 .pop_filtered(&[gst::MessageType::Error, gst::MessageType::Eos])
@@ -80,11 +75,5 @@ impl Reading {
             }
         }
         Ok(None)
-    }
-}
-
-impl Drop for Reading {
-    fn drop(&mut self) {
-        let _ = self.pipeline.set_state(gst::State::Null);
     }
 }

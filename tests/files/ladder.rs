@@ -292,7 +292,7 @@ pub fn any_stored_report_can_be_shown() {
         scores.len() == 7 && scores.iter().all(|own| (own - score).abs() < 1e-5),
         "{scores:?}"
     );
-    crate::browser::Browser::open(&studio.path("page.html")).assert_quiet();
+    vmaf_twin_testkit::Browser::open(&studio.path("page.html")).assert_quiet();
     assert_says(
         &studio.shell("vmaf report monitor.log"),
         0,

@@ -1,7 +1,6 @@
 //! Files as people have them, through the staged command, monitor, element and filter.
 
 mod bad_input;
-mod browser;
 mod command;
 mod damage;
 mod kinds;

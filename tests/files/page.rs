@@ -5,8 +5,8 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::browser::Browser;
 use crate::studio::Studio;
+use vmaf_twin_testkit::Browser;
 
 pub fn the_zoom_and_the_slider_work() {
     let studio = Studio::new(50);

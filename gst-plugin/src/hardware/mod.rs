@@ -109,10 +109,7 @@ impl Devices {
         video: &VideoCaps,
     ) -> Result<(Frame, Option<VulkanLoan>), Halt> {
         let (memory, info) = (video.memory, &video.info);
-        let misplaced = || {
-            let text = format!("a buffer is not in the {} of its caps", memory.feature());
-            Halt::failure(gst::StreamError::Format, text)
-        };
+        let misplaced = || misplaced(memory);
         match memory {
             Memory::System => Ok((picture::frame(buffer.clone(), info)?, None)),
             Memory::Cuda => {
@@ -150,6 +147,32 @@ impl Devices {
         };
         Ok(known[slot.0].insert(device).clone())
     }
+}
+
+/// For a program whose CUDA contexts last as long as it does. Each is borrowed once, so that all of its
+/// streams share the compiled kernels.
+pub fn lasting_cuda_frame(
+    buffer: &gst::Buffer,
+    info: &gst_video::VideoInfo,
+) -> Result<Frame, Halt> {
+    static BORROWED: Mutex<Vec<(gst::Object, BorrowedDevice)>> = Mutex::new(Vec::new());
+    let surface = cuda::Surface::of(buffer).ok_or_else(|| misplaced(Memory::Cuda))?;
+    let (context, mut borrowed) = (surface.context(), BORROWED.lock().unwrap());
+    let device = match borrowed.iter().find(|(own, _)| *own == context) {
+        Some((_, device)) => device.clone(),
+        None => {
+            let device = cuda::borrow(&context)?;
+            borrowed.push((context, device.clone()));
+            device
+        }
+    };
+    drop(borrowed);
+    surface.frame(&device, info)
+}
+
+fn misplaced(memory: Memory) -> Halt {
+    let text = format!("a buffer is not in the {} of its caps", memory.feature());
+    Halt::failure(gst::StreamError::Format, text)
 }
 
 /// One of GStreamer's optional libraries. Any element that produces its kind of memory has already loaded it.

@@ -8,12 +8,8 @@ use tempfile::TempDir;
 
 use crate::audit::{Audit, check_counts};
 use crate::net;
-use crate::program::{Monitor, PROGRAM, Process, lines, read_log};
-use crate::video::{Pipeline, Video, shots};
-
-fn run(arguments: &[&dyn AsRef<OsStr>]) -> Process {
-    Process::start(Command::new(PROGRAM).args(arguments))
-}
+use crate::program::{Monitor, PROGRAM, Process, lines, read_log, run};
+use crate::video::{BLACK, Pipeline, Video, shots};
 
 #[test]
 fn two_files_are_scored_in_full_and_a_second_run_appends() {
@@ -65,6 +61,137 @@ fn two_files_are_scored_in_full_and_a_second_run_appends() {
     assert!(later[0]["metrics"]["integer_adm2_egl_1"].is_f64());
     assert_eq!(lines(later, "type", "frame").count(), 23);
     assert_eq!(lines(later, "event", "below-threshold").count(), 1);
+}
+
+/// The names of a rendition's events, apart from those of pairing.
+fn alarms(log: &[Value], rendition: &str) -> Vec<String> {
+    let names = lines(log, "rendition", rendition).filter_map(|line| line["event"].as_str());
+    names
+        .filter(|name| !["locked", "lost"].contains(name))
+        .map(String::from)
+        .collect()
+}
+
+#[test]
+fn each_file_is_scored_as_alone_and_one_that_is_unreadable_fails_alone() {
+    let (reference, good, small) = (
+        Video::reference(shots(0..40)),
+        Video::distorted(shots(5..40)),
+        Video::small(shots(0..30)),
+    );
+    let [together, alone] = ["together", "alone"].map(|name| reference.path.with_file_name(name));
+    let [first, second] = [("a", &good), ("b", &small)]
+        .map(|(name, video)| format!("{name}={}", video.path.display()));
+    let mut process = run(&[
+        &reference.path,
+        &first,
+        &"c=absent.ts",
+        &second,
+        &"--log",
+        &together,
+    ]);
+    assert_eq!(process.wait().code(), Some(1));
+    assert!(
+        process.output().contains("c: cannot read absent.ts"),
+        "{}",
+        process.output()
+    );
+    for feed in [&first, &second] {
+        run(&[&reference.path, feed, &"--log", &alone]).succeed();
+    }
+    for (name, frames) in [("a", 35), ("b", 30)] {
+        let [together, alone] = [&together, &alone].map(|path| {
+            let log = read_log(path);
+            let own = lines(&log, "rendition", name).filter(|line| line["type"] == "frame");
+            Vec::from_iter(own.map(|line| line["metrics"].clone()))
+        });
+        assert!(together == alone && alone.len() == frames, "{name}");
+    }
+    let stored = vmaf_twin::StoredReport::read(&together).unwrap();
+    let mut names = Vec::from_iter(stored.iter().map(|report| {
+        (
+            report.results.distorted.clone().unwrap().name.unwrap(),
+            report.frames.len(),
+        )
+    }));
+    names.sort();
+    assert_eq!(
+        names,
+        [("a", 35), ("b", 30), ("c", 0)].map(|(name, frames)| (name.to_owned(), frames))
+    );
+}
+
+#[test]
+fn a_black_picture_raises_an_alarm_unless_the_source_is_black_too() {
+    let pictures = || {
+        shots((0..150).map(|picture| {
+            if (40..100).contains(&picture) {
+                BLACK
+            } else {
+                picture
+            }
+        }))
+    };
+    let (clean, black, encode) = (
+        Video::reference(shots(0..150)),
+        Video::reference(pictures()),
+        Video::distorted(pictures()),
+    );
+    let feed = format!("feed={}", encode.path.display());
+    let cases: [(&dyn AsRef<OsStr>, &[&str]); 3] = [
+        (&"--no-reference", &["black", "black-ended"]),
+        (&clean.path, &["frozen", "black", "black-ended"]),
+        (&black.path, &[]),
+    ];
+    for (source, expected) in cases {
+        let mut process = run(&[
+            source,
+            &feed,
+            &"--alarm-after=1",
+            &"--subsample=10",
+            &"--log=log",
+        ]);
+        process.succeed();
+        assert_eq!(
+            alarms(&read_log(&process.folder.path().join("log")), "feed"),
+            expected
+        );
+    }
+}
+
+#[test]
+fn a_failed_threshold_sets_the_exit_code_if_asked() {
+    let (reference, distorted) = (
+        Video::reference(shots(0..10)),
+        Video::distorted(shots(0..10)),
+    );
+    for (flags, code, text) in [
+        (
+            "--threshold=psnr_y.min=55",
+            0,
+            "below-threshold: psnr_y.min >= 55 fails",
+        ),
+        (
+            "--threshold=psnr_y.min=55 --fail-on-threshold",
+            103,
+            "psnr_y.min >= 55 in every window fails",
+        ),
+        (
+            "--threshold=psnr_y.min=5 --threshold=10 --fail-on-threshold",
+            0,
+            "summary",
+        ),
+        ("--threshold=psnr.min=5", 1, "a threshold names 'psnr'"),
+        ("--threshold=80..70", 2, "cannot recover at 70"),
+    ] {
+        let mut command = Command::new(PROGRAM);
+        command
+            .args([&reference.path, &distorted.path])
+            .arg("--feature=psnr");
+        let mut process = Process::start(command.args(flags.split(' ')));
+        assert_eq!(process.wait().code(), Some(code), "{}", process.output());
+        assert!(process.output().contains(text), "{}", process.output());
+    }
 }
 
 /// The pooled scores of the two files that these pipelines make.

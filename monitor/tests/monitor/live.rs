@@ -186,13 +186,14 @@ fn threads_and_file_handles_are_flat_over_reconnects() {
     let silent = format!("srt://127.0.0.1:{}?mode=listener", free_port());
     let mut monitor = Monitor::start(
         [&silent, &format!("http://127.0.0.1:{web}/clip.ts")],
-        "--timeout 0.6",
+        // A frame that waits for its partner keeps its decoder's pool, which has two handles.
+        "--timeout 0.6 --max-offset 0",
     );
     id.set(monitor.process.id()).unwrap();
     monitor
         .process
         .wait_for_text("reference: no frame for 0.6 s");
-    // The element's own threads start with the first frames.
+    // The meter's own threads start with the first frames.
     monitor
         .process
         .wait_until("frames", || monitor.received(Distorted) > 20);

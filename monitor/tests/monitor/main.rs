@@ -2,12 +2,15 @@
 //! wait is for a condition.
 
 mod audit;
+mod config;
 mod files;
+mod ladder;
 mod live;
 mod net;
 mod operation;
 #[path = "../../src/pace.rs"]
 mod pace;
+mod playlists;
 mod program;
 mod prometheus;
 mod show;

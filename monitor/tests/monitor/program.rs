@@ -1,5 +1,6 @@
 //! The monitor as a child process, and what it puts out.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
@@ -117,6 +118,10 @@ pub fn lines<'a>(
     log.iter().filter(move |line| line[field] == value)
 }
 
+pub fn run(arguments: &[&dyn AsRef<OsStr>]) -> Process {
+    Process::start(Command::new(PROGRAM).args(arguments))
+}
+
 /// A monitor of live feeds.
 pub struct Monitor {
     pub process: Process,
@@ -126,20 +131,41 @@ pub struct Monitor {
 impl Monitor {
     /// Returns once both feeds have been opened.
     pub fn start(uris: [&str; 2], flags: &str) -> Monitor {
-        let port = net::free_port();
         // A busy machine must neither skip frames nor hold one feed back for too long.
-        let flags = format!(
-            "--listen {port} --log log.jsonl --window 1 --overload block --max-offset 20 {flags}"
-        );
-        let process = Process::start(
-            Command::new(PROGRAM)
-                .args(uris)
-                .args(flags.split_whitespace()),
-        );
+        let flags = format!("--log log.jsonl --window 1 --overload block --max-offset 20 {flags}");
+        let monitor = Monitor::of(&uris, &flags);
         for side in Side::BOTH {
-            process.wait_for_text(&format!("{side}: waiting for"));
+            monitor
+                .process
+                .wait_for_text(&format!("{side}: waiting for"));
         }
+        monitor
+    }
+
+    /// Returns once it serves its metrics.
+    pub fn of(arguments: &[impl AsRef<OsStr>], flags: &str) -> Monitor {
+        let port = net::free_port();
+        let mut command = Command::new(PROGRAM);
+        command.args(arguments).args(flags.split_whitespace());
+        let process = Process::start(command.args(["--listen", &port.to_string()]));
+        process.wait_for_text("metrics: ");
         Monitor { process, port }
+    }
+
+    /// The values of a metric's series that have all of these labels.
+    pub fn values(&self, name: &str, labels: &[(&str, &str)]) -> Vec<f64> {
+        let has_labels = |line: &str| {
+            labels
+                .iter()
+                .all(|(label, value)| line.contains(&format!("{label}=\"{value}\"")))
+        };
+        let metrics = self.metrics();
+        let lines = metrics
+            .lines()
+            .filter(|line| line.split(['{', ' ']).next() == Some(name) && has_labels(line));
+        lines
+            .map(|line| line.rsplit(' ').next().unwrap().parse().unwrap())
+            .collect()
     }
 
     pub fn log(&self) -> Vec<Value> {

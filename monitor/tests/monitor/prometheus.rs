@@ -21,6 +21,55 @@ fn tool(name: &str) -> PathBuf {
     cache.join("vmaf-twin/prometheus/usr/bin").join(name)
 }
 
+pub struct Prometheus {
+    pub process: Process,
+    port: u16,
+}
+
+impl Prometheus {
+    pub fn scraping(monitor: &Monitor) -> Self {
+        let (folder, port) = (monitor.process.folder.path(), free_port());
+        // The example's minutes would be minutes of waiting, so only its expressions are the same.
+        let rules = fs::read_to_string(RULES)
+            .unwrap()
+            .replace("for: 1m", "for: 0s")
+            .replace("[1m]", "[1h]");
+        fs::write(folder.join("rules.yml"), rules).unwrap();
+        let target = format!("127.0.0.1:{}", monitor.port);
+        let configuration = json!({
+            "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
+            "rule_files": ["rules.yml"],
+            "scrape_configs": [{"job_name": "vmaf-monitor", "static_configs": [{"targets": [target]}]}],
+        });
+        fs::write(folder.join("prometheus.yml"), configuration.to_string()).unwrap();
+        let process = Process::start(Command::new(tool("prometheus")).args([
+            format!("--config.file={}/prometheus.yml", folder.display()),
+            format!("--web.listen-address=127.0.0.1:{port}"),
+            "--storage.tsdb.path=data".to_owned(),
+        ]));
+        Self { process, port }
+    }
+
+    /// Null until it has started.
+    fn query(&self, expression: &str) -> Value {
+        let answer = net::get(self.port, &format!("/api/v1/query?query={expression}"));
+        let mut answer: Value =
+            serde_json::from_str(&answer.unwrap_or_default()).unwrap_or_default();
+        answer["data"]["result"].take()
+    }
+
+    /// The labels of each alert.
+    pub fn firing(&self) -> Vec<Value> {
+        let alerts = self.query("ALERTS%7Balertstate=%22firing%22%7D");
+        alerts
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|alert| alert["metric"].clone())
+            .collect()
+    }
+}
+
 #[test]
 fn the_rules_are_sound_and_fire() {
     let cases = Path::new(RULES).with_file_name("tests/monitor/alerts_test.yml");
@@ -42,55 +91,35 @@ fn it_scrapes_a_scaled_feed_whose_reference_came_late_and_alerts() {
     let uris = ports.map(|port| format!("udp://127.0.0.1:{port}"));
     let mut monitor = Monitor::start([&uris[0], &uris[1]], "--timeout 1000 --threshold 80");
 
-    let (folder, web) = (monitor.process.folder.path(), free_port());
-    // The example's minutes would be minutes of waiting, so only its expressions are the same.
-    fs::write(
-        folder.join("rules.yml"),
-        fs::read_to_string(RULES)
-            .unwrap()
-            .replace("for: 1m", "for: 0s")
-            .replace("[1m]", "[1h]"),
-    )
-    .unwrap();
-    let target = format!("127.0.0.1:{}", monitor.port);
-    let configuration = json!({
-        "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
-        "rule_files": ["rules.yml"],
-        "scrape_configs": [{"job_name": "vmaf-monitor", "static_configs": [{"targets": [target]}]}],
-    });
-    fs::write(folder.join("prometheus.yml"), configuration.to_string()).unwrap();
-    let prometheus = Process::start(Command::new(tool("prometheus")).args([
-        format!("--config.file={}/prometheus.yml", folder.display()),
-        format!("--web.listen-address=127.0.0.1:{web}"),
-        "--storage.tsdb.path=data".to_owned(),
-    ]));
-    let query = |expression: &str| -> Option<f64> {
-        let answer = net::get(web, &format!("/api/v1/query?query={expression}")).ok()?;
-        let answer: Value = serde_json::from_str(&answer).ok()?;
-        answer["data"]["result"][0]["value"][1]
-            .as_str()?
-            .parse()
-            .ok()
-    };
+    let (folder, prometheus) = (
+        monitor.process.folder.path(),
+        Prometheus::scraping(&monitor),
+    );
     let is_firing = |name| {
-        query(&format!(
-            "ALERTS%7Balertname=%22{name}%22,alertstate=%22firing%22%7D"
-        ))
-        .is_some()
+        prometheus
+            .firing()
+            .iter()
+            .any(|alert| alert["alertname"] == name)
     };
 
     let mut show = Show::new(&monitor);
     show.add(Distorted, &early, 0, net::udp(ports[1]));
     show.finish();
-    prometheus.wait_until("the alert of no scores", || is_firing("VmafNotScoring"));
+    prometheus
+        .process
+        .wait_until("the alert of no scores", || is_firing("VmafNotScoring"));
     show.add(Reference, &reference, 40, net::udp(ports[0]));
     show.add(Distorted, &distorted, 45, net::udp(ports[1]));
     show.finish();
     drop(show);
-    prometheus.wait_until("the alert of low scores", || is_firing("VmafLow"));
+    prometheus
+        .process
+        .wait_until("the alert of low scores", || is_firing("VmafLow"));
     monitor.process.wait_until("the same count everywhere", || {
         let logged = lines(&monitor.log(), "type", "frame").count();
-        logged >= 30 && query("vmaf_frames_scored_total") == Some(logged as f64)
+        logged >= 30
+            && prometheus.query("vmaf_frames_scored_total")[0]["value"][1].as_str()
+                == Some(&logged.to_string())
     });
 
     let log = monitor.log();

@@ -14,6 +14,9 @@ pub const FRAME: Duration = Duration::from_millis(1000 / RATE as u64);
 /// Frames from one key frame to the next.
 pub const GROUP: usize = 2 * RATE;
 
+/// The number of a picture that is all black.
+pub const BLACK: usize = usize::MAX;
+
 const PACKET: usize = 188;
 const VIDEO_PID: u8 = 65;
 
@@ -55,6 +58,13 @@ impl Video {
         Video::encode(
             shots,
             &format!("{smaller} ! x264enc quantizer=34 tune=zerolatency"),
+        )
+    }
+
+    pub fn large(shots: Vec<Shot>) -> Video {
+        Video::encode(
+            shots,
+            "videoscale ! video/x-raw,width=264,height=216 ! x264enc quantizer=20 tune=zerolatency",
         )
     }
 
@@ -127,6 +137,9 @@ fn picture(number: usize) -> Vec<u8> {
     };
     let luma = (0..WIDTH * HEIGHT).map(|index| {
         let (x, y) = (index % WIDTH, index / WIDTH);
+        if number == BLACK {
+            return 16;
+        }
         (16 + (2 * noise(x + 3 * number, y, 16) + noise(x, y + number, 4)) * 2 / 7) as u8
     });
     luma.chain(std::iter::repeat_n(128, WIDTH * HEIGHT / 2))

@@ -3,6 +3,8 @@
 mod chart;
 mod content;
 mod files;
+mod ladders;
+mod monitor;
 mod rows;
 mod run;
 mod runner;
@@ -52,7 +54,10 @@ struct Options {
     /// Instead of the rows, times whole commands on H.264 files.
     #[arg(long, conflicts_with_all = ["streams", "soak"])]
     files: bool,
-    /// How long those files are.
+    /// Instead of the rows, tries whether the monitor keeps up with each of these numbers of channels.
+    #[arg(long, value_name = "N,...", value_delimiter = ',', conflicts_with_all = ["streams", "soak", "files"])]
+    ladders: Vec<usize>,
+    /// How long the files of --files are.
     #[arg(long, default_value_t = 10_000)]
     frames: u32,
     /// What the set-up has staged.
@@ -83,6 +88,7 @@ fn main() -> Result<()> {
         (true, _) => streams::table(&options, &mut clips),
         (_, true) => soak::table(&options),
         _ if options.files => files::table(&options, &mut clips),
+        _ if !options.ladders.is_empty() => ladders::table(&options, &mut clips),
         _ => compare(&options, &mut clips),
     };
     print!("{}", table?);

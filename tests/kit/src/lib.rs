@@ -1,6 +1,7 @@
 //! What vmaf-twin's tests share: seeded clips, the built-in models, skips for missing devices,
-//! devices with frames on them, spies on Vulkan and CUDA and, with the feature `oracle`, libvmaf itself.
+//! devices with frames on them, spies on Vulkan and CUDA, a browser and, with the feature `oracle`, libvmaf itself.
 
+mod browser;
 mod device;
 mod host;
 mod models;
@@ -9,6 +10,7 @@ mod oracle;
 mod vendored;
 mod watch;
 
+pub use browser::Browser;
 pub use device::{device_trial, missing_device, unless};
 pub use host::{CudaHost, Host, VulkanHost};
 pub use libtest_mimic;

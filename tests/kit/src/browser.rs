@@ -15,6 +15,10 @@ pub struct Browser {
 
 impl Browser {
     pub fn open(page: &Path) -> Self {
+        Self::visit(&format!("file://{}", page.display()))
+    }
+
+    pub fn visit(url: &str) -> Self {
         let mut driver = Command::new("chromedriver")
             .arg("--port=0")
             .stdout(Stdio::piped())
@@ -53,7 +57,7 @@ impl Browser {
         let options = json!({"goog:chromeOptions": {"args": flags}, "goog:loggingPrefs": {"browser": "ALL", "performance": "ALL"}});
         let session = browser.post("", json!({"capabilities": {"alwaysMatch": options}}));
         browser.url += &format!("/{}", session["sessionId"].as_str().unwrap());
-        browser.post("/url", json!({"url": format!("file://{}", page.display())}));
+        browser.post("/url", json!({"url": url}));
         browser
     }
 
@@ -112,10 +116,15 @@ impl Browser {
         self.value("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))");
     }
 
+    #[track_caller]
+    pub fn assert_empty_console(&self) {
+        assert_eq!(self.post("/se/log", json!({"type": "browser"})), json!([]));
+    }
+
     /// The console is empty, and nothing but the page itself was requested.
     #[track_caller]
     pub fn assert_quiet(&self) {
-        assert_eq!(self.post("/se/log", json!({"type": "browser"})), json!([]));
+        self.assert_empty_console();
         let log = self.post("/se/log", json!({"type": "performance"}));
         let events = log.as_array().unwrap().iter().map(|entry| {
             serde_json::from_str::<Value>(entry["message"].as_str().unwrap()).unwrap()
