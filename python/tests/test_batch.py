@@ -8,6 +8,7 @@ import signal
 import subprocess
 import threading
 from functools import partial
+from pathlib import Path
 
 import pyarrow.parquet
 import pytest
@@ -96,6 +97,22 @@ def test_only_what_has_changed_is_scored_again(clips, tmp_path):
     assert written("--subsample=3") == "d" and not (out / first[4]["report"]).exists()
 
 
+@pytest.mark.parametrize("stand_in", ["text.mp4", "cut.mp4"])
+def test_a_fault_that_passes_loses_no_report(clips, tmp_path, stand_in):
+    encode = Path(shutil.copy(clips / "whole.mp4", tmp_path))
+    jobs, out = write_list(tmp_path, (clips / "source.mkv", encode)), tmp_path / "out"
+    assert batch(jobs, "--out", out).returncode == 0
+    first = table(out), reports(out)
+    encode.rename(tmp_path / "away")
+    shutil.copy(clips / stand_in, encode)
+    for _ in range(2):
+        assert batch(jobs, "--out", out).returncode != 0
+        assert first[1][0] not in [json.loads(path.read_text()) for path in out.glob("reports/*")]
+    (tmp_path / "away").replace(encode)
+    assert "1 skipped" in batch(jobs, "--out", out).stderr
+    assert (table(out), reports(out)) == first
+
+
 def test_an_interrupted_batch_writes_its_table_and_keeps_others_out(clips, film, tmp_path):
     jobs, out = write_list(tmp_path, (clips / "source.mkv", clips / "good.mp4"), film), tmp_path / "out"
     flags = [*SLOW, "--feature=butteraugli", "--feature=cvvdp", "--threads=1", "--jobs=1", "--backend=cpu"]
@@ -105,6 +122,21 @@ def test_an_interrupted_batch_writes_its_table_and_keeps_others_out(clips, film,
     run.send_signal(signal.SIGTERM)
     assert run.wait(60) == 130
     assert [row["status"] for row in table(out)] == ["ok", "pending"]
+
+
+def test_ctrl_c_among_many_quick_jobs_writes_the_table(clips, tmp_path):
+    missing = [(f"{number}.mkv", "missing.mp4") for number in range(20_000)]
+    jobs = write_list(tmp_path, (clips / "source.mkv", clips / "good.mp4"), *missing)
+    command = [INSTALLED / "vmaf-batch", jobs, "--out", tmp_path, "--backend=cpu", "--jobs=1"]
+    run = subprocess.Popen(command, stderr=subprocess.DEVNULL)
+    try:
+        wait_for(lambda: list(tmp_path.glob(".state/done/good*")))
+        run.send_signal(signal.SIGINT)
+        assert run.wait(60) == 130
+    finally:
+        run.kill()
+    rows = table(tmp_path)
+    assert len(rows) == 20_001 and rows[-1]["status"] == "pending"
 
 
 def test_two_folders_are_matched_by_name(clips, tmp_path):
@@ -122,6 +154,20 @@ def test_two_folders_are_matched_by_name(clips, tmp_path):
     ]
 
 
+def test_linked_folders_are_searched_and_sound_and_subtitles_are_not(clips, tmp_path):
+    for folder, clip in [("ref", "source.mkv"), ("enc", "good.mp4")]:
+        store = tmp_path / f"{folder}-store"
+        store.mkdir()
+        for name in [f"a{Path(clip).suffix}", "a.AAC", "a.ass"]:
+            shutil.copy(clips / clip, store / name)
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "linked").symlink_to(store)
+        (store / "loop").symlink_to(tmp_path / folder)
+    assert batch("ref", "enc", "--out", "out", cwd=tmp_path).returncode == 0
+    [row] = table(tmp_path / "out")
+    assert (row["reference"], row["distorted"]) == ("ref/linked/a.mkv", "enc/linked/a.mp4")
+
+
 @pytest.mark.parametrize("flags", [[], ["--pairing=order"]])
 def test_ranges_equal_one_run_whatever_the_pairing(clips, tmp_path, flags):
     names = ["good.mp4", "small.mp4", "late.mp4", "slip.mp4", "half.mp4"][: 2 if flags else None]
@@ -137,3 +183,9 @@ def test_a_damaged_title_is_not_left_in_ranges(clips, tmp_path):
     jobs = write_list(tmp_path, (clips / "source.mkv", clips / "cut.mp4"))
     assert batch(jobs, "--out", tmp_path, "--range_frames=14").returncode == 102
     assert reports(tmp_path)[0]["complete"] is False
+
+
+def test_a_missing_encode_does_not_keep_the_others_from_being_cut(clips, tmp_path):
+    jobs = write_list(tmp_path, *((clips / "source.mkv", clips / name) for name in ["missing.mp4", "good.mp4"]))
+    assert batch(jobs, "--out", tmp_path, "--range_frames=14").returncode == 1
+    assert [(row["status"], row["ranges"]) for row in table(tmp_path)] == [("failed", ""), ("ok", "5")]

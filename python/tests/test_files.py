@@ -8,6 +8,7 @@ import signal
 import subprocess
 import threading
 
+import numpy as np
 import pytest
 import vmaf_twin
 from kit import STAGED, by_command, scores, timeless
@@ -47,7 +48,16 @@ def test_a_bad_encode_among_several_fails_alone(clips, caplog):
     assert results.to_pandas()["vmaf"][0] == results[0].pooled["vmaf"]["mean"]
     assert any(record.levelno == logging.WARNING and "text.mp4" in record.message for record in caplog.records)
     assert "text.mp4" in results._repr_html_()
-    assert results[1].to_pandas().empty
+    assert results[1].to_pandas().empty and results.to_pandas().columns[0] == "name"
+
+
+def test_encodes_may_be_an_array_of_names_but_no_dict(clips):
+    source, encode = clips / "source.mkv", str(clips / "good.mp4")
+    assert [one.pooled for one in score(source, np.array([encode]))] == [score(source, encode).pooled]
+    with pytest.raises(TypeError, match="as a list"):
+        score(source, {"good": encode})
+    with pytest.raises(vmaf_twin.InputError, match="no distorted video"):
+        score(source, None)
 
 
 @pytest.mark.parametrize(
@@ -61,6 +71,7 @@ def test_a_bad_encode_among_several_fails_alone(clips, caplog):
         ("good.mp4", {"subsample": "often"}, vmaf_twin.OptionError, "often.*subsample"),
         ("good.mp4", {"backend": "cuda", "device": "no such card"}, vmaf_twin.DeviceError, "cuda"),
         ("good.mp4", {"modles": []}, TypeError, "modles"),
+        ("good.mp4", {"features": {"psnr": {"enable_apsnr": True}}}, TypeError, "not a dict"),
     ],
 )
 def test_exceptions_are_typed_and_name_the_cause(clips, name, options, kind, cause):

@@ -105,3 +105,44 @@ def test_other_lengths_give_a_warning_and_the_rate_gives_times(luma):
 def test_bad_arrays_name_the_cause(luma, change, options, cause):
     with pytest.raises(vmaf_twin.InputError, match=cause):
         score(*map(change, luma), **options)
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "frames", "cause"),
+    [
+        (lambda luma: np.stack([luma[0]] * 3), {}, 3, "for RGB, pass picture[None]"),
+        (lambda luma: [luma, luma, luma], {}, 3 * COUNT, "give Y, U and V as a tuple"),
+        (lambda luma: luma.astype(np.uint16), {"bitdepth": 10}, COUNT, "fewer bits than bitdepth=10"),
+        (lambda luma: luma.astype(np.uint16) << 2, {"bitdepth": 16}, COUNT, "fewer bits than bitdepth=16"),
+    ],
+)
+def test_arrays_that_may_be_misread_give_a_warning(luma, change, options, frames, cause):
+    result = score(*map(change, luma), **options)
+    assert len(result.frames) == frames
+    assert sum(cause in warning["message"] for warning in result.warnings) == 2
+
+
+def test_arrays_that_are_clear_give_none(luma):
+    assert not score(*(one.astype(np.uint16) << 2 for one in luma), bitdepth=10).warnings
+    assert not score(*([one[:9], one[9:]] for one in luma)).warnings
+    assert not score(*(one[:3, :, :, None] for one in luma)).warnings
+
+
+def test_several_arrays_without_a_reference_are_not_joined(luma):
+    results = score(None, luma, features=["siti"])
+    assert [one.pooled for one in results] == [score(None, one, features=["siti"]).pooled for one in luma]
+
+
+def test_an_empty_encode_among_several_has_not_passed(luma):
+    assert [one.passed for one in score(luma[0], [luma[1], luma[1][:0]])] == [True, False]
+
+
+def test_a_stream_takes_nothing_after_a_push_that_left_it_out_of_step(luma):
+    reference, distorted = ([(frame, frame, frame) for frame in one] for one in luma)
+    meter = Meter(backend="cpu")
+    meter.push(reference[:4], distorted[:4])
+    with pytest.raises(vmaf_twin.InputError):
+        meter.push(reference[4], (luma[1][4], luma[1][4] / 2, luma[1][4]))
+    with pytest.raises(vmaf_twin.Error, match="wrong partners"):
+        meter.push(reference[5:], distorted[5:])
+    assert len(meter.finish().frames) == 4

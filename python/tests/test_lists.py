@@ -1,5 +1,8 @@
 """Job lists as spreadsheets save them."""
 
+import os
+import shutil
+
 import pyarrow.parquet
 import pytest
 from kit import batch, table
@@ -35,6 +38,7 @@ def clean(run):
         ("Encodes, week 3,\n,,\n\n" + CLEAN.replace("\n007", "\n,,\n\n007") + ",,\n", []),
         ("distorted\treference\ttitle\rgood.mp4\tsource.mkv\tCafé, 1; 2\rsmall.mp4\tsource.mkv\t007\t\t", []),
         (CLEAN.replace("\n", ",\n"), []),
+        (CLEAN.replace("007,", " 007 , "), []),
         (CLEAN.encode("utf-16"), ["--encoding=utf-16"]),
     ],
 )
@@ -76,3 +80,11 @@ def test_the_table_never_replaces_the_list(tmp_path):
     (tmp_path / "results.csv").write_text(CLEAN)
     assert "would replace" in batch(tmp_path / "results.csv", "--out", tmp_path).stderr
     assert (tmp_path / "results.csv").read_text() == CLEAN
+
+
+def test_names_beyond_ascii_are_found_in_any_locale(clips, tmp_path):
+    shutil.copy(clips / "good.mp4", tmp_path / "é.mp4")
+    (tmp_path / "jobs.csv").write_text("reference,distorted\né.mp4,é.mp4\n", encoding="utf-8")
+    env = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0"}
+    assert batch(tmp_path / "jobs.csv", "--out", tmp_path, env=env).returncode == 0
+    assert [(row["distorted"], row["status"]) for row in table(tmp_path)] == [("é.mp4", "ok")]

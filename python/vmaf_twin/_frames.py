@@ -45,12 +45,29 @@ def _is_one_frame(array: Any) -> bool:
     return len(array.shape) == 2 or (len(array.shape) == 3 and array.shape[2] <= 4)
 
 
+def _is_one_plane(array: Any) -> bool:
+    dimensions = len(getattr(array, "shape", ()))
+    return dimensions == 2 or (dimensions == 3 and not _is_one_frame(array))
+
+
 class Reader:
     """Reads the frames of one video, which must all have one shape."""
 
     def __init__(self, role: str, bitdepth: int | None) -> None:
         self._role, self._bitdepth = role, bitdepth
         self._shapes: list[tuple[int, ...]] | None = None
+        # What the video starts with, if that could also be read in another way.
+        self._doubt: str | None = None
+        self._largest_sample = 0
+
+    def warnings(self) -> Iterator[dict[str, str]]:
+        """For the frames so far, in the form of a report's."""
+        if self._doubt:
+            yield {"kind": "other", "message": f"the {self._role} starts with {self._doubt}"}
+        # The library knows too high a depth by the chroma, which luma alone lacks.
+        if len(self._shapes or ()) == 1 and 0 < self._largest_sample < 2 ** ((self._bitdepth or 8) - 2):
+            finding = f"has no sample above {self._largest_sample}, so it is very dark or has fewer bits"
+            yield {"kind": "wrong-format", "message": f"the {self._role} {finding} than bitdepth={self._bitdepth}"}
 
     def pictures(self, video: Frames) -> Iterator[Picture]:
         if are_planes(video):
@@ -64,13 +81,21 @@ class Reader:
             array = _with_shape(video)
             if len(array.shape) not in (2, 3, 4):
                 raise self._unknown(array)
+            if len(array.shape) == 3 and count(array) == 3:
+                self._note_doubt("3 x H x W, which is read as three frames of luma; for RGB, pass picture[None]")
             for one in [array] if _is_one_frame(array) else array:
                 yield self._of_frame(one, array)
         elif isinstance(video, Iterable) and not isinstance(video, str | bytes):
+            if isinstance(video, list) and len(video) == 3 and all(map(_is_one_plane, video)):
+                self._note_doubt("a list of three arrays, which are read one after another; give Y, U and V as a tuple")
             for part in video:
                 yield from self.pictures(part)
         else:
             raise TypeError(f"the {self._role} must be arrays or tensors, not {type(video).__name__}")
+
+    def _note_doubt(self, start: str) -> None:
+        if self._shapes is None:
+            self._doubt = start
 
     def _of_frame(self, frame: Any, whole: Any) -> Picture:
         shape = tuple(frame.shape)
@@ -119,8 +144,11 @@ class Reader:
         array = plane if isinstance(plane, np.ndarray) else np.from_dlpack(plane)
         # A copy costs little beside the scoring, and lets the caller use its buffer again.
         copy = np.array(array, dtype=array.dtype.newbyteorder("="), order="C")
-        if depth > 8 and copy.size and int(largest := copy.view(np.uint16).max()) >> depth:
-            raise self._error(f"has the sample {largest}, which does not fit in {depth} bits")
+        if depth > 8 and copy.size:
+            largest = int(copy.view(np.uint16).max())
+            if largest >> depth:
+                raise self._error(f"has the sample {largest}, which does not fit in {depth} bits")
+            self._largest_sample = max(self._largest_sample, largest)
         return copy.__dlpack__()
 
     def _unknown(self, array: Any) -> InputError:

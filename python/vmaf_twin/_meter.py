@@ -14,8 +14,8 @@ from typing_extensions import Self, Unpack
 from . import _native
 from ._errors import Error, InputError, OptionError
 from ._frames import Frames, Reader
+from ._logs import forward_logs, log_warnings
 from ._options import FrameOptions, to_flags, to_words
-from ._progress import forward_logs, log
 from ._result import Result, Results, read_all
 
 Rate = float | str | Fraction
@@ -54,7 +54,10 @@ class Measurement:
             self.meter.finish()
             if not self._report.exists():
                 raise InputError("no frames to score")
-            return log_warnings(read_all(self._report))
+            results = read_all(self._report)
+            for result, reader in zip(results, self._readers[1:], strict=True):
+                result.report["warnings"] = [*result.warnings, *self._readers[0].warnings(), *reader.warnings()]
+            return log_warnings(results)
         finally:
             self.close()
 
@@ -62,12 +65,6 @@ class Measurement:
         self.meter.close()
         self._folder.cleanup()
         forward_logs()
-
-
-def log_warnings(results: Results) -> Results:
-    for message in dict.fromkeys(warning["message"] for result in results for warning in result.warnings):
-        log.warning("%s", message)
-    return results
 
 
 def _fraction(fps: Rate) -> tuple[int, int]:
@@ -93,6 +90,7 @@ class Meter:
     def __init__(self, *, has_reference: bool = True, fps: Rate | None = None, **options: Unpack[FrameOptions]) -> None:
         self._measurement: Measurement | None = Measurement(has_reference, 1, fps, options)
         self._result: Result | None = None
+        self._is_in_step = True
 
     def push(self, reference: Frames | None, distorted: Frames | None) -> list[dict[str, Any]]:
         """Takes one or more frames of each video, or `None` for one that has nothing new.
@@ -100,7 +98,14 @@ class Meter:
         It returns the pairs whose scores have become ready, which are a few frames behind. A CUDA tensor is read
         after this returns, so do not write to it again.
         """
-        return [frame for ready in self._open().push([reference, distorted], is_all=False) for frame in ready]
+        measurement = self._open()
+        if not self._is_in_step:
+            raise Error("an earlier push did not end, so later frames might meet the wrong partners; call finish()")
+        # An error or Ctrl-C may come when only one video has got its frame.
+        self._is_in_step = False
+        scores = [frame for ready in measurement.push([reference, distorted], is_all=False) for frame in ready]
+        self._is_in_step = True
+        return scores
 
     def finish(self) -> Result:
         """Scores what is left, and returns the result for all the frames."""

@@ -59,6 +59,10 @@ def to_flags(options: Mapping[str, object], allowed: type = Options) -> list[str
             raise TypeError(f"there is no option '{name}'; the options are {', '.join(allowed.__annotations__)}")
         if value is None or value is False:
             continue
+        if isinstance(value, Mapping):
+            raise TypeError(
+                f"the option '{name}' takes the command's text, such as 'psnr=enable_apsnr=true', not a dict"
+            )
         if name in _LISTS:
             values = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
             flags += [f"--{_LISTS[name]}={_text(name, one)}" for one in values]

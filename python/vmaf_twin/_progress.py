@@ -1,21 +1,11 @@
-"""Progress bars and the log."""
+"""Progress bars."""
 
-import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from . import _native
-
 # It gets the frames so far, and about how many there are if that is known.
 Watch = Callable[[int, int | None], object]
-
-log = logging.getLogger("vmaf_twin")
-
-
-def forward_logs() -> None:
-    for level, line in _native.take_logs():
-        log.log(level, "%s", line)
 
 
 @contextmanager

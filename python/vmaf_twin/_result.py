@@ -74,7 +74,7 @@ class Result:
     @property
     def complete(self) -> bool:
         """False if an input was damaged, or if this encode failed among several."""
-        return self.report.get("complete") is not False
+        return self.report.get("complete") is not False and bool(self.report["pooled_metrics"])
 
     @property
     def gates(self) -> list[dict[str, Any]]:
@@ -138,7 +138,7 @@ class Results(list[Result]):
         for row in rows:
             for key, values in row.pop("scores").items():
                 row.update({key if name == "value" else f"{key}_{name}": value for name, value in values.items()})
-        return pandas.DataFrame(rows)
+        return pandas.DataFrame([{"name": row["name"]} | row for row in rows])
 
     def _repr_html_(self) -> str:
         with _stored(result for result in self if result.report["frames"]) as paths:

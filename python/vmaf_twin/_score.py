@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, overload
@@ -13,9 +13,10 @@ from typing_extensions import Unpack
 from . import _frames, _native
 from ._errors import DamagedInputError, InputError, OptionError
 from ._frames import Frames
-from ._meter import Measurement, Rate, log_warnings
+from ._logs import forward_logs, log_warnings
+from ._meter import Measurement, Rate
 from ._options import Options, PathOrUrl, to_flags, to_words
-from ._progress import Watch, forward_logs, watching
+from ._progress import Watch, watching
 from ._result import Result, Results, read_all
 
 
@@ -63,7 +64,7 @@ def score(
     `backend="cuda"` and `fail_under=90`. A failed gate raises nothing: see `Result.passed`. `fps` is the rate of
     frames. `progress` turns the bar on or off, or is a function that gets the frames done and their total.
     """
-    if _is_path(reference) and not _is_path(distorted) and not _frames.is_array(distorted):
+    if _is_path(reference) and isinstance(distorted, Iterable) and not isinstance(distorted, str | Mapping):
         distorted = list(distorted)
     has_several = _are_several(reference, distorted)
     encodes = list(distorted) if has_several else [distorted]
@@ -71,7 +72,7 @@ def score(
     if not encodes or any(encode is None for encode in encodes):
         raise InputError("there is no distorted video to score")
     if any(are_paths) and not all(are_paths):
-        raise TypeError("the videos must all be paths, or all be frames")
+        raise TypeError("the videos must all be paths, or all be frames; give several encodes as a list")
     if any(are_paths) and fps is not None:
         raise OptionError("the option 'fps' is for frames, not for files")
     with watching(progress) as watch:
@@ -92,8 +93,11 @@ def _are_several(reference: Any, distorted: Any) -> bool:
     if not distorted or _is_path(distorted[0]):
         return True
     # Otherwise a list may also be one video, in single frames or in the same pieces as its reference.
+    holds_videos = _frames.count(distorted[0]) != 1
+    if reference is None:
+        return holds_videos
     whole = _frames.count(reference)
-    return whole is not None and (whole == 1 or _frames.count(distorted[0]) != 1)
+    return whole is not None and (whole == 1 or holds_videos)
 
 
 def _score_files(

@@ -1,27 +1,18 @@
 """The output folder: each job's report, and the records by which a later run knows what is done."""
 
 import fcntl
-import hashlib
 import json
 import os
 import re
-import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
-from http.client import HTTPException
 from pathlib import Path
-from typing import Any
 
 from .. import _native
 from .._errors import Error
 from .jobs import is_url
 from .outcome import Outcome
-
-_SAMPLE_BYTES = 1 << 16
-
-
-def digest(value: Any) -> str:
-    return hashlib.sha256(value if isinstance(value, bytes) else json.dumps(value, sort_keys=True).encode()).hexdigest()
+from .stamps import digest
 
 
 @contextmanager
@@ -36,28 +27,6 @@ def replacing(path: Path) -> Iterator[Path]:
 def write(path: Path, contents: bytes) -> None:
     with replacing(path) as partial:
         partial.write_bytes(contents)
-
-
-def version_of(name: str) -> list[Any] | None:
-    """What changes when an input does. `None` if that cannot be told, so that its jobs are never skipped."""
-    try:
-        if name.lower().startswith(("http://", "https://")):
-            # Signed URLs refuse HEAD.
-            with urllib.request.urlopen(
-                urllib.request.Request(name, headers={"Range": "bytes=0-0"}), timeout=30
-            ) as reply:
-                marks = [reply.headers[mark] for mark in ("ETag", "Last-Modified", "Content-Range", "Content-Length")]
-                return marks if any(marks[:2]) else None
-        if is_url(name) or not os.path.isfile(name):
-            return None
-        with open(name, "rb") as file:
-            status = os.fstat(file.fileno())
-            # A copy can keep both the size and the time of the file that it replaces.
-            starts = [0, status.st_size // 2, max(0, status.st_size - _SAMPLE_BYTES)]
-            samples = b"".join(os.pread(file.fileno(), _SAMPLE_BYTES, start) for start in starts)
-            return [status.st_size, status.st_mtime_ns, digest(samples)]
-    except (OSError, ValueError, HTTPException):
-        return None
 
 
 class Folder:
@@ -86,7 +55,11 @@ class Folder:
         """The earlier outcome, if it has this stamp of inputs and settings and its report is as it was written."""
         try:
             record = json.loads(self._record(name).read_bytes())
-            if stamp and record["stamp"] == stamp and record["sha256"] == digest(self._report(name).read_bytes()):
+            if not stamp or record["stamp"] != stamp:
+                return None
+            if self._shelved(name).exists():
+                self._shelved(name).replace(self._report(name))
+            if record["sha256"] == digest(self._report(name).read_bytes()):
                 return Outcome(record["code"], record["summary"])
         except (OSError, ValueError, KeyError):
             pass
@@ -94,9 +67,11 @@ class Folder:
 
     def keep(self, name: str, stamp: str | None, outcome: Outcome) -> Outcome:
         """Writes the report, and returns the outcome with its path in place of its contents."""
+        if outcome.is_complete:
+            self._shelved(name).unlink(missing_ok=True)
+        else:
+            self._shelve(name)
         if outcome.report is None:
-            # An earlier run's scores must not pass for these.
-            self._report(name).unlink(missing_ok=True)
             return outcome
         write(self._report(name), outcome.report)
         summary = outcome.summary | {"report": str(self._report(name).relative_to(self.path))}
@@ -104,6 +79,16 @@ class Folder:
             record = {"stamp": stamp, "sha256": digest(outcome.report), "code": outcome.code, "summary": summary}
             write(self._record(name), json.dumps(record).encode())
         return Outcome(outcome.code, summary)
+
+    def _shelve(self, name: str) -> None:
+        """An earlier report must not pass for this run's. But the fault may pass, as when storage is not mounted."""
+        report = self._report(name)
+        if report.exists() and self._record(name).exists() and not self._shelved(name).exists():
+            report.replace(self._shelved(name))
+        report.unlink(missing_ok=True)
+
+    def _shelved(self, name: str) -> Path:
+        return self._record(name).with_name(f"{name}.json")
 
     def _report(self, name: str) -> Path:
         return self.path / "reports" / f"{name}.json"

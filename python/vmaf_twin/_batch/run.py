@@ -5,24 +5,24 @@ import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
 from .. import _native
-from .._options import to_flags, to_words
+from .._options import to_flags
 from . import outcome, work
-from .engine import Engine, WorkerLost
-from .folder import Folder, digest, version_of
+from .engine import Engine, Stopped, WorkerLost
+from .folder import Folder
 from .jobs import is_url
 from .outcome import Outcome
 from .ranges import Cutting, Title, choose_cutting
 from .spool import Spool
+from .stamps import digest, version_of
 
 # Each waits for the tasks of one title, and is started only when it is needed.
 _MOST_THREADS = 4096
-# These decide how fast the scores come, and not what they are.
-_SPEED_OPTIONS = ("threads", "decoders", "device")
 
 
 class Done(NamedTuple):
@@ -32,17 +32,12 @@ class Done(NamedTuple):
     is_skipped: bool
 
 
-def stamp_of_settings(options: dict[str, Any]) -> str:
-    """It also finds the options' faults, before any job starts."""
-    models = _native.check(to_words(to_flags(options), "reference", ["distorted"]))
-    flags = to_flags({name: value for name, value in options.items() if name not in _SPEED_OPTIONS})
-    return digest([_native.VERSION, flags, [digest(model.read_bytes()) for model in models]])
-
-
 class Batch:
     def __init__(self, engine: Engine, folder: Folder, options: dict[str, Any], settings: str) -> None:
         self._engine, self._folder, self._flags, self._settings = engine, folder, to_flags(options), settings
         self.skipped = 0
+        # Setting it makes `run` return soon.
+        self.is_interrupted = False
 
     def run(self, spool: Spool, range_frames: int | None, is_quiet: bool) -> None:
         engine, start = self._engine, time.monotonic()
@@ -66,8 +61,10 @@ class Batch:
                 note(future.result())
                 running.remove(future)
             note([])
+            if self.is_interrupted:
+                raise Stopped
 
-        with bar, ThreadPoolExecutor(_MOST_THREADS) as threads:
+        with suppress(Stopped), bar, ThreadPoolExecutor(_MOST_THREADS) as threads:
             try:
                 for number, (reference, encodes) in enumerate(spool.titles()):
                     while len(running) >= min(engine.titles_in_flight(), _MOST_THREADS):

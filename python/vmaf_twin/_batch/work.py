@@ -24,7 +24,9 @@ class Worker(NamedTuple):
 
 def score_title(worker: Worker, reference: str, encodes: list[str], longest: int | None) -> list[Outcome] | None:
     """Scores the encodes from one decode of their reference, unless they have more than `longest` frames."""
-    if longest and (_native.estimated_frames(to_words(worker.flags, reference, encodes)) or 0) > longest:
+    # Each is asked alone, since a bad or short encode must not keep the others from being cut.
+    estimates = (_native.estimated_frames(to_words(worker.flags, reference, [encode])) for encode in encodes)
+    if longest and any(frames and frames > longest for frames in estimates):
         return None
     with TemporaryDirectory() as folder:
         report, failure = Path(folder, "report.json"), None
