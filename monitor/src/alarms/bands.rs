@@ -5,7 +5,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::thumbnail::{HEIGHT, Thumbnail, WIDTH};
+use super::picture::Picture;
 
 /// The fewest pixels across a band.
 const NARROWEST: usize = 4;
@@ -30,13 +30,14 @@ struct Band {
 }
 
 /// The share of the picture that lies on staircases, along its rows or along its columns.
-pub fn banded_share(thumbnail: &Thumbnail) -> f32 {
-    let rows = (0..HEIGHT).map(|y| on_stairs(&bands(thumbnail, y * WIDTH, 1, WIDTH)));
-    let columns = (0..WIDTH).map(|x| on_stairs(&bands(thumbnail, x, WIDTH, HEIGHT)));
-    rows.sum::<usize>().max(columns.sum()) as f32 / (WIDTH * HEIGHT) as f32
+pub fn banded_share(thumbnail: &Picture) -> f32 {
+    let (width, height) = (thumbnail.width, thumbnail.luma.len() / thumbnail.width);
+    let rows = (0..height).map(|y| on_stairs(&bands(thumbnail, y * width, 1, width)));
+    let columns = (0..width).map(|x| on_stairs(&bands(thumbnail, x, width, height)));
+    rows.sum::<usize>().max(columns.sum()) as f32 / (width * height) as f32
 }
 
-fn bands(thumbnail: &Thumbnail, first: usize, stride: usize, length: usize) -> Vec<Band> {
+fn bands(thumbnail: &Picture, first: usize, stride: usize, length: usize) -> Vec<Band> {
     let luma = |at: usize| thumbnail.luma[first + at * stride];
     let (mut bands, mut start) = (Vec::new(), 0);
     while start < length {

@@ -5,29 +5,29 @@ use vmaf_twin::meter::Settings;
 use vmaf_twin::{Frame, Request, Threads};
 
 use super::bands::banded_share;
+use super::blocks::block_step;
 use super::finding::{Finding, Level};
 use super::grid::Grid;
-use super::meters::{Measures, Meters};
 use super::stillness::Stillness;
+use super::viewer::{Viewer, Views};
 
 /// The least seconds from one look to the next. Just under a quarter, so that 25 frames a second give over four looks.
 pub const INTERVAL: f64 = 0.23;
 
 // Each pair has the least value that is borderline, and the least that raises an alarm.
 const BANDED_SHARE: [f32; 2] = [0.05, 0.1];
-const BLOCKINESS: [f32; 2] = [2.4, 2.7];
-// Blockiness is a ratio, and is high in clean graphics, gradients and dark scenes too, which have few
-// steps off any grid. So it counts only in a picture with this much texture, contrast and motion.
-const TEXTURE: [f32; 2] = [0.2, 0.3];
+const BLOCK_STEP: [f32; 2] = [0.27, 0.33];
+// The lines of a slide may lie on the grid, and a clean encode leaves faint blocks in the dark.
+// So blocks count only in a picture with this much motion and contrast.
+const MOVING_SHARE: [f32; 2] = [f32::MIN_POSITIVE, 0.005];
 const CONTRAST: [f32; 2] = [18.0, 24.0];
-const MOVING_SHARE: [f32; 2] = [0.0, 0.01];
-/// In a picture that is banded over more than this share, the grid that blockiness finds is the bands.
+/// In a picture that is banded over more than this share, the steps on the grid are those of the bands.
 const MOSTLY_BANDED: f32 = 0.4;
 
 /// Examines the pictures of one feed.
 pub struct Examiner {
     settings: Settings,
-    meters: Option<Meters>,
+    viewer: Option<Viewer>,
     last_look: Option<f64>,
     stillness: Stillness,
 }
@@ -36,8 +36,8 @@ impl Examiner {
     /// Only the back end and the device are taken from the request.
     pub fn new(request: &Request, threads: Option<Threads>) -> Result<Self> {
         Ok(Self {
-            settings: Meters::settings(request, threads),
-            meters: None,
+            settings: Viewer::settings(request, threads)?,
+            viewer: None,
             last_look: None,
             stillness: Stillness::default(),
         })
@@ -52,25 +52,24 @@ impl Examiner {
             return Ok(None);
         }
         self.last_look = Some(seconds);
-        let meters = match &mut self.meters {
-            Some(meters) if meters.suit(frame) => meters,
-            stale => stale.insert(Meters::new(&self.settings, frame)?),
+        let viewer = match &mut self.viewer {
+            Some(viewer) if viewer.suits(frame) => viewer,
+            stale => stale.insert(Viewer::new(&self.settings, frame)?),
         };
-        let measures = meters.measure(frame)?;
-        Ok(Some(self.judge(&measures, seconds)))
+        let views = viewer.view(frame)?;
+        Ok(Some(self.judge(&views, seconds)))
     }
 
-    fn judge(&mut self, measures: &Measures, seconds: f64) -> Finding {
-        let grid = Grid::of(&measures.thumbnail);
+    fn judge(&mut self, views: &Views, seconds: f64) -> Finding {
+        let grid = Grid::of(&views.thumbnail);
         let (black, blocky, banding) = if grid.is_black() {
             (Level::Present, Level::Absent, Level::Absent)
         } else {
-            let banded = banded_share(&measures.thumbnail);
+            let banded = banded_share(&views.thumbnail);
             let blocky = if banded > MOSTLY_BANDED {
                 Level::Absent
             } else {
-                Level::of(measures.blockiness, BLOCKINESS)
-                    .min(Level::of(grid.texture, TEXTURE))
+                Level::of(views.patch.as_ref().map_or(0.0, block_step), BLOCK_STEP)
                     .min(Level::of(grid.contrast(), CONTRAST))
                     .min(Level::of(self.stillness.moving_share(&grid), MOVING_SHARE))
             };

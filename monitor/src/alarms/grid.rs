@@ -1,11 +1,12 @@
 //! A picture as the mean luma of a few thousand cells, in which noise averages out.
 
-use super::thumbnail::{HEIGHT, Thumbnail, WIDTH};
+use super::picture::Picture;
+use super::viewer::THUMBNAIL;
 
 /// The side of a cell, in pixels of the thumbnail.
 const SIDE: usize = 4;
-const COLUMNS: usize = WIDTH / SIDE;
-const ROWS: usize = HEIGHT / SIDE;
+const COLUMNS: usize = THUMBNAIL.0 / SIDE;
+const ROWS: usize = THUMBNAIL.1 / SIDE;
 const CELLS: usize = COLUMNS * ROWS;
 
 /// The brightest level that is black. It allows for limited range that is tagged as full.
@@ -16,8 +17,6 @@ const VISIBLE: f32 = 3.0;
 const LOGO: usize = CELLS / 20;
 /// A cell whose pixels are within this of each other is flat.
 const FLAT: f32 = 1.5;
-/// One whose pixels are further apart than this has an edge or texture.
-const TEXTURED: f32 = 8.0;
 
 /// The cells, row after row.
 #[derive(Clone)]
@@ -25,28 +24,24 @@ pub struct Grid {
     cells: Vec<f32>,
     /// The share of the cells that are flat.
     pub flatness: f32,
-    /// The share that have an edge or texture.
-    pub texture: f32,
 }
 
 impl Grid {
-    pub fn of(thumbnail: &Thumbnail) -> Self {
-        let (mut flat, mut textured) = (0, 0);
+    pub fn of(thumbnail: &Picture) -> Self {
+        let mut flat = 0;
         let cells = Vec::from_iter((0..CELLS).map(|cell| {
-            let corner = (cell / COLUMNS * WIDTH + cell % COLUMNS) * SIDE;
-            let rows = thumbnail.luma[corner..].chunks(WIDTH).take(SIDE);
+            let corner = (cell / COLUMNS * thumbnail.width + cell % COLUMNS) * SIDE;
+            let rows = thumbnail.luma[corner..].chunks(thumbnail.width).take(SIDE);
             let (mut sum, mut least, mut most) = (0.0, f32::MAX, 0.0);
             for &luma in rows.flat_map(|row| &row[..SIDE]) {
                 (sum, least, most) = (sum + luma, luma.min(least), luma.max(most));
             }
             flat += usize::from(most - least < FLAT);
-            textured += usize::from(most - least > TEXTURED);
             sum / (SIDE * SIDE) as f32
         }));
         Self {
             cells,
             flatness: flat as f32 / CELLS as f32,
-            texture: textured as f32 / CELLS as f32,
         }
     }
 

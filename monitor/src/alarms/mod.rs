@@ -7,14 +7,15 @@
 //! ```
 
 mod bands;
+mod blocks;
 mod examiner;
 mod finding;
 mod grid;
 mod history;
-mod meters;
+mod picture;
 mod stillness;
-mod thumbnail;
 mod timers;
+mod viewer;
 
 pub use examiner::Examiner;
 pub use finding::Finding;

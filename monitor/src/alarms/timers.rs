@@ -32,7 +32,7 @@ pub struct Alarms {
 
 #[derive(Clone, Copy, Default)]
 struct Timer {
-    /// For how long the state has been present, if it is.
+    /// For how long the state has been present, less the time in between. `None` once it is over.
     lasted: Option<f64>,
     /// For how long it has been absent.
     absent: f64,
@@ -144,7 +144,8 @@ impl Timer {
         match level {
             Level::Present => self.lasted = Some(self.lasted.map_or(0.0, |lasted| lasted + step)),
             Level::Absent if self.absent >= recovery => self.lasted = None,
-            _ => {}
+            // Otherwise rare moments of a state would add up to an alarm.
+            _ => self.lasted = self.lasted.map(|lasted| (lasted - step).max(0.0)),
         }
     }
 }

@@ -281,6 +281,15 @@ fn graphics_and_smooth_gradients_are_neither_blocky_nor_banded() {
 }
 
 #[test]
+fn the_changes_of_a_slide_with_a_cursor_do_not_add_up_to_blocky() {
+    let lecture: Picture = |x, y, seconds| match (x.wrapping_sub((8.0 * seconds) as usize), y) {
+        (20..22, 50..52) => 130.0,
+        _ => [60.0, 200.0][(x / 16 + y / 16 + seconds as usize) % 2],
+    };
+    assert_changes(alone(&[(lecture, 8.0)]), &[]);
+}
+
+#[test]
 fn a_still_gradient_can_be_banded() {
     let still: Picture = |x, y, _| posterised(x, y, 0.0);
     assert_changes(alone(&[(still, 2.0)]), &[(Banding, true, 1.0)]);
