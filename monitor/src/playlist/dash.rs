@@ -4,17 +4,17 @@
 //! excerpt: a local copy of the manifest that lists it alone, and that we keep up to date.
 
 use std::fs;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, ensure};
 use roxmltree::Node;
 use tempfile::TempDir;
 
-use super::{Variant, download, download::Document, resolve};
+use super::{Variant, download, download::Document, resolve, timeline::Timeline};
 use crate::source::{Source, file_uri};
 
-const FILE: &str = "manifest.mpd";
+const FILE: &str = "playlist";
 
 pub struct Excerpt {
     pub uri: String,
@@ -22,6 +22,7 @@ pub struct Excerpt {
     folder: TempDir,
     id: String,
     is_live: AtomicBool,
+    timeline: Mutex<Timeline>,
 }
 
 pub fn variants(source: &Source, document: &Document) -> Result<Vec<Variant>> {
@@ -41,6 +42,7 @@ pub fn variants(source: &Source, document: &Document) -> Result<Vec<Variant>> {
             folder,
             id: node.attribute("id").unwrap_or_default().to_owned(),
             is_live: AtomicBool::new(false),
+            timeline: Mutex::default(),
         };
         excerpt.write(document)?;
         let mut source = source.clone();
@@ -79,30 +81,15 @@ impl Excerpt {
             root.descendants().any(|node| is_own(&node)),
             "the manifest no longer lists it"
         );
-        let base = root.children().find(|node| node.has_tag_name("BaseURL"));
-        let base = resolve(
-            &document.uri,
-            base.and_then(|node| node.text()).unwrap_or("."),
-        );
-
-        let mut copied = root.first_child().map_or(0, |node| node.range().start);
-        let mut text = format!(
-            "{}{}",
-            &document.text[..copied],
-            maud::html! { BaseURL { (base) } }.0
-        );
-        for node in root.descendants().filter(Node::is_element) {
-            let is_left_out = match node.tag_name().name() {
-                "BaseURL" | "Location" | "PatchLocation" => node.parent() == Some(root),
-                "AdaptationSet" | "Representation" => !node.descendants().any(|node| is_own(&node)),
-                _ => false,
-            };
-            if is_left_out && node.range().start >= copied {
-                text += &document.text[copied..node.range().start];
-                copied = node.range().end;
-            }
-        }
-        text += &document.text[copied..];
+        let as_hls = match self.is_live() {
+            true => self
+                .timeline
+                .lock()
+                .unwrap()
+                .update(&document.uri, root.descendants().filter(is_own))?,
+            false => None,
+        };
+        let text = as_hls.unwrap_or_else(|| with_only(is_own, document, root).into());
         // GStreamer may read it at any time.
         let next = self.folder.path().join("next");
         fs::write(&next, text)?;
@@ -130,4 +117,32 @@ fn is_video(node: &Node) -> bool {
         && !node
             .parent()
             .is_some_and(|set| set.children().any(is_for_tricks))
+}
+
+/// The manifest without the other representations, and with an absolute base for its segments.
+fn with_only(is_own: impl Fn(&Node) -> bool, document: &Document, root: Node) -> String {
+    let base = root.children().find(|node| node.has_tag_name("BaseURL"));
+    let base = resolve(
+        &document.uri,
+        base.and_then(|node| node.text()).unwrap_or("."),
+    );
+
+    let mut copied = root.first_child().map_or(0, |node| node.range().start);
+    let mut text = format!(
+        "{}{}",
+        &document.text[..copied],
+        maud::html! { BaseURL { (base) } }.0
+    );
+    for node in root.descendants().filter(Node::is_element) {
+        let is_left_out = match node.tag_name().name() {
+            "BaseURL" | "Location" | "PatchLocation" => node.parent() == Some(root),
+            "AdaptationSet" | "Representation" => !node.descendants().any(|node| is_own(&node)),
+            _ => false,
+        };
+        if is_left_out && node.range().start >= copied {
+            text += &document.text[copied..node.range().start];
+            copied = node.range().end;
+        }
+    }
+    text + &document.text[copied..]
 }

@@ -3,6 +3,7 @@
 mod dash;
 mod download;
 mod hls;
+mod timeline;
 
 use std::cmp::Reverse;
 

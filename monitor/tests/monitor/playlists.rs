@@ -1,10 +1,12 @@
 //! Master playlists, which stand for all of their renditions.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
 use crate::net;
 use crate::program::{Monitor, lines};
+use crate::show::IN_DECODER;
 use crate::video::{GROUP, Video, shots};
 
 const MASTER: &str = "#EXTM3U
@@ -86,4 +88,48 @@ fn hls() {
 #[test]
 fn dash() {
     watch("manifest.mpd", MANIFEST);
+}
+
+#[test]
+fn live_dash_whose_timeline_slides_loses_no_segment() {
+    const SEGMENTS: usize = 8;
+    let (chunks, began) = (
+        Video::distorted(shots(0..SEGMENTS * GROUP)).chunks,
+        OnceLock::new(),
+    );
+    let web = net::serve(move |path| match path.strip_prefix("/video/a-") {
+        Some(file) => {
+            let time: usize = file.strip_suffix(".ts")?.parse().ok()?;
+            Some(chunks.chunks(GROUP).nth((time - 1000) / 2)?.concat())
+        }
+        None => {
+            let first = (began.get_or_init(Instant::now).elapsed().as_secs() as usize / 2)
+                .min(SEGMENTS - 6);
+            let timeline = format!(
+                r#"<SegmentTimeline><S t="{}" d="2" r="5"/></SegmentTimeline>"#,
+                1000 + 2 * first
+            );
+            let manifest = format!(
+                r#"<MPD type="dynamic"><Period><BaseURL>video/</BaseURL><AdaptationSet mimeType="video/mp2t">
+                   <SegmentTemplate media="$RepresentationID$-$Time%06d$.ts">{timeline}</SegmentTemplate>
+                   <Representation id="a"/></AdaptationSet></Period></MPD>"#
+            );
+            Some(manifest.into())
+        }
+    });
+    let feed = format!("http://127.0.0.1:{web}/live.mpd");
+    let mut monitor = Monitor::of(
+        &[feed],
+        "--no-reference --feature siti --overload block --log log.jsonl --timeout 1000",
+    );
+    // A player starts three segments from the end, and two more follow.
+    let wanted = (5 * GROUP - IN_DECODER) as f64;
+    monitor.process.wait_until("every segment", || {
+        monitor
+            .values("vmaf_frames_scored_total", &[])
+            .iter()
+            .sum::<f64>()
+            >= wanted
+    });
+    monitor.stop("INT");
 }
