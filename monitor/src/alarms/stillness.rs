@@ -68,7 +68,8 @@ impl Stillness {
         } else {
             0
         };
-        if has_moved {
+        // An encoder at a constant rate goes on refining a frozen picture, which does not make it a slide.
+        if has_moved && (has_clearly_moved || self.moves > 1) {
             self.is_slide = self.moves < LEAST_MOVES
                 || grid.flatness >= GRAPHIC
                 || (self.has_brought_in(&grid) && !self.was_fast());
