@@ -148,7 +148,7 @@ impl Channel {
 
     fn run_reference(&self, process: &Process, source: &Source, entry: Arc<Entry>) -> Result<()> {
         let screen = process.screen.about(entry.labels.title());
-        let watcher = Mutex::new(Watcher::new(self, process, screen.clone())?);
+        let watcher = Mutex::new(Watcher::new(self, screen.clone())?);
         let (inlet, history, metrics) = (
             self.references.clone(),
             self.source_history.clone(),

@@ -77,7 +77,7 @@ impl Rendition<'_> {
         Ok(Instruments {
             meter: self.meter(&settings)?,
             settings,
-            watcher: Watcher::new(self.channel, self.process, self.screen.clone())?,
+            watcher: Watcher::new(self.channel, self.screen.clone())?,
             presenter: Presenter::new(
                 self.entry.clone(),
                 self.screen.clone(),

@@ -8,7 +8,7 @@ use vmaf_twin::Frame;
 use vmaf_twin::meter::{Alarm, Timing};
 
 use crate::alarms::{Alarms, Examiner, Finding, History};
-use crate::{Process, channel::Channel, screen::Screen};
+use crate::{channel::Channel, screen::Screen};
 
 /// What the source has shown of late. Its renditions are not blamed for the same.
 pub type SourceHistory = Arc<Mutex<History>>;
@@ -24,9 +24,8 @@ pub struct Watcher {
 }
 
 impl Watcher {
-    pub fn new(channel: &Channel, process: &Process, screen: Screen) -> Result<Self> {
-        let examiner = (!channel.flags.no_alarms)
-            .then(|| Examiner::new(&channel.settings.request, Some(process.threads.clone())));
+    pub fn new(channel: &Channel, screen: Screen) -> Result<Self> {
+        let examiner = (!channel.flags.no_alarms).then(|| Examiner::new(&channel.settings.request));
         Ok(Self {
             examiner: examiner.transpose()?,
             alarms: channel.flags.alarms(),

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use vmaf_twin::meter::Settings;
-use vmaf_twin::{Frame, Request, Threads};
+use vmaf_twin::{Frame, Request};
 
 use super::bands::banded_share;
 use super::blocks::block_step;
@@ -34,9 +34,9 @@ pub struct Examiner {
 
 impl Examiner {
     /// Only the back end and the device are taken from the request.
-    pub fn new(request: &Request, threads: Option<Threads>) -> Result<Self> {
+    pub fn new(request: &Request) -> Result<Self> {
         Ok(Self {
-            settings: Viewer::settings(request, threads)?,
+            settings: Viewer::settings(request)?,
             viewer: None,
             last_look: None,
             stillness: Stillness::default(),

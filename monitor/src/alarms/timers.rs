@@ -94,10 +94,6 @@ impl Alarms {
         changes
     }
 
-    pub fn is_raised(&self, alarm: Alarm) -> bool {
-        self.timers[alarm as usize].is_raised
-    }
-
     fn is_due(
         &self,
         alarm: Alarm,

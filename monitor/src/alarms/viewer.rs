@@ -3,7 +3,7 @@
 
 use anyhow::{Context, Result};
 use vmaf_twin::meter::{Crop, Input, InputInfo, Outcome, Preparation, Settings, Timing};
-use vmaf_twin::{Color, Format, Frame, Meter, Request, Threads};
+use vmaf_twin::{Color, Format, Frame, Meter, Request};
 
 use super::blocks::MACROBLOCK;
 use super::picture::Picture;
@@ -31,15 +31,15 @@ pub struct Viewer {
 
 impl Viewer {
     /// Settings for the request's back end and device.
-    pub fn settings(request: &Request, threads: Option<Threads>) -> Result<Settings> {
+    pub fn settings(request: &Request) -> Result<Settings> {
         let mut settings = Settings::default();
         settings.request.models.clear();
         // A meter must have a metric, and this is a cheap one that needs no reference.
         settings.request.features.push("siti".parse()?);
         settings.request.backend = request.backend;
         settings.request.device = request.device.clone();
+        // The caller computes. In the shared threads it would have to wait behind the scoring.
         settings.request.threads = 1;
-        settings.threads = threads;
         settings.pairs_in_flight = Some(1);
         settings.returns_pictures = true;
         Ok(settings)

@@ -88,7 +88,7 @@ fn format(width: usize, height: usize, depth: u32) -> Format {
 }
 
 fn examiner() -> Examiner {
-    Examiner::new(&Request::default(), None).unwrap()
+    Examiner::new(&Request::default()).unwrap()
 }
 
 fn examine(programme: Programme) -> Vec<Finding> {
@@ -119,7 +119,6 @@ fn judge(
             .for_each(|&finding| history.add(finding));
         let source = (!source.is_empty()).then(|| (&history, delays.clone()));
         for (alarm, is_raised) in alarms.update(finding, source) {
-            assert_eq!(alarms.is_raised(alarm), is_raised);
             changes.push((alarm, is_raised, number as f64 / RATE));
         }
     }
@@ -384,7 +383,11 @@ fn a_state_outlives_changes_of_format_and_a_gap_counts_for_little() {
     ];
     for (format, layout, seconds, is_raised) in frames {
         let finding = examiner.examine(&frame(format, layout, |_, _| 16.0), seconds);
-        alarms.update(finding.unwrap().unwrap(), None);
-        assert_eq!(alarms.is_raised(Black), is_raised, "{format}");
+        let changes = alarms.update(finding.unwrap().unwrap(), None);
+        assert_eq!(
+            changes,
+            Vec::from_iter(is_raised.then_some((Black, true))),
+            "{format}"
+        );
     }
 }
