@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 use std::thread::{self, Scope};
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use vmaf_twin::meter::{InputInfo, Pairing, Settings, Side};
@@ -43,6 +44,10 @@ impl Channel {
     }
 
     fn of_plan(Plan { name, flags }: Plan) -> Result<Self> {
+        ensure!(
+            flags.device.is_none() || flags.backend.is_some() || flags.decoder == Decoder::Cuda,
+            "--device needs --backend"
+        );
         let feeds = flags.feeds.iter().map(|given| split_name(given));
         let feeds = feeds.map(|(name, uri)| Ok((name.map(str::to_owned), Source::new(uri)?)));
         let mut renditions: Vec<Named> = feeds.collect::<Result<_>>()?;
@@ -154,6 +159,7 @@ impl Channel {
             self.source_history.clone(),
             entry.feed.clone(),
         );
+        let own_screen = screen.clone();
         let recipient = Arc::new(move |frame, timing| {
             for (alarm, is_raised) in watcher
                 .lock()
@@ -161,8 +167,12 @@ impl Channel {
                 .watch_source(&frame, timing, &history)
             {
                 entry.set_alarm(alarm, is_raised, &frame);
+                own_screen.line(format_args!(
+                    "reference: {alarm}{}",
+                    if is_raised { "" } else { "-ended" }
+                ));
             }
-            inlet.push(&Arrival::Frame(frame, timing));
+            inlet.push(&Arrival::Frame(frame, timing, Instant::now()));
             entry.feed.frames.inc();
         });
         let (side, source, inlet) = (Side::Reference, source.clone(), self.references.clone());
@@ -206,14 +216,14 @@ impl Channel {
                 .reference
                 .as_ref()
                 .map(|_| self.references.subscribe(may_pass_over)),
-            frames: inlet.subscribe(false),
+            frames: inlet.subscribe(may_pass_over),
             source_history: self.source_history.clone(),
         };
         scope.spawn(|| rendition.run());
         let (metrics, own_inlet, frames) =
             (entry.feed.clone(), inlet.clone(), entry.feed.frames.clone());
         let recipient = Arc::new(move |frame, timing| {
-            own_inlet.push(&Arrival::Frame(frame, timing));
+            own_inlet.push(&Arrival::Frame(frame, timing, Instant::now()));
             frames.inc();
         });
         let feed = Feed {

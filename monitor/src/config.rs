@@ -132,16 +132,19 @@ fn normalised(table: Table) -> Result<Table> {
 fn as_flags(table: &Table) -> Result<Vec<String>> {
     let (mut flags, command) = (Vec::new(), Flags::command());
     for (key, value) in table {
-        ensure!(
-            key != "config"
-                && command
-                    .get_arguments()
-                    .any(|flag| flag.get_long() == Some(key)),
-            "'{key}' is no setting here; the settings are the flags that --help lists, and in a channel also \
-             'reference' and 'renditions'"
-        );
+        let Some(flag) = command
+            .get_arguments()
+            .find(|flag| key != "config" && flag.get_long() == Some(key))
+        else {
+            bail!(
+                "'{key}' is no setting here; the settings are the flags that --help lists, and in a channel also \
+                 'reference' and 'renditions'"
+            );
+        };
         match value {
-            Value::Boolean(is_set) => flags.extend(is_set.then(|| format!("--{key}"))),
+            Value::Boolean(is_set) if !flag.get_action().takes_values() => {
+                flags.extend(is_set.then(|| format!("--{key}")))
+            }
             _ => flags.extend(
                 words(key, value)?
                     .iter()

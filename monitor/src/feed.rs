@@ -32,7 +32,7 @@ impl Feed<'_> {
     /// Returns when it is told to stop, or when a file ends or fails. A live feed that turns out to be a
     /// playlist of several renditions returns those.
     pub fn run(&self) -> Vec<Variant> {
-        let mut said = Vec::new();
+        let (mut said, mut played) = (Vec::new(), None);
         if !self.channel.is_live() {
             let failure = self.attempt(&self.source, &mut said).err();
             let failure =
@@ -44,8 +44,9 @@ impl Feed<'_> {
             let began = Instant::now();
             let outcome = match playlist::variants(&self.source, &|| self.must_stop()) {
                 Ok(all) if all.len() > 1 && self.side == Side::Distorted => return all,
-                Ok(all) => self.attempt(
+                Ok(all) => self.play_anew(
                     all.first().map_or(&self.source, |best| &best.source),
+                    &mut played,
                     &mut said,
                 ),
                 Err(cause) => {
@@ -73,16 +74,32 @@ impl Feed<'_> {
         }
     }
 
+    /// The playlist of an encoder that has died still lists its last segments. They are not played again,
+    /// or the feed would seem to be alive.
+    fn play_anew(
+        &self,
+        source: &Source,
+        played: &mut Option<Vec<u8>>,
+        said: &mut Vec<String>,
+    ) -> Result<()> {
+        let listing = || playlist::listing(source, &|| self.must_stop());
+        let before = listing()?;
+        if before.is_some() && before == *played && !source.is_file() {
+            bail!("its playlist has nothing new");
+        }
+        let frames = self.metrics.frames.get();
+        let outcome = self.attempt(source, said);
+        if self.metrics.frames.get() > frames && !self.must_stop() {
+            *played = listing().unwrap_or(before);
+        }
+        outcome
+    }
+
     fn must_stop(&self) -> bool {
         self.process.must_stop() || !(self.channel.is_live() || self.inlet.is_read())
     }
 
     fn attempt(&self, source: &Source, said: &mut Vec<String>) -> Result<()> {
-        let refresh = || {
-            (source.excerpt.iter())
-                .try_for_each(|excerpt| excerpt.refresh(source, &|| self.must_stop()))
-        };
-        refresh()?;
         let (channel, mut refreshed) = (self.channel, Instant::now());
         let connection = Connection::open(
             source,
@@ -129,7 +146,9 @@ impl Feed<'_> {
                 && refreshed.elapsed() > BETWEEN_MANIFESTS
             {
                 // The segments that it has listed can still be played.
-                refresh().unwrap_or_else(|cause| self.say_once(said, format!("{cause:#}")));
+                if let Err(cause) = playlist::listing(source, &|| self.must_stop()) {
+                    self.say_once(said, format!("{cause:#}"));
+                }
                 refreshed = Instant::now();
             }
         }

@@ -48,7 +48,7 @@ pub struct Flags {
     #[arg(long, value_parser = Vec::from_iter(Backend::ALL.iter().map(|backend| backend.name())))]
     pub backend: Option<String>,
     /// The back end's device: its index, or part of its name
-    #[arg(long, requires = "backend")]
+    #[arg(long)]
     pub device: Option<String>,
     /// Fail rather than compute on the CPU what the device cannot
     #[arg(long, alias = "no_fallback")]
@@ -77,10 +77,10 @@ pub struct Flags {
     pub window: f64,
     /// Report when a window is worse than this, and when it recovers: [KEY.][STATISTIC=]VALUE[..RECOVERY],
     /// such as 80, p5=70..75 or cambi.max=5. It may be repeated
-    #[arg(long, value_name = "RULE")]
+    #[arg(long, value_name = "RULE", value_delimiter = '|')]
     threshold: Vec<Threshold>,
     /// For files: exit with 103 if any window has failed a threshold
-    #[arg(long, alias = "fail_on_threshold", requires = "threshold")]
+    #[arg(long, alias = "fail_on_threshold")]
     pub fail_on_threshold: bool,
     #[arg(long, alias = "alarm_after", value_name = "SECONDS", value_parser = within(0.0, A_DAY), help = format!(
         "Raise an alarm once the picture has been black, frozen, blocky or banded for this long [default: {}]",

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use crossbeam_channel::{Receiver, Sender, TrySendError};
 use gst::{ClockTime, prelude::*};
@@ -10,8 +11,8 @@ use vmaf_twin::meter::Timing;
 
 /// How many decoded frames may wait for a rendition. Beyond that the decoder blocks, and nothing is dropped.
 const WAITING_FRAMES: usize = 8;
-/// The same for a source that must not wait for any one rendition. It covers the start of a device.
-const WAITING_REFERENCES: usize = 256;
+/// The same for a live feed, which must not wait. Pairs are skipped long before, unless a device is starting.
+const WAITING_LIVE_FRAMES: usize = 256;
 
 /// Time since the monitor started. All live pipelines share it, so that timestamps continue across a
 /// reconnection, and the difference between the feeds' timestamps is their delay.
@@ -41,7 +42,8 @@ impl Timeline {
 
 #[derive(Clone)]
 pub enum Arrival {
-    Frame(Frame, Timing),
+    /// With when it was decoded.
+    Frame(Frame, Timing, Instant),
     /// Only files end, and the text says why if that was too soon.
     End(Option<String>),
 }
@@ -68,7 +70,7 @@ pub struct Inlet {
 impl Inlet {
     pub fn subscribe(&self, may_pass_over: bool) -> Queue {
         let (sender, arrivals) = crossbeam_channel::bounded(if may_pass_over {
-            WAITING_REFERENCES
+            WAITING_LIVE_FRAMES
         } else {
             WAITING_FRAMES
         });

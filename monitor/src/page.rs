@@ -69,8 +69,8 @@ pub fn render(entries: &[Arc<Entry>]) -> String {
 /// Its class, and its words.
 fn verdict(entry: &Entry, state: &State) -> (&'static str, Vec<String>) {
     match (state.faults(), &entry.scores) {
-        (faults, _) if !faults.is_empty() => ("bad", faults),
         (_, None) if entry.feed.is_up.get() == 0 => ("warned", vec!["no connection".to_owned()]),
+        (faults, _) if !faults.is_empty() => ("bad", faults),
         (_, None) => ("good", vec!["receiving".to_owned()]),
         _ if matches!(state.link, Link::Locked(_)) => ("good", vec![state.link.to_string()]),
         _ => ("warned", vec![state.link.to_string()]),

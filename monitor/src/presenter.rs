@@ -5,12 +5,10 @@ use std::sync::Arc;
 
 use anyhow::{Error, Result};
 use indicatif::ProgressBar;
-use vmaf_twin::meter::{
-    Alarm, Counts, Crossing, Event, Outcome, Pair, Results, Settings, Side, Window,
-};
+use vmaf_twin::meter::{Alarm, Counts, Crossing, Event, Outcome, Pair, Results, Side, Window};
 use vmaf_twin::{Better, Frame, Meter};
 
-use crate::{board::Entry, screen::Screen, state::Link};
+use crate::{board::Entry, channel::Channel, screen::Screen, state::Link};
 
 /// How far the offset can drift, in seconds, before a lock announces it anew.
 const DRIFT: f64 = 0.5;
@@ -19,6 +17,7 @@ pub struct Presenter {
     entry: Arc<Entry>,
     screen: Screen,
     status_line: Option<ProgressBar>,
+    has_reference: bool,
     model_key: Option<String>,
     max_offset: f64,
     /// That of the latest lock, unless a feed has stalled since.
@@ -35,7 +34,8 @@ pub struct Presenter {
 }
 
 impl Presenter {
-    pub fn new(entry: Arc<Entry>, screen: Screen, settings: &Settings) -> Self {
+    pub fn new(entry: Arc<Entry>, screen: Screen, channel: &Channel) -> Self {
+        let settings = &channel.settings;
         Self {
             entry,
             status_line: screen.status_line(),
@@ -46,6 +46,7 @@ impl Presenter {
                 .first()
                 .map(|model| model.name().to_owned()),
             max_offset: settings.max_offset,
+            has_reference: !channel.flags.no_reference,
             offset: None,
             frame: None,
             score: None,
@@ -160,7 +161,12 @@ impl Presenter {
     }
 
     fn present_event(&mut self, event: &Event) {
-        self.screen.line(event);
+        match event {
+            Event::Locked { .. } if !self.has_reference => {
+                self.screen.line("locked: frames come again")
+            }
+            _ => self.screen.line(event),
+        }
         self.entry
             .scores
             .iter()
@@ -170,7 +176,8 @@ impl Presenter {
         match event {
             Event::Locked { offset } => {
                 (self.offset, self.has_said_frozen) = (Some(*offset), false);
-                self.entry.set_link(Link::Locked(Some(*offset)));
+                self.entry
+                    .set_link(Link::Locked(self.has_reference.then_some(*offset)));
             }
             Event::Lost => self.entry.set_link(Link::Lost),
             // The alarm of the same name says nothing of the pairing.

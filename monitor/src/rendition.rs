@@ -78,11 +78,7 @@ impl Rendition<'_> {
             meter: self.meter(&settings)?,
             settings,
             watcher: Watcher::new(self.channel, self.screen.clone())?,
-            presenter: Presenter::new(
-                self.entry.clone(),
-                self.screen.clone(),
-                &self.channel.settings,
-            ),
+            presenter: Presenter::new(self.entry.clone(), self.screen.clone(), self.channel),
             format: None,
         })
     }
@@ -94,6 +90,16 @@ impl Rendition<'_> {
         let mut meter = Meter::new(settings.clone(), reference, vec![distorted])?;
         meter.set_live(self.channel.is_live());
         Ok(meter)
+    }
+
+    /// The new one's thresholds begin as if they held.
+    fn renew_meter(&self, own: &mut Instruments) -> Result<()> {
+        let failed = self.entry.state().thresholds.clone();
+        failed
+            .iter()
+            .for_each(|rule| self.entry.set_threshold(rule, false, None));
+        own.meter = self.meter(&own.settings)?;
+        Ok(())
     }
 
     fn queues(&self) -> impl Iterator<Item = (Side, &Queue)> {
@@ -115,7 +121,12 @@ impl Rendition<'_> {
             if self.process.board.renditions() == 1
                 || !matches!(
                     kind,
-                    Some(ErrorKind::Picture | ErrorKind::Memory | ErrorKind::Internal)
+                    Some(
+                        ErrorKind::Picture
+                            | ErrorKind::Request
+                            | ErrorKind::Memory
+                            | ErrorKind::Internal
+                    )
                 )
             {
                 return Err(error);
@@ -128,7 +139,7 @@ impl Rendition<'_> {
                 self.queues()
                     .for_each(|(_, queue)| queue.arrivals.try_iter().for_each(drop));
             }
-            own.meter = self.meter(&own.settings)?;
+            self.renew_meter(own)?;
         }
         // What has arrived by now is counted, and so must be accounted for.
         let waiting = self.queues().map(|(_, queue)| queue.arrivals.len()).max();
@@ -155,7 +166,8 @@ impl Rendition<'_> {
                 own.meter.skip_unmatched(side, Timing::default(), ())?;
             }
             match queue.arrivals.try_recv() {
-                Ok(Arrival::Frame(frame, timing)) => {
+                Ok(Arrival::Frame(frame, timing, when)) => {
+                    own.meter.note_arrival(when);
                     own.meter.note_activity(side, timing);
                     self.push(own, side, frame, timing)?;
                 }
@@ -190,12 +202,14 @@ impl Rendition<'_> {
         {
             return Ok(());
         }
-        let warnings = own.settings.request.keep_suited_features(format);
-        if !warnings.is_empty() {
+        let mut request = self.channel.settings.request.clone();
+        let warnings = request.keep_suited_features(format);
+        if request.features != own.settings.request.features {
             if earlier.is_some() {
                 self.conclude(own, None)?;
             }
-            own.meter = self.meter(&own.settings)?;
+            own.settings.request = request;
+            self.renew_meter(own)?;
             warnings
                 .into_iter()
                 .for_each(|warning| own.meter.warn(warning));
@@ -259,7 +273,7 @@ impl Rendition<'_> {
                 bail!("stopped before the files' end");
             }
             match arrival {
-                Ok(Arrival::Frame(frame, timing)) => return Ok(Some((frame, timing))),
+                Ok(Arrival::Frame(frame, timing, _)) => return Ok(Some((frame, timing))),
                 Ok(Arrival::End(failure)) => {
                     return failure.map_or(Ok(None), |text| Err(anyhow!(text)));
                 }

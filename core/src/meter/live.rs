@@ -1,5 +1,7 @@
 //! What only the host of a live stream, or of small buffer pools, needs of the meter.
 
+use std::time::Instant;
+
 use super::pacer::Pacer;
 use super::stall::StallDetector;
 use super::time::{Decision, by_timestamp};
@@ -36,6 +38,12 @@ impl<T: Clone + Send + 'static> Meter<T> {
     /// means for the measurements that begin from now on.
     pub fn set_live(&mut self, is_live: bool) {
         self.shared.is_live = is_live;
+    }
+
+    /// For a host that queues its frames: says when the next one was received. A meter that may skip then
+    /// catches up even if preparing the frames alone takes too long, by skipping them unprepared.
+    pub fn note_arrival(&mut self, when: Instant) {
+        self.shared.arrival = Some(when);
     }
 
     /// Whether pairs are skipped when scoring cannot keep up.

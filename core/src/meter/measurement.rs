@@ -88,6 +88,18 @@ impl<T> Measurement<T> {
         self.pacer.push(reference, distorted)
     }
 
+    /// Skips a pair that has come too late.
+    pub fn pass_over(&mut self, pair: [(Frame, Origin<T>); 2]) -> Result<()> {
+        let [(reference, of_reference), (distorted, of_distorted)] = pair;
+        self.in_flight.push_back([of_reference, of_distorted]);
+        self.next_index += 1;
+        self.pacer.pass_over(
+            self.pacer
+                .needs_late_pictures()
+                .then_some([reference, distorted]),
+        )
+    }
+
     /// The next pair of the range, if its scores are ready.
     pub fn pull(&mut self, shared: &Shared) -> Result<Option<Pair<T>>> {
         while let Some(scores) = self.pacer.pull()?

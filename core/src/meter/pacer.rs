@@ -18,6 +18,8 @@ const MOST_POOL_FRAMES_WAITING: usize = 2;
 
 enum Waiting {
     Pair([Frame; 2], Instant),
+    /// It came too late to be scored. It has its pictures only if the pair before needs them for motion.
+    Late(Option<[Frame; 2]>),
     Break,
 }
 
@@ -46,6 +48,8 @@ pub(super) struct Pacer {
     /// The event for a lost device, until [`Self::take_loss`] takes it.
     loss: Option<Event>,
     has_lost_device: bool,
+    /// How many pairs in a row have come in time, and how many too late since.
+    runs: [usize; 2],
 }
 
 impl Pacer {
@@ -68,6 +72,7 @@ impl Pacer {
             needed_before: 0,
             loss: None,
             has_lost_device: false,
+            runs: [0; 2],
         })
     }
 
@@ -108,6 +113,39 @@ impl Pacer {
         self.scorer.check(&reference, &distorted)?;
         let pair = Waiting::Pair([reference, distorted], Instant::now());
         self.waiting.push_back(pair);
+        self.runs = [
+            if self.runs[1] > 0 {
+                1
+            } else {
+                self.runs[0] + 1
+            },
+            0,
+        ];
+        self.pump()
+    }
+
+    /// Whether a pair that has already waited this long for its host is to be [passed over](Self::pass_over).
+    /// Pairs are taken in runs, since one alone could only serve the motion of the next.
+    pub fn is_late(&self, waited: Duration) -> bool {
+        self.may_skip
+            && match self.runs {
+                [in_time, 0] => waited > LONGEST_WAIT && in_time > self.scorer.context().0,
+                _ => waited > LONGEST_WAIT / 4,
+            }
+    }
+
+    /// Whether the next late pair must come with its pictures.
+    pub fn needs_late_pictures(&self) -> bool {
+        self.runs[1] < self.scorer.context().1
+    }
+
+    /// Skips the next pair.
+    pub fn pass_over(&mut self, pictures: Option<[Frame; 2]>) -> Result<()> {
+        if let Some([reference, distorted]) = &pictures {
+            self.scorer.check(reference, distorted)?;
+        }
+        self.waiting.push_back(Waiting::Late(pictures));
+        self.runs[1] += 1;
         self.pump()
     }
 
@@ -207,18 +245,18 @@ impl Pacer {
         let pairs = || {
             self.waiting.iter().filter_map(|waiting| match waiting {
                 Waiting::Pair(frames, _) => Some(frames),
-                Waiting::Break => None,
+                _ => None,
             })
         };
         let is_from_fixed_pool =
             |frames: &&[Frame; 2]| frames.iter().any(|frame| frame.is_from_fixed_pool);
         match self.waiting.front() {
-            Some(Waiting::Pair(_, since)) if pairs().nth(1).is_some() => {
+            Some(Waiting::Pair(_, since)) if pairs().nth(1).is_some() || self.runs[1] > 0 => {
                 since.elapsed() > LONGEST_WAIT
                     || self.waiting.len() > MOST_WAITING
                     || pairs().filter(is_from_fixed_pool).count() > MOST_POOL_FRAMES_WAITING
             }
-            Some(Waiting::Break) => true,
+            Some(Waiting::Break | Waiting::Late(_)) => true,
             _ => false,
         }
     }
@@ -235,16 +273,24 @@ impl Pacer {
                 self.steps.push_back(Step::Submit(frames, Role::Scored));
                 (self.needed_before, self.needed_after) = (0, after);
             }
-            Some(Waiting::Pair(frames, _)) if self.needed_after > 0 => {
+            Some(Waiting::Pair(frames, _) | Waiting::Late(Some(frames)))
+                if self.needed_after > 0 =>
+            {
                 self.needed_after -= 1;
                 self.steps.push_back(as_context(frames));
             }
-            Some(Waiting::Pair(frames, _)) => {
+            Some(Waiting::Pair(frames, _) | Waiting::Late(Some(frames))) => {
                 self.context.push_back(frames);
                 if self.context.len() > before {
                     self.context.pop_front();
                     self.steps.push_back(Step::Omit);
                 }
+            }
+            Some(Waiting::Late(None)) => {
+                self.steps
+                    .extend((0..=self.context.len()).map(|_| Step::Omit));
+                self.context.clear();
+                self.needed_before = before;
             }
             Some(Waiting::Break) => {
                 self.steps
@@ -290,8 +336,18 @@ mod tests {
 
     fn results(pacer: &mut Pacer, pairs: &[[Frame; 2]]) -> Vec<FrameScores> {
         let mut results = Vec::new();
-        for [reference, distorted] in pairs.iter().cloned() {
-            pacer.push(reference, distorted).unwrap();
+        for (index, [reference, distorted]) in pairs.iter().cloned().enumerate() {
+            let waited = 2 * LONGEST_WAIT * u32::from(index % 50 > 30 && index < 140);
+            match pacer.is_late(waited) {
+                true => pacer
+                    .pass_over(
+                        pacer
+                            .needs_late_pictures()
+                            .then_some([reference, distorted]),
+                    )
+                    .unwrap(),
+                false => pacer.push(reference, distorted).unwrap(),
+            }
             results.extend(std::iter::from_fn(|| pacer.pull().unwrap()));
             // Lets the scorer get on now and then, so that the scored pairs are spread out.
             std::thread::sleep(Duration::from_micros(100));
@@ -338,7 +394,9 @@ mod tests {
                 )
             };
             let (paced, whole) = (run(true), run(false));
-            assert_eq!(paced.len(), pairs.len());
+            assert!(
+                paced.len() == pairs.len() && paced[31..50].iter().all(FrameScores::is_skipped)
+            );
             assert!(paced.iter().any(|scores| scores.is_skipped()) && paced[149].is_scored());
             for (paced, whole) in paced.iter().zip(&whole) {
                 assert_eq!(

@@ -310,6 +310,20 @@ impl<T: Clone + Send + 'static> Rendition<T> {
                 prepared.unwrap_or(frames.map(Frame::description)),
             )?;
         }
+        let waited = shared
+            .arrival
+            .map(|arrival| arrival.elapsed())
+            .unwrap_or_default();
+        if let Some(pacer) = self.pacer().filter(|pacer| pacer.is_late(waited)) {
+            let pair = match pacer.needs_late_pictures() {
+                true => self.prepare_pair(shared, pair)?,
+                false => pair,
+            };
+            self.holes = [0; 2];
+            self.ledger
+                .add_pair(shared, pair.each_ref().map(|(_, origin)| origin.timing))?;
+            return self.with_measurement(shared, |measurement, _| measurement.pass_over(pair));
+        }
         // Frames that a pipeline keeps on a device are never downloaded just to be inspected.
         let may_download = shared.settings.pairing == Pairing::Survey
             || frames.iter().all(|frame| frame.is_on_host());

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Instant;
 
 use super::mismatches::Suitability;
 use super::outputs::Outputs;
@@ -26,6 +27,8 @@ pub(super) struct Shared {
     pub needed: Range<u64>,
     pub outputs: Outputs,
     pub is_live: bool,
+    /// When the host received the latest frame, if it says.
+    pub arrival: Option<Instant>,
     pub renditions: usize,
     /// Whether any extractor, or the host, reads U and V.
     pub reads_chroma: bool,
@@ -114,6 +117,7 @@ impl Shared {
             settings,
             reference,
             is_live: false,
+            arrival: None,
             renditions,
             suitability: Suitability::of(&resolved),
             sharing: Arc::new(Sharing::new(renditions)),

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use roxmltree::Node;
 use tempfile::TempDir;
 
-use super::{Variant, download, download::Document, resolve, timeline::Timeline};
+use super::{Variant, download::Document, resolve, timeline::Timeline};
 use crate::source::{Source, file_uri};
 
 const FILE: &str = "playlist";
@@ -66,11 +66,8 @@ impl Excerpt {
         self.is_live.load(Ordering::Relaxed)
     }
 
-    pub fn refresh(&self, source: &Source, must_stop: &dyn Fn() -> bool) -> Result<()> {
-        self.write(&download::of(source, must_stop)?)
-    }
-
-    fn write(&self, document: &Document) -> Result<()> {
+    /// Returns its text, if that lists the segments.
+    pub(super) fn write(&self, document: &Document) -> Result<Option<Vec<u8>>> {
         let tree = parse(document)?;
         let root = tree.root_element();
         self.is_live
@@ -89,11 +86,13 @@ impl Excerpt {
                 .update(&document.uri, root.descendants().filter(is_own))?,
             false => None,
         };
+        let lists_segments = as_hls.is_some() || !self.is_live();
         let text = as_hls.unwrap_or_else(|| with_only(is_own, document, root).into());
         // GStreamer may read it at any time.
         let next = self.folder.path().join("next");
-        fs::write(&next, text)?;
-        Ok(fs::rename(next, self.folder.path().join(FILE))?)
+        fs::write(&next, &text)?;
+        fs::rename(next, self.folder.path().join(FILE))?;
+        Ok(lists_segments.then_some(text))
     }
 }
 

@@ -59,7 +59,10 @@ pub fn of(source: &Source, must_stop: &dyn Fn() -> bool) -> Result<Document> {
     let mut query = gst::query::Uri::new();
     reader.query(&mut query);
     Ok(Document {
-        text: String::from_utf8(bytes).context("the playlist is no text")?,
+        text: str::from_utf8(&bytes)
+            .context("the playlist is no text")?
+            .trim_start_matches('\u{feff}')
+            .to_owned(),
         uri: query
             .redirection()
             .0

@@ -23,19 +23,35 @@ pub struct Variant {
     bits_a_second: u64,
 }
 
+enum Kind {
+    Hls,
+    Dash,
+}
+
+fn kind(source: &Source) -> Option<Kind> {
+    match source.name.rsplit('.').next()?.to_lowercase().as_str() {
+        "m3u8" | "m3u" => Some(Kind::Hls),
+        "mpd" => Some(Kind::Dash),
+        _ => None,
+    }
+}
+
+/// What one rendition's playlist lists now, and so what a new connection would play. `None` for other feeds,
+/// and for a manifest that is played by the clock. An excerpt is brought up to date.
+pub fn listing(source: &Source, must_stop: &dyn Fn() -> bool) -> Result<Option<Vec<u8>>> {
+    match (kind(source), &source.excerpt) {
+        (_, Some(excerpt)) => excerpt.write(&download::of(source, must_stop)?),
+        (Some(Kind::Hls), _) => Ok(Some(download::of(source, must_stop)?.text.into())),
+        _ => Ok(None),
+    }
+}
+
 /// The renditions that a playlist lists, the best first. There are none if the source is any other feed.
 pub fn variants(source: &Source, must_stop: &dyn Fn() -> bool) -> Result<Vec<Variant>> {
-    let list = match source
-        .name
-        .rsplit('.')
-        .next()
-        .map(str::to_lowercase)
-        .as_deref()
-    {
-        _ if source.excerpt.is_some() => return Ok(Vec::new()),
-        Some("m3u8" | "m3u") => hls::variants,
-        Some("mpd") => dash::variants,
-        _ => return Ok(Vec::new()),
+    let list = match kind(source).filter(|_| source.excerpt.is_none()) {
+        Some(Kind::Hls) => hls::variants,
+        Some(Kind::Dash) => dash::variants,
+        None => return Ok(Vec::new()),
     };
     let mut variants = list(source, &download::of(source, must_stop)?)?;
     ensure!(

@@ -90,6 +90,11 @@ fn a_fault_in_the_file_is_named_without_its_secrets() {
         ),
         (format!("windw = 1\n{FEEDS}"), "'windw' is no setting"),
         (format!("{FEEDS}window = -1"), "a number from 0.01"),
+        (format!("{FEEDS}model = false"), "'model' must be a text"),
+        (
+            format!("fail-on-threshold = true\n{FEEDS}"),
+            "there is no threshold",
+        ),
         (
             format!("{FEEDS}log = 'log'"),
             "'log' holds for all channels",

@@ -213,10 +213,10 @@ fn a_rendition_whose_pictures_cannot_be_scored_fails_alone() {
         })
     });
     let feeds = ["small", "usual"].map(|name| format!("{name}=http://127.0.0.1:{web}/{name}"));
-    // The small pictures are too small for cambi.
+    // The small pictures are too small for cambi, which the threshold needs.
     let mut monitor = Monitor::of(
         &feeds,
-        "--no-reference --feature cambi --overload block --log log.jsonl",
+        "--no-reference --threshold cambi=5 --overload block --log log.jsonl",
     );
     monitor
         .process

@@ -65,7 +65,13 @@ fn watch(name: &'static str, playlist: &'static str) {
             let scored = monitor.values("vmaf_frames_scored_total", &[]);
             scored.len() == 2 && scored.iter().all(|&frames| frames >= 2.0 * GROUP as f64)
         });
+    // Playlists that have ended are not played again, so their feeds stall.
+    monitor.process.wait_until("the stalls", || {
+        monitor.process.output().matches("nothing new").count() == 2
+            && monitor.values("vmaf_alarm", &[("alarm", "stalled")]) == [1.0; 2]
+    });
     let log = monitor.stop("INT");
+    assert_eq!(lines(&log, "type", "frame").count(), 4 * GROUP);
     // A switch between the two would end a measurement early.
     let pooled = lines(&log, "type", "pooled");
     let mut heights = Vec::from_iter(pooled.map(|line| {

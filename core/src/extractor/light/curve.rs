@@ -22,6 +22,10 @@ impl Curve {
         let piece = |number: u32| {
             let [start, end] = [number, number + 1]
                 .map(|number| f64::from(f32::from_bits(number << FRACTION_BITS)));
+            // Only the top itself is looked up in such a piece.
+            if start == f64::from(top) {
+                return [function(start) as f32, 0.0, 0.0, 0.0];
+            }
             // Through Chebyshev's points, the largest error is a third less than through the piece's ends.
             let reach = 3f64.sqrt() / 4.0;
             let [a, b, c] =

@@ -209,6 +209,12 @@ fn add_line(report: &mut StoredReport, line: Line, unix_time: f64) -> Result<boo
             (report.format_version, report.results) = ending.into_results()?;
             (report.results.counts, report.unix_time) = (counts, Some(unix_time));
             report.results.warnings.extend(cut_lines);
+            let (present, all) = (report.frames.len() as u64, counts.frames_scored);
+            report.results.warnings.extend((present > 0 && present < all).then(|| warning!(
+                Incomplete,
+                "the log has only {present} of the run's {all} frames, as after a rotation, but the pooled values \
+                 of its last line cover them all; join the run's logs to read it whole"
+            )));
             // The line has its keys in the order of the alphabet.
             if let Some(first) = report.frames.first() {
                 let position = |key: &str| first.scores.iter().position(|(name, _)| name == key);
