@@ -76,8 +76,13 @@ fn thresholds_take_any_metric_and_fail_the_run_if_asked() {
 
     scene.graph(&graph("thresholds='blur.max=1000':fail_on_threshold=1"));
     let arguments = crate::scene::graph_arguments(&graph("thresholds='p5=50':fail_on_threshold=1"));
-    crate::scene::Run::of(&mut scene.command(&arguments))
-        .fails_naming(&["vmaf.p5 >= 50 in every window fails"]);
+    let run = crate::scene::Run::of(&mut scene.command(&arguments));
+    assert!(
+        run.has_failed() && run.log.contains("vmaf.p5 >= 50 in every window fails"),
+        "{}",
+        run.log
+    );
+    assert_eq!(run.scores().len(), 1);
     assert_eq!(
         scene.lines("out.jsonl", "pooled")[0]["gates"][0]["passed"],
         false
