@@ -118,10 +118,10 @@ pub fn all() -> Vec<Row> {
         };
         let program = match work {
             "xpsnr" => Program::Libavfilter,
-            "siti" | "artifacts" => Program::Core,
+            "ssim" | "motion_v2" | "siti" | "artifacts" | "pu21" | "delta_e_itp" | "brisque"
+            | "niqe" => Program::Core,
             "ssimulacra2" | "butteraugli" => Program::Libjxl,
             "cvvdp" => Program::ColorVideoVdp,
-            "ssim" | "motion_v2" => Program::Core,
             _ => Program::Libvmaf,
         };
         add(ours, Run { program, ..ours });
