@@ -23,7 +23,7 @@ const OTHER: &str = "Instead of scoring";
 const FORMATS: [&str; 5] = ["xml", "json", "jsonl", "csv", "sub"];
 
 /// Scores a distorted video against its reference with VMAF and its sister metrics, on the CPU,
-/// CUDA or Vulkan.
+/// CUDA, Vulkan or SYCL.
 #[derive(Parser)]
 #[command(
     name = "vmaf-twin",
@@ -160,7 +160,7 @@ pub struct Args {
     /// The number of threads [default: one for each core]
     #[arg(long, value_name = "N", value_parser = unsigned, help_heading = "Back end")]
     threads: Option<u32>,
-    /// Instruction sets to leave unused: 8 AVX2, 16 AVX-512, -1 all
+    /// Instruction sets to leave unused: 8 AVX2, 16 AVX-512, 1 NEON, -1 all
     #[arg(short, long, value_name = "BITS", value_parser = mask, help_heading = "Back end")]
     #[arg(allow_negative_numbers = true)]
     cpumask: Option<u64>,

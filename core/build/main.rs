@@ -4,6 +4,7 @@
 mod cache;
 mod kernels;
 mod models;
+mod sycl;
 #[path = "../src/backend/table.rs"]
 mod table;
 mod targets;
@@ -13,5 +14,6 @@ fn main() {
     let out_dir =
         std::path::PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     models::embed(&out_dir);
-    kernels::compile_all(&out_dir);
+    let kernels = kernels::compile_all(&out_dir);
+    sycl::describe_library(&kernels, &out_dir);
 }

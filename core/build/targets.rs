@@ -1,4 +1,4 @@
-//! The compiler of each device back end, from the table of back ends.
+//! The compiler of each device back end whose kernels are embedded, from the table of back ends.
 
 use std::env;
 use std::path::Path;
@@ -17,8 +17,8 @@ pub struct Target {
 }
 
 macro_rules! define_targets {
-    ($($(#[$doc:meta])* $variant:ident, $name:ident { $($fields:tt)* })*) => {
-        pub const TARGETS: &[Target] = &[$(Target { name: stringify!($name), $($fields)* }),*];
+    ($($(#[$doc:meta])* $variant:ident, $name:ident $({ $($fields:tt)* })?)*) => {
+        pub const TARGETS: &[Target] = &[$($(Target { name: stringify!($name), $($fields)* },)?)*];
     };
 }
 with_device_backends!(define_targets);

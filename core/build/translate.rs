@@ -77,7 +77,7 @@ pub fn parameters(kernel: &str) -> String {
     )
 }
 
-/// A kernel for clang. Doubles end in `LF` in GLSL, which no macro can add or take away.
+/// A kernel as C++. Doubles end in `LF` in GLSL, which no macro can add or take away.
 pub fn without_double_suffixes(kernel: &str) -> String {
     ('0'..='9').fold(kernel.to_owned(), |text, digit| {
         text.replace(&format!("{digit}LF"), &digit.to_string())

@@ -230,7 +230,7 @@ impl ElementImpl for Element {
             gst::subclass::ElementMetadata::new(
                 "VMAF",
                 "Filter/Analyzer/Video",
-                "Scores a distorted video against its reference, on the CPU, CUDA or Vulkan",
+                "Scores a distorted video against its reference, on the CPU or a GPU",
                 "The vmaf-twin project",
             )
         });

@@ -31,6 +31,7 @@ fn main() -> ExitCode {
         Trial::test("missing_device", a_missing_device_is_an_error),
         device_trial("vulkan", Backend::Vulkan, || twins_run(Backend::Vulkan)),
         device_trial("cuda", Backend::Cuda, || twins_run(Backend::Cuda)),
+        device_trial("sycl", Backend::Sycl, || twins_run(Backend::Sycl)),
         device_trial(
             "vulkan_fallback",
             Backend::Vulkan,

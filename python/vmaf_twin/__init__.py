@@ -1,4 +1,4 @@
-"""VMAF and its sister metrics on the CPU, CUDA and Vulkan.
+"""VMAF and its sister metrics on the CPU or a GPU.
 
 >>> result = vmaf_twin.score("master.mov", "encode.mp4")
 >>> result.pooled["vmaf"]["mean"]

@@ -68,6 +68,12 @@ release_folder() {
     cargo metadata --manifest-path "$root/Cargo.toml" --format-version 1 --no-deps | jq --raw-output '.target_directory + "/release"'
 }
 
+# Prints the folder of Netflix's tree in the oracle's crate.
+libvmaf_source() {
+    cargo metadata --format-version 1 --all-features --filter-platform host-tuple --manifest-path "$root/Cargo.toml" |
+        jq --exit-status --raw-output '.packages[] | select(.name == "vmaf-head-sys").manifest_path | sub("Cargo.toml$"; "vendored/vmaf")'
+}
+
 # Writes a libvmaf.pc for the lib/ and include/ of the folder $1, which holds wherever that folder is moved.
 write_pkg_config() {
     mkdir -p "$1/lib/pkgconfig"

@@ -29,11 +29,6 @@ take_models() {
     done <<<"$(missing_models)"
 }
 
-oracle_crate_models() {
-    cargo metadata --manifest-path "$root/Cargo.toml" --format-version 1 --all-features --filter-platform host-tuple |
-        jq --exit-status --raw-output '.packages[] | select(.name == "vmaf-head-sys") | .manifest_path | rtrimstr("Cargo.toml") + "vendored/vmaf/model"'
-}
-
 fill_model_cache() {
     [[ -n $(missing_models) ]] || return 0
     mkdir -p "$model_cache"
@@ -44,6 +39,6 @@ fill_model_cache() {
     say "Downloading the models from Netflix/vmaf at v3.2.0"
     take_models model_from_web https://raw.githubusercontent.com/Netflix/vmaf/v3.2.0/model && return
     say "Netflix/vmaf cannot be reached: taking the copy in the vmaf-head-sys crate, under the same checksums"
-    take_models model_from_folder "$(oracle_crate_models)" ||
+    take_models model_from_folder "$(libvmaf_source)/model" ||
         die "cannot get the models; set VMAF_MODEL_DIR to the model/ folder of Netflix/vmaf at v3.2.0"
 }

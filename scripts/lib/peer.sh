@@ -12,11 +12,10 @@ extend_cuda_loader() {
 }
 
 build_libvmaf() {
-    local with_cuda=$1 headers=$2 manifest
-    manifest=$(cargo metadata --format-version 1 --all-features --locked --manifest-path "$root/Cargo.toml" |
-        jq --raw-output '.packages[] | select(.name == "vmaf-head-sys") | .manifest_path')
+    local with_cuda=$1 headers=$2 source
+    source=$(libvmaf_source)
     say "Building libvmaf (with CUDA: $with_cuda)"
-    cp -r "${manifest%/*}"/vendored/vmaf/{libvmaf,model} .
+    cp -r "$source"/{libvmaf,model} .
     cp -r "$headers/include/ffnvcodec" libvmaf/include/
     extend_cuda_loader libvmaf/include/ffnvcodec
     # Its nvcc commands take the build folder to be directly inside the source.

@@ -170,7 +170,11 @@ pub fn names_are_exact_without_a_backend() {
 pub fn twins_are_looked_up(backend: Backend) {
     let scene = Scene::new(0).build(Tree::Ours, "twins.c");
     let run = Run::of(scene.program("").env("VMAF_BACKEND", backend.to_string()));
-    let number = if backend == Backend::Cuda { 1 } else { 5 };
+    let number = match backend {
+        Backend::Cuda => 1,
+        Backend::Sycl => 2,
+        _ => 5,
+    };
     let list = format!("psnr_{backend}:{number} float_ansnr:0 end\n");
     let reason = format!("the {backend} backend has no twin of this extractor");
     assert_eq!(

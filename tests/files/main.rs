@@ -44,7 +44,7 @@ fn main() -> ExitCode {
     for kind in &kinds::ALL {
         let name = format!("kinds::{}", kind.name);
         all.push(trial(&name, Backend::Cpu, || kind.scores_as_by_hand()));
-        for device in [Backend::Vulkan, Backend::Cuda] {
+        for &device in Backend::DEVICES {
             all.push(trial(&name, device, move || kind.has_the_cpus_bits(device)));
         }
     }
@@ -59,18 +59,17 @@ fn main() -> ExitCode {
             device,
             move || renditions::device_frames_are_scored_each_as_alone(device),
         ));
-        all.push(trial("parts::merge_into_the_whole", device, move || {
-            parts::merge_into_the_whole(device)
-        }));
     }
     all.push(trial(
         "command::nvdec_keeps_frames_on_the_card",
         Backend::Cuda,
         command::nvdec_keeps_frames_on_the_card,
     ));
-    all.push(trial("parts::merge_into_the_whole", Backend::Cpu, || {
-        parts::merge_into_the_whole(Backend::Cpu)
-    }));
+    for &backend in Backend::ALL {
+        all.push(trial("parts::merge_into_the_whole", backend, move || {
+            parts::merge_into_the_whole(backend)
+        }));
+    }
     for backend in [Backend::Cpu, Backend::Cuda] {
         all.push(trial(
             "segments::give_the_frames_of_one_decoder",

@@ -34,7 +34,7 @@ typedef enum VmafOutputFormat {
     VMAF_OUTPUT_FORMAT_SUB,
 } VmafOutputFormat;
 
-// Where an extractor runs. Not in libvmaf. SYCL, Metal and HIP are only reserved.
+// Where an extractor runs. Not in libvmaf. Metal and HIP are only reserved.
 typedef enum VmafBackend {
     VMAF_BACKEND_CPU,
     VMAF_BACKEND_CUDA,
@@ -54,7 +54,7 @@ typedef struct VmafConfiguration {
     unsigned int n_threads;
     // Score only the indices that are multiples of this; 0 and 1 score all.
     unsigned int n_subsample;
-    // Instruction sets to leave unused: 8 is AVX2, and 16 is AVX-512.
+    // Instruction sets to leave unused: 8 is AVX2, and 16 is AVX-512. On Arm, 1 is NEON.
     uint64_t cpumask;
     // Anything but 0 keeps every extractor on the CPU.
     uint64_t gpumask;

@@ -46,7 +46,7 @@ pub enum VmafPoolingMethod {
     VMAF_POOL_METHOD_NB,
 }
 
-/// Where an extractor runs. Not in libvmaf. SYCL, Metal and HIP are only reserved.
+/// Where an extractor runs. Not in libvmaf. Metal and HIP are only reserved.
 #[repr(C)]
 #[allow(dead_code, reason = "programs name them all")]
 pub enum VmafBackend {
@@ -66,7 +66,7 @@ pub struct VmafConfiguration {
     n_threads: c_uint,
     /// Score only the indices that are multiples of this; 0 and 1 score all.
     n_subsample: c_uint,
-    /// Instruction sets to leave unused: 8 is AVX2, and 16 is AVX-512.
+    /// Instruction sets to leave unused: 8 is AVX2, and 16 is AVX-512. On Arm, 1 is NEON.
     cpumask: u64,
     /// Anything but 0 keeps every extractor on the CPU.
     gpumask: u64,

@@ -206,10 +206,12 @@ impl Decoders {
 
 /// On the card that `--device` names.
 fn open(request: &Request) -> Result<Nvdec, String> {
-    let wanted = request
-        .device
-        .as_deref()
-        .filter(|_| request.backend != BackendChoice::Named(Backend::Vulkan));
+    let wanted = request.device.as_deref().filter(|_| {
+        !matches!(
+            request.backend,
+            BackendChoice::Named(Backend::Vulkan | Backend::Sycl)
+        )
+    });
     let index = Backend::Cuda
         .device_index(wanted)
         .map_err(|cause| cause.to_string())?;

@@ -39,7 +39,7 @@ impl Workload {
         const PIXELS_FOR_A_CORE: f64 = 14e6;
         let names_a_twin = request.features.iter().any(|feature| {
             let is_its_own = |backend| feature.name().ends_with(&format!("_{backend}"));
-            [Backend::Cuda, Backend::Vulkan].into_iter().any(is_its_own)
+            Backend::DEVICES.iter().any(is_its_own)
         });
         let metrics = (request.models.len() + request.features.len()).max(1);
         let threads = match request.threads {

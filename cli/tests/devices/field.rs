@@ -45,7 +45,7 @@ pub fn trials() -> Vec<Trial> {
             Ok(())
         })
     });
-    let on_devices = [Backend::Vulkan, Backend::Cuda].map(|backend| {
+    let on_devices = Backend::DEVICES.iter().map(|&backend| {
         device_trial(
             format!("field::as_the_cpu::{backend}"),
             backend,

@@ -3,13 +3,14 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod field;
+mod sycl;
 mod unknown;
 
 use std::process::{Command, ExitCode};
 
 use serde_json::{Value, json};
 use vmaf_twin::Backend;
-use vmaf_twin_testkit::libtest_mimic::{self, Arguments};
+use vmaf_twin_testkit::libtest_mimic::{self, Arguments, Trial};
 use vmaf_twin_testkit::{Fault, Watch, device_trial, provide_models};
 
 use common::{Folder, PAIR};
@@ -27,7 +28,7 @@ fn main() -> ExitCode {
         Backend::Vulkan,
         missing_feature,
     )];
-    for backend in [Backend::Vulkan, Backend::Cuda] {
+    for &backend in Backend::DEVICES {
         trials.push(trial(
             "scores_as_the_cpu_does",
             backend,
@@ -45,6 +46,9 @@ fn main() -> ExitCode {
             listed_device,
         ));
         trials.push(trial("the_self_test_passes", backend, self_test));
+    }
+    // These need a spy on the driver.
+    for backend in [Backend::Vulkan, Backend::Cuda] {
         trials.extend([
             trial(
                 "unknown::wrong_answer",
@@ -73,6 +77,22 @@ fn main() -> ExitCode {
         Backend::Vulkan,
         faulty_self_test,
     ));
+    trials.extend([
+        trial(
+            "auto_takes_no_software",
+            Backend::Sycl,
+            sycl::auto_takes_no_software,
+        ),
+        trial(
+            "a_timeout_is_an_error",
+            Backend::Sycl,
+            sycl::a_timeout_is_an_error,
+        ),
+        Trial::test(
+            "a_wrong_sycl_library_is_explained",
+            sycl::a_wrong_library_is_explained,
+        ),
+    ]);
     trials.extend(field::trials());
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

@@ -19,7 +19,7 @@ pub(super) struct Driver {
 }
 
 macro_rules! define_backends {
-    ($($(#[$doc:meta])* $variant:ident, $name:ident $compiler:tt)*) => {
+    ($($(#[$doc:meta])* $variant:ident, $name:ident $({ $($compiler:tt)* })?)*) => {
         /// A place where extractors run.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
         #[serde(rename_all = "lowercase")]
@@ -73,7 +73,7 @@ impl Backend {
     /// [`Request::device`]: crate::Request::device
     pub fn devices(self) -> Result<Vec<String>> {
         self.driver()
-            .map_or_else(|| Ok(vec![cpu::name()]), |driver| (driver.device_names)())
+            .map_or_else(|| Ok(vec![cpu::name(0)]), |driver| (driver.device_names)())
             .map_err(|cause| Error::new(ErrorKind::Unavailable, cause))
     }
 

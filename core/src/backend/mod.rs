@@ -6,6 +6,7 @@ pub(crate) mod cuda;
 pub(crate) mod gpu;
 mod history;
 mod sharing;
+mod sycl;
 mod table;
 pub(crate) mod vulkan;
 

@@ -2,8 +2,9 @@
 
 /// Calls the macro `$with` with a row for each device back end, in the order in which `auto` tries them.
 ///
-/// A row has the variant of `Backend`, and its name. The name is also that of its folder here, of
-/// its Cargo feature, and the ending of its twins' names. The rest says how its kernels are compiled.
+/// A row has the variant of `Backend`, and its name. The name is also that of its folder here, and
+/// the ending of its twins' names. If the build embeds its kernels, the rest says how they are compiled,
+/// and it has a Cargo feature of that name.
 macro_rules! with_device_backends {
     ($with:ident) => {
         $with! {
@@ -26,6 +27,8 @@ macro_rules! with_device_backends {
                 matrix_flags: None,
                 prelude: "prelude.comp",
             }
+            /// An Intel card, through a library that is built by itself.
+            Sycl, sycl
         }
     };
 }

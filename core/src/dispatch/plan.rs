@@ -137,6 +137,7 @@ fn usable_twin(
         .iter()
         .find(|need| !device.features.contains(need))
     {
+        let feature = feature.name(device.backend);
         return Err(format!("{name} needs {feature}, which this device lacks"));
     }
     let unfit = (!device.fits(format)).then(|| too_large(format));

@@ -13,8 +13,8 @@ pub enum BackendChoice {
     /// Where the frames are: on the CPU for frames in system memory.
     #[default]
     FollowFrames,
-    /// Models on the first hardware device (CUDA, then Vulkan), if there is one. Features are
-    /// taken by their exact names.
+    /// Models on the first hardware device (CUDA, Vulkan, then SYCL), if there is one. Features
+    /// are taken by their exact names.
     FirstHardware,
     /// On this back end, or fail if it cannot start.
     Named(Backend),
@@ -55,7 +55,7 @@ pub struct Request {
     pub threads: usize,
     /// Score every n-th frame. Zero and one score all.
     pub subsample: u32,
-    /// Instruction sets to switch off, by libvmaf's bits: 8 is AVX2 and 16 is AVX-512.
+    /// Instruction sets to switch off, by libvmaf's bits: 8 is AVX2 and 16 is AVX-512. On Arm, 1 is NEON.
     pub cpumask: u64,
     /// For libvmaf's flag: anything but zero keeps every extractor off the device.
     pub gpumask: u64,

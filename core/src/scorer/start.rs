@@ -119,7 +119,10 @@ impl Scorer {
                 }
                 None => start(kernels)?,
             };
-            let name = device.map_or_else(cpu::name, |device| device.info().name.clone());
+            let name = device.map_or_else(
+                || cpu::name(request.cpumask),
+                |device| device.info().name.clone(),
+            );
             log::debug!(
                 "scoring {format} on {backend} ({name}), {} pairs in flight",
                 executor.lag() + 1
@@ -146,7 +149,7 @@ impl Scorer {
             planned,
             receipt: Receipt {
                 backend_used: Backend::Cpu,
-                device: cpu::name(),
+                device: cpu::name(request.cpumask),
                 frame_import: FrameImport::Direct,
                 feature_backends: Vec::new(),
             },

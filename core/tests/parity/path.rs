@@ -37,7 +37,7 @@ pub const SCALAR: Path = Path {
     ..BEST
 };
 
-pub static PATHS: [Path; 8] = [
+pub static PATHS: [Path; 10] = [
     SCALAR,
     Path {
         name: "avx2",
@@ -48,6 +48,11 @@ pub static PATHS: [Path; 8] = [
     Path {
         name: "avx512",
         supported: has!("avx512vnni"),
+        ..BEST
+    },
+    Path {
+        name: "neon",
+        supported: || cfg!(target_arch = "aarch64"),
         ..BEST
     },
     Path {
@@ -74,6 +79,12 @@ pub static PATHS: [Path; 8] = [
     Path {
         name: "cuda",
         backend: Backend::Cuda,
+        threads: 2,
+        ..BEST
+    },
+    Path {
+        name: "sycl",
+        backend: Backend::Sycl,
         threads: 2,
         ..BEST
     },
@@ -121,6 +132,7 @@ impl Path {
         let entries = &receipt.feature_backends;
         let is_twin = |name| extractors().any(|extractor| self.runs_as(extractor) == Some(name));
         let as_asked = receipt.backend_used == self.backend
+            && (self.name != "neon" || receipt.device.ends_with("NEON"))
             && entries.len() >= request.features.len().max(1)
             && entries.iter().all(|entry| {
                 entry.backend == self.backend

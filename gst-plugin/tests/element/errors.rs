@@ -82,7 +82,7 @@ fn a_failed_run_leaves_an_earlier_report_whole() {
 
 #[test]
 fn a_back_end_that_we_lack_names_its_stand_in() {
-    for name in ["sycl", "metal", "hip"] {
+    for name in ["metal", "hip"] {
         let outcome = Rig::fed(&format!("backend={name}")).outcome();
         outcome.assert_failed(&[&format!("the {name} backend is unavailable; use vulkan")]);
     }

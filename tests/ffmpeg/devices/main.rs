@@ -55,9 +55,11 @@ fn in_place(backend: Backend, memory: Memory) -> impl Iterator<Item = Trial> {
 fn main() -> ExitCode {
     provide_models();
     let mut all = Vec::new();
+    for &backend in Backend::DEVICES {
+        all.extend(trials!(backend, backend; software::gives_the_cpus_scores, software::the_environment_sets_the_default));
+    }
     for memory in [Memory::CUDA, Memory::VULKAN] {
         let backend = memory.backend;
-        all.extend(trials!(backend, backend; software::gives_the_cpus_scores, software::the_environment_sets_the_default));
         all.extend(trials!(backend, memory;
             frames::give_the_models_scores_at_8_bits,
             frames::give_the_models_scores_at_10_bits,

@@ -28,13 +28,14 @@ use crate::{Error, Result};
 /// Large, because kernels keep their tiles on the stack, and a waiting worker may start another frame on top.
 const WORKER_STACK_BYTES: usize = 8 << 20;
 
-/// The processor's name, for the receipt.
-pub(crate) fn name() -> String {
+/// The processor's name, for the receipt. Arm's have none that a program can ask for.
+pub(crate) fn name(cpumask: u64) -> String {
     #[cfg(target_arch = "x86_64")]
     if let Some(brand) = raw_cpuid::CpuId::new().get_processor_brand_string() {
         return brand.as_str().trim().to_owned();
     }
-    std::env::consts::ARCH.to_owned()
+    let is_neon = cfg!(target_arch = "aarch64") && Isa::best(cpumask) == Isa::best(0);
+    std::env::consts::ARCH.to_owned() + if is_neon { " with NEON" } else { "" }
 }
 
 /// One scorer's threads and instruction set.

@@ -3,8 +3,7 @@
 use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::Arc;
-use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use cudarc::driver::DriverError;
 use cudarc::driver::sys::{self, CUresult};
@@ -82,28 +81,19 @@ pub(super) type DeviceMemory = Owned<sys::CUdeviceptr>;
 impl Event {
     /// Whether the work before it, which was `submitted` then, is done. The context must be current.
     ///
-    /// This polls, for speed: it spins briefly, then sleeps for a fraction of the time waited so far.
-    /// The driver's own waits either spin throughout or, with interrupts, cost a quarter of a fast
-    /// card's frame rate.
+    /// This polls, for speed. The driver's own waits either spin throughout or, with interrupts, cost
+    /// a quarter of a fast card's frame rate.
     pub fn has_passed(&self, submitted: Instant, wait: bool) -> Result<bool> {
-        const SPIN: Duration = Duration::from_micros(300);
-        const LONGEST_SLEEP: Duration = Duration::from_millis(1);
-        let start = Instant::now();
-        loop {
-            // SAFETY: the event is alive.
-            match unsafe { sys::cuEventQuery(self.raw) } {
-                CUresult::CUDA_ERROR_NOT_READY => self
-                    .context
-                    .watchdog
-                    .check(submitted, &self.context.info.name)?,
-                code => return self.context.check("a kernel", code).map(|()| true),
-            }
-            match start.elapsed() {
-                _ if !wait => return Ok(false),
-                waited if waited < SPIN => thread::yield_now(),
-                waited => thread::sleep(LONGEST_SLEEP.min(waited / 8)),
-            }
-        }
+        let context = &self.context;
+        context
+            .watchdog
+            .poll(submitted, &context.info.name, wait, || {
+                // SAFETY: the event is alive.
+                match unsafe { sys::cuEventQuery(self.raw) } {
+                    CUresult::CUDA_ERROR_NOT_READY => Ok(false),
+                    code => context.check("a kernel", code).map(|()| true),
+                }
+            })
     }
 }
 

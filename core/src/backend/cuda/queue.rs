@@ -4,48 +4,13 @@ use std::ffi::c_void;
 use std::sync::Arc;
 use std::time::Instant;
 
-use cudarc::driver::sys;
-
 use super::Context;
 use super::driver::{Current, DeviceMemory, Event, Pinned, Stream, call};
 use super::import::{CudaPicture, borrowed, own_frame};
 use super::pass::Pass;
-use crate::backend::gpu::{PICTURES, Picture, Program, Queue, Submission, Surface};
+use crate::backend::gpu::pitched::{Components, Inputs};
+use crate::backend::gpu::{Picture, Program, Queue, Submission, Surface};
 use crate::{Format, Frame, FrameImport, Layout, Result};
-
-/// `Picture` in prelude.cu.
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-struct Components {
-    components: [sys::CUdeviceptr; 3],
-    pitches: [u32; 3],
-    chroma_step: u32,
-    shift: u32,
-    max: u32,
-}
-
-impl Components {
-    /// Takes each plane's address and pitch.
-    fn new(format: Format, layout: Layout, planes: [(sys::CUdeviceptr, usize); 3]) -> Self {
-        let placements = [0, 1, 2].map(|component| format.placement(layout, component));
-        Self {
-            components: placements
-                .map(|at| planes[at.plane].0 + (at.first * format.sample_bytes()) as u64),
-            pitches: placements.map(|at| planes[at.plane].1 as u32),
-            chroma_step: placements[1].step as u32,
-            shift: placements[0].shift,
-            max: format.max_sample(),
-        }
-    }
-}
-
-/// `Pictures` in prelude.cu.
-#[repr(C)]
-struct Inputs {
-    pictures: [Components; PICTURES],
-    state: sys::CUdeviceptr,
-    age: u32,
-}
 
 pub(super) struct CudaSurface {
     layout: Layout,
@@ -155,8 +120,7 @@ impl Queue for CudaQueue {
     fn new_surface(&mut self, layout: Layout) -> Result<CudaSurface> {
         let (planes, bytes) = self.program.packed_planes(layout);
         let memory = self.context.memory(bytes)?;
-        let planes = planes.map(|(start, pitch)| (memory.raw + start as u64, pitch));
-        let picture = Components::new(self.program.format, layout, planes);
+        let picture = Components::in_buffer(self.program.format, layout, memory.raw, planes);
         Ok(CudaSurface {
             layout,
             staging: self.context.pinned(bytes)?,
@@ -169,20 +133,15 @@ impl Queue for CudaQueue {
         self.slots[slot].submitted = Instant::now();
         let (context, slot, feed) = (&self.context, &self.slots[slot], self.feed.raw);
         let (stream, mut arena) = (slot.stream.raw, slot.arena.raw);
-        let mut pictures = [Components::default(); PICTURES];
-        for (components, picture) in pictures.iter_mut().zip(&submission.pictures) {
-            *components = match picture {
-                Picture::Borrowed(frame) => {
-                    Components::new(frame.format(), frame.layout(), borrowed(frame)?.planes)
-                }
-                Picture::Uploaded(surface) | Picture::Copied(surface, _) => surface.picture,
-            };
-        }
-        let mut inputs = Inputs {
-            pictures,
-            state: self.state.as_ref().map_or(0, |(memory, _)| memory.raw),
-            age: submission.age,
-        };
+        let state = self.state.as_ref().map_or(0, |(memory, _)| memory.raw);
+        let mut inputs = Inputs::new(submission, state, |picture| match picture {
+            Picture::Borrowed(frame) => Ok(Components::new(
+                frame.format(),
+                frame.layout(),
+                borrowed(frame)?.planes,
+            )),
+            Picture::Uploaded(surface) | Picture::Copied(surface, _) => Ok(surface.picture),
+        })?;
         let _current = Current::push(context)?;
         // SAFETY: the executor keeps the pictures, untouched, until the slot's event has passed.
         // The arguments are the three of prelude.cu.

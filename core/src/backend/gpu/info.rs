@@ -1,7 +1,5 @@
 //! What dispatch knows of a device.
 
-use std::fmt;
-
 use crate::{Backend, Format};
 
 /// Something that a twin may need and a device may lack.
@@ -13,15 +11,14 @@ pub(crate) enum DeviceFeature {
 
 impl DeviceFeature {
     pub const ALL: [Self; 2] = [Self::Int64, Self::Float64];
-}
 
-impl fmt::Display for DeviceFeature {
-    /// Its name in Vulkan, the one back end whose devices can lack it.
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Int64 => "shaderInt64",
-            Self::Float64 => "shaderFloat64",
-        })
+    /// Its name in that back end's own terms. CUDA's devices lack neither.
+    pub fn name(self, backend: Backend) -> &'static str {
+        match (self, backend) {
+            (Self::Int64, _) => "shaderInt64",
+            (Self::Float64, Backend::Sycl) => "fp64",
+            (Self::Float64, _) => "shaderFloat64",
+        }
     }
 }
 

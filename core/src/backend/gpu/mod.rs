@@ -5,6 +5,7 @@ pub(crate) mod check;
 mod executor;
 mod info;
 mod open;
+pub(crate) mod pitched;
 #[cfg(test)]
 pub(crate) mod probe;
 mod program;

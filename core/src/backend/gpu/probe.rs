@@ -65,6 +65,12 @@ macro_rules! on_each_device {
         fn vulkan() {
             $check(crate::Backend::Vulkan);
         }
+
+        #[test]
+        #[ignore = "needs a SYCL device"]
+        fn sycl() {
+            $check(crate::Backend::Sycl);
+        }
     };
 }
 pub(crate) use on_each_device;

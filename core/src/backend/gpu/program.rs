@@ -25,16 +25,15 @@ const MANY_SLOTS: (usize, usize) = (16, 1 << 30);
 /// One build of a kernel, for each back end.
 pub(crate) struct Code {
     pub symbol: &'static CStr,
-    /// A hash of its builds.
+    /// A hash of its symbol and its builds.
     pub digest: u64,
-    /// In the order of [`Backend::DEVICES`]. Empty for a back end that was left out of the build.
-    pub builds: [&'static [u8]; Backend::DEVICES.len()],
+    /// For the back ends whose kernels this build embeds.
+    pub builds: &'static [(&'static str, &'static [u8])],
 }
 
 impl Code {
     pub fn built_for(&self, backend: Backend) -> &'static [u8] {
-        let mut builds = Backend::DEVICES.iter().zip(self.builds);
-        let build = builds.find(|(target, _)| **target == backend);
+        let build = self.builds.iter().find(|(name, _)| *name == backend.name());
         build.map_or(&[], |(_, bytes)| bytes)
     }
 }

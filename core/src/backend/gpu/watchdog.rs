@@ -1,6 +1,7 @@
 //! Limits every wait for a device.
 
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::error::error;
@@ -54,6 +55,29 @@ impl Watchdog {
         }
         self.has_fired.store(true, Ordering::Relaxed);
         Err(self.failure(device))
+    }
+
+    /// Asks whether work is done: once, or with `wait` until it is. It spins briefly, and then sleeps
+    /// for a fraction of the time waited so far.
+    pub fn poll(
+        &self,
+        submitted: Instant,
+        device: &str,
+        wait: bool,
+        is_done: impl Fn() -> Result<bool>,
+    ) -> Result<bool> {
+        const SPIN: Duration = Duration::from_micros(300);
+        const LONGEST_SLEEP: Duration = Duration::from_millis(1);
+        let start = Instant::now();
+        while !is_done()? {
+            self.check(submitted, device)?;
+            match start.elapsed() {
+                _ if !wait => return Ok(false),
+                waited if waited < SPIN => thread::yield_now(),
+                waited => thread::sleep(LONGEST_SLEEP.min(waited / 8)),
+            }
+        }
+        Ok(true)
     }
 
     pub fn failure(&self, device: &str) -> Error {

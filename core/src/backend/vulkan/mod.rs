@@ -64,7 +64,7 @@ fn usable_features(int64: bool, float64: bool) -> Vec<DeviceFeature> {
         .filter(|(_, is_present)| *is_present);
     present
         .map(|(feature, _)| feature)
-        .filter(|feature| !disabled.contains(&feature.to_string()))
+        .filter(|feature| !disabled.contains(feature.name(Backend::Vulkan)))
         .collect()
 }
 

@@ -5,7 +5,7 @@ use super::scalar::decouple;
 /// The reference's horizontal and vertical coefficient, then the distorted picture's.
 pub type Case = [i32; 4];
 
-pub const LIMITS: [f64; 5] = [100.0, 1.0, 1.05, 1.2, 2.5];
+pub const LIMITS: [f64; 6] = [100.0, 1.0, 1.05, 1.2, 2.5, 99.5];
 
 /// The kept part of both coefficients, by the definition.
 pub fn kept([a, b, c, d]: Case, gain_limit: f64) -> [i32; 2] {

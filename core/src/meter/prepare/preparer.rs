@@ -244,7 +244,7 @@ impl<T> Preparer<T> {
                     Unavailable,
                     "{} lacks {}",
                     device.info().name,
-                    DeviceFeature::Int64
+                    DeviceFeature::Int64.name(device.info().backend)
                 )),
             };
             *twin = Some(match made {

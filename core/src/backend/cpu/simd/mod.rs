@@ -2,6 +2,8 @@
 
 #![allow(unsafe_code)]
 
+#[cfg(target_arch = "aarch64")]
+mod neon;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
@@ -18,6 +20,8 @@ enum Level {
     Avx2,
     #[cfg(target_arch = "x86_64")]
     Avx512,
+    #[cfg(target_arch = "aarch64")]
+    Neon,
 }
 
 /// A computation with a scalar definition, and a bit-identical fast path for any vector width.
@@ -41,6 +45,10 @@ impl Isa {
                 Level::Avx2
             });
         }
+        #[cfg(target_arch = "aarch64")]
+        if cpumask & 1 == 0 {
+            return Self(Level::Neon);
+        }
         Self(Level::Scalar)
     }
 
@@ -53,6 +61,8 @@ impl Isa {
             // SAFETY: as above.
             #[cfg(target_arch = "x86_64")]
             Level::Avx512 => unsafe { x86::Avx512Code::run(work) },
+            #[cfg(target_arch = "aarch64")]
+            Level::Neon => work.vector::<neon::Neon>(),
         }
     }
 
@@ -66,6 +76,9 @@ impl Isa {
             // SAFETY: as above.
             #[cfg(target_arch = "x86_64")]
             Level::Avx512 => unsafe { x86::Avx512Closure::run(code) },
+            // The compiler uses it everywhere.
+            #[cfg(target_arch = "aarch64")]
+            Level::Neon => code(),
         }
     }
 
@@ -77,7 +90,7 @@ impl Isa {
         sets.retain(|set| set.0 != Level::Scalar);
         assert!(
             !sets.is_empty(),
-            "this processor lacks AVX2, so the vector code cannot be tested"
+            "this processor has neither AVX2 nor NEON, so the vector code cannot be tested"
         );
         sets
     }
@@ -85,6 +98,7 @@ impl Isa {
 
 /// Prefetches `items` into the cache. A tile's rows are too short for the hardware prefetcher.
 #[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 pub(crate) fn prefetch<T>(items: &[T]) {
     #[cfg(target_arch = "x86_64")]
     for item in items
@@ -174,7 +188,7 @@ pub(crate) trait Vector: Pod {
 
     /// The first half of the lanes, and the second.
     fn to_doubles(self) -> [Self; 2];
-    /// The inverse, cut towards zero.
+    /// The inverse, cut towards zero. What is too large gives 2^31 or one less, read as unsigned.
     fn from_doubles(halves: [Self; 2]) -> Self;
     fn dadd(self, other: Self) -> Self;
     fn dsub(self, other: Self) -> Self;

@@ -118,7 +118,7 @@ impl GainLimit {
         let gained = match self {
             Self::One => magnitude,
             Self::Whole(limit, cap) => magnitude.min_unsigned(V::splat(cap)).mul(V::splat(limit)),
-            // Too large a product converts to 2^31, which is as good.
+            // Too large a product converts to about 2^31, which is as good.
             Self::Fraction(limit) => {
                 let [low, high] = magnitude.to_doubles();
                 V::from_doubles([low.dmul(V::dsplat(limit)), high.dmul(V::dsplat(limit))])
