@@ -89,16 +89,11 @@ fn byte_squares(a: &[u8], b: &[u8]) -> u64 {
 fn vector_byte_squares<V: Vector>(a: &[u8], b: &[u8]) -> u64 {
     let [a, b] = [a, b].map(|row| row.chunks_exact(size_of::<V>()));
     let rest = byte_squares(a.remainder(), b.remainder());
-    let low_bytes = V::splat16(0xff, 0xff);
-    let (mut even_sums, mut odd_sums) = (V::zeroed(), V::zeroed());
+    let mut sums = [V::zeroed(); 2];
     for (a, b) in a.zip(b) {
-        let (a, b) = (V::load(a, 0), V::load(b, 0));
-        let even = a.and(low_bytes).sub16(b.and(low_bytes));
-        let odd = a.shr(8).and(low_bytes).sub16(b.shr(8).and(low_bytes));
-        even_sums = even_sums.add_products16(even, even);
-        odd_sums = odd_sums.add_products16(odd, odd);
+        sums = V::add_byte_squares(sums, V::load(a, 0), V::load(b, 0));
     }
-    even_sums.add(odd_sums).sum() as u64 + rest
+    sums[0].add(sums[1]).sum() as u64 + rest
 }
 
 #[cfg(test)]

@@ -291,6 +291,18 @@ pub(crate) trait Vector: Pod {
         self.shr(16).blend16(other)
     }
 
+    /// Adds the squared differences of the bytes to any of the lanes.
+    #[inline(always)]
+    fn add_byte_squares([first, second]: [Self; 2], a: Self, b: Self) -> [Self; 2] {
+        let low_bytes = Self::splat16(0xff, 0xff);
+        let even = a.and(low_bytes).sub16(b.and(low_bytes));
+        let odd = a.shr(8).and(low_bytes).sub16(b.shr(8).and(low_bytes));
+        [
+            first.add_products16(even, even),
+            second.add_products16(odd, odd),
+        ]
+    }
+
     /// Joins 64-bit results for the even and the odd lanes, less their last `bits` of at most 32.
     #[inline(always)]
     fn join64(even: Self, odd: Self, bits: u32) -> Self {

@@ -1,6 +1,7 @@
 //! [`Vector`] on NEON, which every 64-bit Arm processor has.
 
 use std::arch::aarch64::*;
+use std::arch::asm;
 
 use bytemuck::{Pod, Zeroable, cast};
 
@@ -32,6 +33,23 @@ macro_rules! operations {
 }
 
 impl Neon {
+    /// Adds the whole products of four 16-bit values. Given the intrinsic, the compiler would widen
+    /// them first and reorder a filter's sums, which takes several times as many instructions.
+    #[inline(always)]
+    fn add_widened(mut self, a: int16x4_t, b: int16x4_t) -> Self {
+        // SAFETY: it only computes.
+        unsafe {
+            asm!(
+                "smlal {:v}.4s, {:v}.4h, {:v}.4h",
+                inout(vreg) self.0,
+                in(vreg) a,
+                in(vreg) b,
+                options(pure, nomem, nostack, preserves_flags),
+            );
+        }
+        self
+    }
+
     /// NEON reads only a count's last byte, and shifts the other way if that is negative.
     #[inline(always)]
     fn as_counts(self) -> Self {
@@ -98,11 +116,14 @@ operations! {
             cast(vmull_high_u16(cast(self), cast(other))),
         ));
         // A filter parts each pair of samples once for all its taps, which leaves two widening multiply-adds.
-        fn add_products16(self, a: Self, b: Self) -> Self = Self(vmlal_s16(
-            vmlal_s16(self.0, vmovn_s32(a.0), vmovn_s32(b.0)),
-            vshrn_n_s32::<16>(a.0),
-            vshrn_n_s32::<16>(b.0),
-        ));
+        fn add_products16(self, a: Self, b: Self) -> Self = self
+            .add_widened(vmovn_s32(a.0), vmovn_s32(b.0))
+            .add_widened(vshrn_n_s32::<16>(a.0), vshrn_n_s32::<16>(b.0));
+        fn add_byte_squares(sums: [Self; 2], a: Self, b: Self) -> [Self; 2] = {
+            let distances = vabdq_u8(cast(a), cast(b));
+            let (low, high) = (vget_low_u8(distances), vget_high_u8(distances));
+            cast([vpadalq_u16(cast(sums[0]), vmull_u8(low, low)), vpadalq_u16(cast(sums[1]), vmull_u8(high, high))])
+        };
         fn blend16(self, other: Self) -> Self = Self(vbslq_s32(vdupq_n_u32(0xffff), self.0, other.0));
         fn blend(self, other: Self) -> Self = Self(vbslq_s32(cast(vdupq_n_u64(0xffff_ffff)), self.0, other.0));
         fn odd_lanes(self) -> Self = Self(vtrn2q_s32(self.0, self.0));
