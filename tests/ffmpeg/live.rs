@@ -82,7 +82,7 @@ fn thresholds_take_any_metric_and_fail_the_run_if_asked() {
         "{}",
         run.log
     );
-    assert_eq!(run.scores().len(), 1);
+    assert_eq!(run.log.matches("VMAF score: ").count(), 1);
     assert_eq!(
         scene.lines("out.jsonl", "pooled")[0]["gates"][0]["passed"],
         false
