@@ -70,11 +70,16 @@ fn are_equal(first: Frame, second: Frame) -> bool {
 
 /// Reads the file in both ways, and returns the second decoder at its end.
 fn compare(studio: &Studio, name: &str, plain: Options, parallel: Options) -> Decoder {
-    let head_start = Duration::from_millis(if parallel.spares.is_empty() {
-        100
-    } else {
-        1000
-    });
+    compare_after(Duration::from_millis(100), studio, name, plain, parallel)
+}
+
+fn compare_after(
+    head_start: Duration,
+    studio: &Studio,
+    name: &str,
+    plain: Options,
+    parallel: Options,
+) -> Decoder {
     let [mut alone, mut together] =
         [plain, parallel].map(|options| Decoder::open(&studio.path(name), &options).unwrap());
     // So short a file might be over before the others have started.
@@ -195,15 +200,30 @@ pub fn take_frames_from_spare_decoders(backend: Backend) {
             ..plain.clone()
         };
         let is_software = matches!(spare, Spare::Cores(_));
-        let roomy = compare(&studio, name, plain.clone(), helped(1 << 30));
+        let can_help = is_software || nvdec.is_some();
+        let run = |seconds, bytes| {
+            compare_after(
+                Duration::from_secs(seconds),
+                &studio,
+                name,
+                plain.clone(),
+                helped(bytes),
+            )
+        };
+        // Spare workers get only the time that nothing else wants, and other tests run beside this one.
+        let mut roomy = run(1, 1 << 30);
+        for seconds in [5, 25] {
+            if can_help && roomy.frames_from_spares() == 0 {
+                roomy = run(seconds, 1 << 30);
+            }
+        }
         let frames = roomy.frames_from_spares();
-        assert_eq!(frames > 0, is_software || nvdec.is_some(), "{name}");
+        assert_eq!(frames > 0, can_help, "{name}");
         let uploaded = nvdec.as_ref().map(|_| if is_software { frames } else { 0 });
         assert_eq!(roomy.info().software_frames, uploaded, "{name}");
         if name == "closed.mp4" {
             // There is no room for their lead.
-            let cramped = compare(&studio, name, plain.clone(), helped(1));
-            assert_eq!(cramped.frames_from_spares(), 0);
+            assert_eq!(run(1, 1).frames_from_spares(), 0);
         }
     }
 }

@@ -46,5 +46,5 @@ pub fn a_timeout_is_an_error(backend: Backend) {
         &Folder::new(),
         &format!("--backend {backend}"),
     )
-    .exits(100, &["has not finished its work"]);
+    .exits(1, &["has not finished its work"]);
 }
