@@ -16,7 +16,7 @@ fn series<const N: usize>(terms: [f32; N], x: f32) -> f32 {
     sum
 }
 
-/// Of a positive normal number.
+/// Of a positive normal number. Lanes past a picture's edge may hold any other, and give nonsense.
 #[inline(always)]
 pub fn log2(x: f32) -> f32 {
     const TERMS: [f32; 6] = [
@@ -27,8 +27,8 @@ pub fn log2(x: f32) -> f32 {
         0.322_154_64,
         -0.206_591_11,
     ];
-    let exponent = (x.to_bits() as i32 - FRAC_1_SQRT_2.to_bits() as i32) >> 23;
-    let near_one = f32::from_bits((x.to_bits() as i32 - (exponent << 23)) as u32);
+    let exponent = x.to_bits().wrapping_sub(FRAC_1_SQRT_2.to_bits()) as i32 >> 23;
+    let near_one = f32::from_bits(x.to_bits().wrapping_sub((exponent << 23) as u32));
     exponent as f32 + series(TERMS, near_one - 1.0)
 }
 
