@@ -1,4 +1,4 @@
-//! Prints the processor's name, and then every model's and metric's scores on seeded clips, with all their digits.
+//! Prints the processor's name, and then every digit of the scores of all metrics and five models on seeded clips.
 //! `scripts/test-arm` compares what it prints on two kinds of processor.
 
 use vmaf_twin::{Chroma, Request, extractors};
